@@ -1,0 +1,143 @@
+"""How much light each cone returns in the confocal channel.
+
+The K-means groups are relative: every retina has a dimmest third. `dark_cones` is absolute.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.vq import ClusterError, kmeans2
+
+from ml.cells import local_spacing_px
+from ml.samples import Channels, Modality
+
+Floats = NDArray[np.float64]
+# Which pixels to average, from their x offset and their distance from a cone, both in spacings.
+Footprint = Callable[[Floats, Floats], NDArray[np.bool_]]
+
+GROUP_NAMES = ("dark", "middle", "bright")
+CENTRE_RADIUS = 0.25  # in local spacings, like the next two
+SURROUND_RADII = (0.4, 0.65)
+LOBE_RADIUS = 0.45
+# A cone shows in split detection if its lobes differ by this share of the image's typical cone's.
+FAINTEST_LOBES = 0.25
+
+_RESTARTS = 10
+_MOST_FITTED = 5000
+_PIXELS_AT_ONCE = 1 << 21
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    count: int
+    share_percent: float
+    mean: float  # in the raw values of the file
+
+
+@dataclass(frozen=True, eq=False)
+class Reflectivity:
+    brightness: Floats  # of each cone
+    group_of: NDArray[np.uint8]  # each cone's index into `groups`
+    groups: tuple[Group, ...]  # dark, middle, bright
+    dark: NDArray[np.bool_] | None  # the absolute test; None without a split-detector channel
+
+    @property
+    def non_reflecting_percent(self) -> float:
+        return self.groups[0].share_percent
+
+    @property
+    def reflecting_percent(self) -> float:
+        return 100 - self.non_reflecting_percent
+
+    @property
+    def dark_cones(self) -> int | None:
+        return None if self.dark is None else int(self.dark.sum())
+
+
+def measure_reflectivity(channels: Channels, cones_xy: Floats) -> Reflectivity | None:
+    """None without a confocal channel, or with fewer than three different brightnesses."""
+    confocal = channels.get(Modality.CONFOCAL)
+    if confocal is None:
+        return None
+    spacing_px = local_spacing_px(cones_xy)
+    brightness = _centre_means(confocal, cones_xy, spacing_px)
+    group_of = brightness_groups(brightness)
+    if group_of is None:
+        return None
+    members = [brightness[group_of == index] for index in range(len(GROUP_NAMES))]
+    groups = tuple(
+        Group(name, len(values), 100 * len(values) / len(brightness), float(values.mean()))
+        for name, values in zip(GROUP_NAMES, members, strict=True)
+    )
+    split = channels.get(Modality.SPLIT)
+    dark = None if split is None else dark_cones(confocal, split, cones_xy)
+    return Reflectivity(brightness, group_of, groups, dark)
+
+
+def brightness_groups(brightness: Floats) -> NDArray[np.uint8] | None:
+    """Seeded K-means with K = 3, numbered from dark to bright, whatever the cones' order."""
+    ordered = np.sort(brightness)
+    # Evenly spaced ranks stand for a montage's 200,000 cones.
+    ranks = np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_FITTED))
+    fitted = ordered[ranks.round().astype(int)]
+    if len(np.unique(fitted)) < len(GROUP_NAMES):
+        return None
+    rng = np.random.default_rng(0)
+    fits = []
+    for _ in range(_RESTARTS):
+        try:
+            means, nearest = kmeans2(fitted, 3, iter=40, minit="++", missing="raise", rng=rng)
+        except ClusterError:  # this start emptied a group
+            continue
+        fits.append((np.square(fitted - means[nearest]).sum(), sorted(means)))
+    dark, middle, bright = min(fits)[1]
+    return np.digitize(brightness, [(dark + middle) / 2, (middle + bright) / 2]).astype(np.uint8)
+
+
+def dark_cones(confocal: NDArray[Any], split: NDArray[Any], cones_xy: Floats) -> NDArray[np.bool_]:
+    """Cones that show in split detection and are no brighter than their surroundings in confocal."""
+    if not len(cones_xy):
+        return np.zeros(0, bool)
+    spacing_px = local_spacing_px(cones_xy)
+    inner, outer = SURROUND_RADII
+    surround = _means(confocal, cones_xy, spacing_px, lambda _, r: (r >= inner) & (r <= outer))
+    unlit = _centre_means(confocal, cones_xy, spacing_px) <= surround
+
+    right = _means(split, cones_xy, spacing_px, lambda x, r: (x > 0) & (r <= LOBE_RADIUS))
+    left = _means(split, cones_xy, spacing_px, lambda x, r: (x < 0) & (r <= LOBE_RADIUS))
+    # Instruments differ in which lobe is the bright one.
+    lobes = (right - left) * np.sign(np.median(right - left))
+    return unlit & (lobes > FAINTEST_LOBES * np.median(np.abs(lobes)))
+
+
+def _centre_means(image: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
+    return _means(image, xy, spacing_px, lambda _, r: r <= CENTRE_RADIUS)
+
+
+def _means(image: NDArray[Any], xy: Floats, spacing_px: Floats, footprint: Footprint) -> Floats:
+    """The mean of the pixels in each footprint, or the nearest pixel where it holds none."""
+    height, width = image.shape
+    column, row = np.rint(xy).astype(int).clip(0, (width - 1, height - 1)).T
+    means = image[row, column].astype(np.float64)
+    # A few far-flung marks do not make a cone hundreds of pixels wide.
+    spacing_px = np.minimum(spacing_px, 100)
+    reaches = np.ceil(SURROUND_RADII[1] * spacing_px).astype(int)
+    for reach in np.unique(reaches):
+        offsets = np.arange(-reach, reach + 1)
+        alike = np.flatnonzero(reaches == reach)
+        for part in np.array_split(alike, 1 + len(alike) * len(offsets) ** 2 // _PIXELS_AT_ONCE):
+            x, y, spacing = (v[part, None, None] for v in (*xy.T, spacing_px))
+            columns = column[part, None, None] + offsets
+            rows = row[part, None, None] + offsets[:, None]
+            dx, dy = (columns - x) / spacing, (rows - y) / spacing
+            counted = footprint(dx, np.sqrt(dx**2 + dy**2))
+            counted &= (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+            values = image[rows.clip(0, height - 1), columns.clip(0, width - 1)]
+            total = values.sum(axis=(1, 2), where=counted, dtype=np.float64)
+            count = counted.sum(axis=(1, 2))
+            means[part] = np.where(count > 0, total / count.clip(1), means[part])
+    return means

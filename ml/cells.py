@@ -1,0 +1,38 @@
+"""From centres to cells: a Voronoi tessellation whose cells cannot swallow a gap in the mosaic."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from ml.regions import Shape
+
+# A hexagonal cell's corners lie at 0.58 of the spacing. The rest allows for irregular packing.
+CELL_RADIUS_IN_SPACINGS = 0.8
+# What a point with no neighbour is given, since it has no spacing of its own.
+LONE_SPACING_PX = 10.0
+_NEIGHBOURHOOD = 12
+_PIXELS_AT_ONCE = 1 << 20
+
+
+def local_spacing_px(xy: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each point, the median nearest-neighbour distance among the dozen points around it."""
+    if len(xy) < 2:
+        return np.full(len(xy), LONE_SPACING_PX)
+    distances, neighbours = KDTree(xy).query(xy, k=min(_NEIGHBOURHOOD, len(xy)))
+    return np.maximum(np.median(distances[:, 1][neighbours], axis=1), 1.0)
+
+
+def voronoi_labels(xy: NDArray[np.float64], shape: Shape) -> NDArray[np.int32]:
+    """Each pixel holds 1 + the index of its nearest point, or 0 where that point is too far."""
+    labels = np.zeros(shape, np.int32)
+    if not len(xy):
+        return labels
+    tree = KDTree(xy)
+    radius_px = CELL_RADIUS_IN_SPACINGS * local_spacing_px(xy)
+    height, width = shape
+    rows_at_once = max(1, _PIXELS_AT_ONCE // width)
+    for top in range(0, height, rows_at_once):
+        y, x = np.mgrid[top : min(top + rows_at_once, height), :width]
+        distance, nearest = tree.query(np.stack([x, y], axis=-1))
+        labels[top : top + rows_at_once] = np.where(distance <= radius_px[nearest], nearest + 1, 0)
+    return labels

@@ -1,0 +1,63 @@
+"""What every detector offers, whatever its architecture. Nothing here loads torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ml.detection.card import ModelCard
+from ml.errors import InputError
+from ml.points import Points
+from ml.samples import Channels, LabelledImage
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """Scores run from 0 to 1. Near misses scored under the card's threshold for their kind."""
+
+    points: Points
+    near_misses: Points
+
+
+class Detector(Protocol):
+    @property
+    def card(self) -> ModelCard: ...
+
+    def detect(self, channels: Channels) -> Detection:
+        """Needs every channel on the card, and ignores any other."""
+
+
+class TrainedDetector(Detector, Protocol):
+    def save(self, path: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    steps: int
+    loss: float
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One run, as an architecture receives it.
+
+    The card already says what the model will be (channels, kinds, preset, options, seed, lineage);
+    the architecture adds its steps, settings and thresholds. The parent, if any, is a model file of
+    the same architecture, though perhaps of other channels, kinds or options.
+    """
+
+    images: Sequence[LabelledImage]
+    held_out: Sequence[LabelledImage]
+    card: ModelCard
+    parent: Path | None
+    steps: int | None
+    on_progress: Callable[[Progress], None]
+    checkpoint: Path | None
+
+
+def require_channels(card: ModelCard, channels: Channels) -> None:
+    if missing := [modality.value for modality in card.channels if modality not in channels]:
+        raise InputError(
+            f"the model needs a {' and a '.join(missing)} channel, which the image lacks"
+        )

@@ -1,0 +1,77 @@
+"""Points in .mat files: ConeMapper's, and the detections of Cunefare and colleagues."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+from numpy.typing import NDArray
+
+from ml import limits
+from ml.errors import InputError
+from ml.formats import matfile
+from ml.formats.damage import decoding
+from ml.formats.marks import Convention, Marks, written_points
+from ml.points import Kind, Points, Source
+
+_LISTS = {"conelocs": Kind.CONE, "rodlocs": Kind.ROD, "CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
+_SCALE = ("RMF", "pixelPerDegree")
+_AUTOMATIC, _MANUAL = 1, 2
+
+
+def read_mat(path: Path) -> Marks:
+    with decoding(path.name, "a MATLAB file"), path.open("rb") as file:
+        shapes = matfile.array_shapes(file, path.name)
+        lists = [variable for variable in _LISTS if variable in shapes]
+        if not lists:
+            raise InputError(f"{path.name}: holds none of {', '.join(_LISTS)}")
+        for variable in lists:
+            limits.check_point_count(path.name, math.prod(shapes[variable]) // 3)
+        scalars = [variable for variable in _SCALE if shapes.get(variable) == (1, 1)]
+        arrays = matfile.load_arrays(file, lists + scalars)
+    parts, uncounted = [], 0
+    for variable in lists:
+        rows = arrays[variable]
+        if not rows.size:
+            continue
+        if rows.ndim != 2 or rows.shape[1] not in (2, 3):
+            raise InputError(f"{path.name}: {variable} is not a list of x, y and a flag")
+        counted = rows[rows[:, 2] > 0] if rows.shape[1] == 3 else rows
+        uncounted += len(rows) - len(counted)
+        parts.append(written_points(path.name, counted[:, :2], kind=_LISTS[variable]))
+    scale = [float(arrays[variable].item()) for variable in scalars]
+    has_scale = len(scale) == 2 and all(0 < value < math.inf for value in scale)
+    image_shape = shapes.get("I", ())
+    return Marks(
+        path.name,
+        "ConeMapper" if "conelocs" in lists or "rodlocs" in lists else "Cunefare detections",
+        Convention.XY_FROM_1,
+        Points.joined(parts),
+        shape=(image_shape[0], image_shape[1])
+        if len(image_shape) >= 2 and image_shape[0]
+        else None,
+        um_per_px=scale[0] / scale[1] if has_scale else None,
+        notes=(f"{uncounted:,} rows have flag 0, which ConeMapper does not count.",)
+        * bool(uncounted),
+    )
+
+
+def conemapper_mat(
+    pixels: NDArray[Any], points: Points, *, um_per_px: float | None, um_per_degree: float
+) -> bytes:
+    variables: dict[str, Any] = {"I": pixels, "conecount": float(len(points.of_kind(Kind.CONE)))}
+    for kind in Kind:
+        some = points.of_kind(kind)
+        flags = np.where(
+            np.isin(some.source, [Source.CLASSICAL, Source.MODEL]), _AUTOMATIC, _MANUAL
+        )
+        variables[f"{kind.label}locs"] = np.column_stack(
+            [Convention.XY_FROM_1.from_xy(some.xy), flags]
+        )
+    if um_per_px:
+        variables |= {"RMF": um_per_degree, "pixelPerDegree": um_per_degree / um_per_px}
+    buffer = io.BytesIO()
+    scipy.io.savemat(buffer, variables, do_compression=True)
+    return buffer.getvalue()

@@ -1,0 +1,65 @@
+"""Whether imported marks cover their whole image. An unmarked cone is not background."""
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy.spatial import Delaunay, KDTree, QhullError
+
+from ml.regions import Outline, Region, Shape
+
+_FEWEST_MARKS = 6
+# Lengths are in spacings between neighbouring marks.
+_WIDEST_GAP = 4.0
+_UNMARKED_BORDER = 1.5
+_MARGIN = 0.25
+# Shares of the image.
+_PLAINLY_PARTIAL = 0.8
+_PLAIN_HOLE = 0.1
+
+
+def marked_region(xy: NDArray[np.float64], shape: Shape) -> Region:
+    """The whole image, or the marks' outline where they plainly leave part of it out."""
+    if len(xy) < _FEWEST_MARKS:
+        return Region()
+    # The third neighbour, because the first is far too close in an irregular mosaic.
+    local_px = KDTree(xy).query(xy, k=[4])[0][:, 0]
+    spacing_px = float(np.median(local_px))
+    if spacing_px <= 0 or _occupied_share(xy, shape, 2 * spacing_px) > 0.9:
+        return Region()
+    try:
+        triangles = Delaunay(xy).simplices
+    except QhullError:
+        return Region()
+    corners = xy[triangles]
+    longest_px = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    within = longest_px <= _WIDEST_GAP * np.median(local_px[triangles], axis=1)
+    patches = shapely.coverage_union_all(shapely.polygons(corners[within]))
+    # A mark that stands alone was graded too.
+    alone = np.setdiff1d(np.arange(len(xy)), triangles[within])
+    marked = shapely.union(shapely.make_valid(patches), shapely.multipoints(xy[alone]))
+    image = Region().geometry(shape)
+    reach = marked.buffer(_UNMARKED_BORDER * spacing_px, quad_segs=2).intersection(image)
+    if reach.area >= _PLAINLY_PARTIAL * image.area:
+        return Region()
+    outline = marked.buffer(_MARGIN * spacing_px, quad_segs=2).simplify(_MARGIN * spacing_px / 4)
+    parts = shapely.get_parts(outline.intersection(image))
+    holes = [shapely.Polygon(ring) for part in parts for ring in part.interiors]
+    return Region(
+        graded=tuple(_corners(part) for part in parts),
+        ungradable=tuple(
+            _corners(hole)
+            for hole in holes
+            if hole.area > _PLAIN_HOLE * image.area and not shapely.contains_xy(hole, xy).any()
+        ),
+    )
+
+
+def _occupied_share(xy: NDArray[np.float64], shape: Shape, square_px: float) -> float:
+    size = np.array(shape[::-1])
+    squares = np.maximum(size // square_px, 1)
+    column, row = np.clip(xy * squares // size, 0, squares - 1).T
+    return len(np.unique(row * squares[0] + column)) / float(squares.prod())
+
+
+def _corners(polygon: shapely.Polygon) -> Outline:
+    return tuple((round(x, 2), round(y, 2)) for x, y, *_ in polygon.exterior.coords[:-1])

@@ -1,0 +1,37 @@
+"""Label images, as Cellpose and StarDist keep them: 0 for background, a number for each cell."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ml import limits
+from ml.errors import InputError
+from ml.formats.marks import Convention, Marks, written_points
+from ml.images.read import IMAGE_SUFFIXES, read_image
+
+
+def is_mask(name: str) -> bool:
+    path = Path(name.lower())
+    return path.suffix in IMAGE_SUFFIXES and path.stem.endswith("_masks")
+
+
+def read_masks(path: Path) -> Marks:
+    labels = read_image(path)
+    height, width = labels.shape
+    sums = np.zeros((3, 1))
+    for top in range(0, height, 512):
+        strip = labels[top : top + 512]
+        rows, columns = np.nonzero(strip)
+        cells = strip[rows, columns]
+        if (cells < 0).any() or (cells % 1).any():
+            raise InputError(f"{path.name}: is not a label image of whole numbers")
+        limits.check_point_count(path.name, int(cells.max(initial=0)))
+        size = max(sums.shape[1], int(cells.max(initial=0)) + 1)
+        sums = np.pad(sums, ((0, 0), (0, size - sums.shape[1])))
+        for total, weights in zip(sums, (None, columns, rows + top), strict=True):
+            total += np.bincount(cells.astype(np.intp), weights, size)
+    area, x, y = sums[:, sums[0] > 0]
+    if len(area) == 1 and sums.shape[1] == 256:
+        raise InputError(f"{path.name}: is black and white; each cell needs a number of its own")
+    points = written_points(path.name, np.column_stack([x / area, y / area]))
+    return Marks(path.name, "Cellpose masks", Convention.XY_FROM_0, points, shape=(height, width))

@@ -1,0 +1,231 @@
+"""Rows of cells from CSV-like text or an xlsx workbook, as people really save them."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from ml import limits
+from ml.errors import InputError
+from ml.formats.archives import check_archive
+from ml.formats.damage import decoding
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+
+_NUMBER = re.compile(
+    r"[+-]?(?:\d[\d.,'’]*\d|\d[.]?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?(?:nan|inf|infinity)", re.I
+)
+# These could be thousands as well as decimals.
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
+_SPACES = " "
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """No row is blank, no cell has spaces round it, and no row ends in an empty cell."""
+
+    name: str
+    rows: list[Row]
+    delimiter: str
+    comments: list[str]  # the lines that start with #
+
+    def error(self, row: Row, cause: str) -> InputError:
+        return InputError(f"{self.name}: line {row.line}: {cause}")
+
+    def check_width(self, row: Row, width: int) -> None:
+        if len(row.cells) <= width:
+            return
+        cause = f"has {len(row.cells)} values where {width} are expected"
+        if self.delimiter == ",":
+            cause += (
+                f", so “{excerpt(','.join(row.cells))}” is ambiguous: a comma may be a decimal "
+                "mark or a separator. Save the file with decimal points, or with semicolons"
+            )
+        raise self.error(row, cause)
+
+    def number(self, row: Row, column: int, what: str) -> float:
+        cell = row.cell(column)
+        if not cell:
+            raise self.error(row, f"{what} is missing")
+        try:
+            value = float(self._with_decimal_point(row, cell))
+        except ValueError:
+            raise self.error(row, f"{what} is “{excerpt(cell)}”, which is not a number") from None
+        if not math.isfinite(value):
+            raise self.error(row, f"{what} is {cell}, which is not a finite number")
+        return value
+
+    def _with_decimal_point(self, row: Row, cell: str) -> str:
+        if self.delimiter != ";" and cell.replace(".", "", 1).isdecimal() and not self._has_commas:
+            return cell
+        text = re.sub(r"(?<=\d)[ '’](?=\d{3}(?!\d))", "", cell).replace("−", "-")
+        if "_" in text:
+            raise ValueError(text)
+        if "," in text and "." in text:
+            thousands = min(".,", key=text.index)
+            if not _GROUPED[thousands].fullmatch(text[: max(map(text.rindex, ".,"))]):
+                raise ValueError(text)
+            return text.replace(thousands, "").replace(",", ".")
+        for mark, other in (".,", ",."):
+            if not _GROUPED[mark].fullmatch(text) or mark in self._decimal_marks:
+                continue
+            if other in self._decimal_marks:
+                return text.replace(mark, "")
+            if self._has_whole_numbers and (mark == ".") == (self.delimiter == ";"):
+                raise self.error(
+                    row,
+                    f"“{cell}” is ambiguous: “{mark}” may mark decimals or thousands. "
+                    "Save the file without thousands separators",
+                )
+        return text.replace(",", ".")
+
+    def _numbers(self) -> Iterator[str]:
+        return (cell for row in self.rows for cell in row.cells if _NUMBER.fullmatch(cell))
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        return any("," in cell and is_number(cell) for row in self.rows for cell in row.cells)
+
+    @cached_property
+    def _has_whole_numbers(self) -> bool:
+        # The first of three or more columns is often a row number, which proves nothing.
+        return any(c.isdecimal() for r in self.rows for c in r.cells[len(r.cells) > 2 :])
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """The marks that some number in the file shows to be decimal."""
+        marks = set()
+        for number in self._numbers():
+            mark = max(".,", key=number.rfind)
+            if number.count(mark) == 1 and not _GROUPED[mark].fullmatch(number):
+                marks.add(mark)
+        return marks
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.replace("−", "-").replace(" ", "")))
+
+
+def excerpt(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 50 else f"{text[:49]}…"
+
+
+def heading(cell: str) -> str:
+    """A column's name, however it is spelt: `Axial Length (mm)` gives `axiallengthmm`."""
+    folded = unicodedata.normalize("NFKC", cell).casefold().replace("μ", "u").replace("°", "deg")
+    return re.sub(r"[\W_]", "", folded)
+
+
+def read_text(path: Path) -> str:
+    with decoding(path.name, "text"):
+        data = limits.read_table_bytes(path)
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    ).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path.name}: is not a text file; save it as CSV (UTF-8)")
+    return str(text)
+
+
+def read_table(path: Path) -> Table:
+    if path.suffix.lower() == ".xlsx":
+        with decoding(path.name, "an Excel workbook"):
+            return _table(path.name, _workbook_rows(path), "", [])
+    return parse_table(path.name, read_text(path))
+
+
+def parse_table(name: str, text: str) -> Table:
+    limits.check_point_count(name, text.count("\n") // 2)
+    lines = io.StringIO(text.rstrip("\x1a"), newline=None).readlines()
+    comments = [line.strip() for line in lines if _is_comment(line)]
+    lines = ["\n" if _is_comment(line) else line for line in lines]
+    with decoding(name, "a table"):
+        delimiter = _delimiter(list(islice(filter(str.strip, lines), 200)))
+        return _table(name, _split(lines, delimiter), delimiter, comments)
+
+
+def _is_comment(line: str) -> bool:
+    # "#,x,y" is a header whose first column counts the rows.
+    return line.lstrip(' "').startswith("#") and not re.match(r' *"?#"?[,;\t]', line)
+
+
+def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    if delimiter == _SPACES:
+        return enumerate(map(str.split, lines), 1)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """csv.Sniffer takes the comma in `12,5;30,25`. A comma separates only if nothing else does."""
+
+    def rows_split(delimiter: str) -> int:
+        rows = ([cell for cell in cells if cell.strip()] for _, cells in _split(lines, delimiter))
+        if delimiter == _SPACES:
+            return sum(len(row) > 1 and all(map(_NUMBER.fullmatch, row)) for row in rows)
+        return sum(len(row) > 1 for row in rows)
+
+    counts = {delimiter: rows_split(delimiter) for delimiter in ("\t", ";", _SPACES, "|", ",")}
+    # A title may hold commas, so the comma must win clearly.
+    return next((each for each, n in counts.items() if n > max(counts.values()) / 2), ",")
+
+
+def _workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    import openpyxl  # Slow to import, and seldom needed. It parses through defusedxml.
+
+    with zipfile.ZipFile(path) as archive:
+        check_archive(archive, path, limits.TABLE_BYTES)
+    with path.open("rb") as file:
+        workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        filled = []
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()
+            rows = [
+                (line, [_cell_text(value) for value in values])
+                for line, values in enumerate(sheet.iter_rows(values_only=True, max_col=200), 1)
+                if any(value is not None for value in values)
+            ]
+            filled += [rows] if rows else []
+    # The other sheets are usually notes or a legend.
+    yield from max(filled, key=len, default=[])
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    return "" if value is None else str(value)
+
+
+def _table(
+    name: str, raw: Iterable[tuple[int, list[str]]], delimiter: str, comments: list[str]
+) -> Table:
+    rows = []
+    for line, untrimmed in raw:
+        cells = [cell.replace("\xa0", " ").replace("\u202f", " ").strip() for cell in untrimmed]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(Row(line, cells))
+    while rows and not any(row.cells[0] for row in rows):
+        rows = [Row(row.line, row.cells[1:]) for row in rows]
+    return Table(name, rows, delimiter, comments)

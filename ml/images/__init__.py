@@ -1,0 +1,1 @@
+"""Image files: reading their pixels, and writing plain copies."""

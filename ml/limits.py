@@ -1,0 +1,44 @@
+"""The most that Coneloop takes in. Each is checked before the memory or disk would be spent."""
+
+from pathlib import Path
+
+from ml.errors import InputError
+
+MB = 10**6
+GB = 10**9
+
+IMAGE_SIDE_PX = 40_000
+IMAGE_PIXELS = 500_000_000
+IMAGE_PAGES = 1_000
+POINTS_PER_IMAGE = 2_000_000
+FILE_BYTES = 4 * GB
+# Point files and sheets are parsed in memory.
+TABLE_BYTES = 200 * MB
+IMPORT_FILES = 200_000
+IMPORT_BYTES = 200 * GB
+# Small archives of masks or padded images really do shrink a thousandfold.
+ARCHIVE_FREE_BYTES = 500 * MB
+ARCHIVE_EXPANSION = 200
+
+
+def check_image_size(name: str, *, width: int, height: int) -> None:
+    if max(width, height) > IMAGE_SIDE_PX or width * height > IMAGE_PIXELS:
+        raise InputError(
+            f"{name}: is {width:,} x {height:,} px, over the limit of {IMAGE_SIDE_PX:,} px a side "
+            f"and {IMAGE_PIXELS // 10**6} million pixels"
+        )
+
+
+def check_point_count(name: str, count: int) -> None:
+    if count > POINTS_PER_IMAGE:
+        raise InputError(f"{name}: holds more than the limit of {POINTS_PER_IMAGE:,} points")
+
+
+def check_file_size(name: str, size: int, limit: int = FILE_BYTES) -> None:
+    if size > limit:
+        raise InputError(f"{name}: is {size // MB:,} MB, over the limit of {limit // MB:,} MB")
+
+
+def read_table_bytes(path: Path) -> bytes:
+    check_file_size(path.name, path.stat().st_size, TABLE_BYTES)
+    return path.read_bytes()

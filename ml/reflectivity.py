@@ -4,7 +4,7 @@ The K-means groups are relative: every retina has a dimmest third. `dark_cones` 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,11 @@ Floats = NDArray[np.float64]
 Footprint = Callable[[Floats, Floats], NDArray[np.bool_]]
 
 GROUP_NAMES = ("dark", "middle", "bright")
-CENTRE_RADIUS = 0.25  # in local spacings, like the next two
-SURROUND_RADII = (0.4, 0.65)
+CENTRE_RADIUS = 0.25  # in local spacings, like the next three
+# A peripheral cone is a small spot in a dark ring. A wider core would take in that ring, and a
+# wider surround the bright rods beyond it, and either would call a healthy cone dark.
+CORE_RADIUS = 0.13
+SURROUND_RADII = (0.3, 0.5)
 LOBE_RADIUS = 0.45
 # A cone shows in split detection if its lobes differ by this share of the image's typical cone's.
 FAINTEST_LOBES = 0.25
@@ -63,9 +66,19 @@ def measure_reflectivity(channels: Channels, cones_xy: Floats) -> Reflectivity |
     confocal = channels.get(Modality.CONFOCAL)
     if confocal is None:
         return None
-    spacing_px = local_spacing_px(cones_xy)
-    brightness = _centre_means(confocal, cones_xy, spacing_px)
-    group_of = brightness_groups(brightness)
+    reflectivity = grouped(cone_brightness(confocal, cones_xy, local_spacing_px(cones_xy)))
+    if reflectivity is None or Modality.SPLIT not in channels:
+        return reflectivity
+    return replace(reflectivity, dark=dark_cones(confocal, channels[Modality.SPLIT], cones_xy))
+
+
+def cone_brightness(confocal: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
+    """The mean raw intensity in a disc at each cone's centre."""
+    return _means(confocal, xy, spacing_px, lambda _, r: r <= CENTRE_RADIUS)
+
+
+def grouped(brightness: Floats) -> Reflectivity | None:
+    group_of = _k_means(brightness)
     if group_of is None:
         return None
     members = [brightness[group_of == index] for index in range(len(GROUP_NAMES))]
@@ -73,12 +86,10 @@ def measure_reflectivity(channels: Channels, cones_xy: Floats) -> Reflectivity |
         Group(name, len(values), 100 * len(values) / len(brightness), float(values.mean()))
         for name, values in zip(GROUP_NAMES, members, strict=True)
     )
-    split = channels.get(Modality.SPLIT)
-    dark = None if split is None else dark_cones(confocal, split, cones_xy)
-    return Reflectivity(brightness, group_of, groups, dark)
+    return Reflectivity(brightness, group_of, groups, dark=None)
 
 
-def brightness_groups(brightness: Floats) -> NDArray[np.uint8] | None:
+def _k_means(brightness: Floats) -> NDArray[np.uint8] | None:
     """Seeded K-means with K = 3, numbered from dark to bright, whatever the cones' order."""
     ordered = np.sort(brightness)
     # Evenly spaced ranks stand for a montage's 200,000 cones.
@@ -99,23 +110,19 @@ def brightness_groups(brightness: Floats) -> NDArray[np.uint8] | None:
 
 
 def dark_cones(confocal: NDArray[Any], split: NDArray[Any], cones_xy: Floats) -> NDArray[np.bool_]:
-    """Cones that show in split detection and are no brighter than their surroundings in confocal."""
+    """Cones that show in split detection, yet are no brighter than their confocal surround."""
     if not len(cones_xy):
         return np.zeros(0, bool)
     spacing_px = local_spacing_px(cones_xy)
     inner, outer = SURROUND_RADII
     surround = _means(confocal, cones_xy, spacing_px, lambda _, r: (r >= inner) & (r <= outer))
-    unlit = _centre_means(confocal, cones_xy, spacing_px) <= surround
+    unlit = _means(confocal, cones_xy, spacing_px, lambda _, r: r <= CORE_RADIUS) <= surround
 
     right = _means(split, cones_xy, spacing_px, lambda x, r: (x > 0) & (r <= LOBE_RADIUS))
     left = _means(split, cones_xy, spacing_px, lambda x, r: (x < 0) & (r <= LOBE_RADIUS))
     # Instruments differ in which lobe is the bright one.
     lobes = (right - left) * np.sign(np.median(right - left))
     return unlit & (lobes > FAINTEST_LOBES * np.median(np.abs(lobes)))
-
-
-def _centre_means(image: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
-    return _means(image, xy, spacing_px, lambda _, r: r <= CENTRE_RADIUS)
 
 
 def _means(image: NDArray[Any], xy: Floats, spacing_px: Floats, footprint: Footprint) -> Floats:

@@ -1,0 +1,97 @@
+"""Density maps, peak density and the density centroid, by ConeMapper's definitions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from ml.metrics.catalogue import Measured
+from ml.metrics.tessellation import Floats, Tessellation
+
+NEAREST_CELLS = 150
+CENTROID_CONTOUR = 0.8  # of the peak
+
+# The map averages over 13 spacings, so a grid of one node to four cells loses nothing.
+_NODES_PER_CELL = 0.25
+_FEWEST_NODES = 10_000
+_REFINED_PIXELS = 20_000
+_QUERIES_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class DensityMap:
+    """Node (row, column) lies at pixel `origin + step * (column, row)`. NaN is not graded."""
+
+    per_px2: Floats
+    origin_px: tuple[int, int]
+    step_px: int
+    metrics: Measured
+
+
+def density_map(cells: Tessellation) -> DensityMap | None:
+    """None with fewer bound cells than each value of the map needs."""
+    if cells.bound.sum() < NEAREST_CELLS:
+        return None
+    field = _Field(cells)
+    low, high = np.ceil(cells.xy.min(axis=0)), cells.xy.max(axis=0)
+    covered_px2 = cells.area_px2[cells.bound].sum()
+    nodes_wanted = max(_FEWEST_NODES, _NODES_PER_CELL * len(cells.xy))
+    # The second bound keeps a sparse, cross-shaped montage's empty corners affordable.
+    step = int(np.ceil(np.sqrt(max(covered_px2, np.prod(high - low) / 20) / nodes_wanted)))
+    columns, rows = (
+        np.arange(start, stop + 1, step) for start, stop in zip(low, high, strict=True)
+    )
+    nodes = np.stack(np.meshgrid(columns, rows), axis=-1).reshape(-1, 2)
+    density = field.at(nodes)
+    if np.isnan(density).all():
+        return None
+
+    peak_xy, peak = _peak(field, nodes, density, step)
+    above = density > CENTROID_CONTOUR * peak
+    # The small constant gives an even mosaic, whose normalised density is all 0, a centre too.
+    weights = density[above] - np.nanmin(density) + 1e-9 * peak
+    centroid = np.average(nodes[above], axis=0, weights=weights) if above.any() else peak_xy
+    at_centroid = field.at(centroid[None])[0]
+    return DensityMap(
+        per_px2=density.reshape(len(rows), len(columns)),
+        origin_px=(int(low[0]), int(low[1])),
+        step_px=step,
+        metrics={
+            "peak_density": peak,
+            "peak_x": float(peak_xy[0]),
+            "peak_y": float(peak_xy[1]),
+            "centroid_density": None if np.isnan(at_centroid) else float(at_centroid),
+            "centroid_x": float(centroid[0]),
+            "centroid_y": float(centroid[1]),
+        },
+    )
+
+
+class _Field:
+    def __init__(self, cells: Tessellation) -> None:
+        self.window = cells.window
+        self.tree = KDTree(cells.xy[cells.bound])
+        self.area_px2 = cells.area_px2[cells.bound]
+
+    def at(self, xy: Floats) -> Floats:
+        """150 over the summed area of the 150 nearest bound cells; NaN away from the mosaic."""
+        density = np.full(len(xy), np.nan)
+        distance, nearest = self.tree.query(xy)
+        on_mosaic = distance < 2.5 * np.sqrt(self.area_px2[nearest])
+        wanted = np.flatnonzero(on_mosaic & shapely.intersects_xy(self.window, *xy.T))
+        for part in np.array_split(wanted, 1 + len(wanted) // _QUERIES_AT_ONCE):
+            _, around = self.tree.query(xy[part], k=NEAREST_CELLS)
+            density[part] = NEAREST_CELLS / self.area_px2[around].sum(axis=1)
+        return density
+
+
+def _peak(field: _Field, nodes: Floats, density: Floats, step: int) -> tuple[Floats, float]:
+    """The highest value at any pixel around the densest nodes."""
+    reach = min(step // 2, 50)
+    around = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
+    densest = np.argsort(-density)[: max(1, _REFINED_PIXELS // len(around))]
+    densest = densest[density[densest] > 0.98 * np.nanmax(density)]
+    pixels = (nodes[densest, None] + around).reshape(-1, 2)
+    refined = field.at(pixels)
+    return pixels[np.nanargmax(refined)], float(np.nanmax(refined))

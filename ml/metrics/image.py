@@ -1,0 +1,73 @@
+"""Everything that is measured on one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shapely.geometry.base import BaseGeometry
+
+from ml.metrics.catalogue import Measured
+from ml.metrics.density import DensityMap, density_map
+from ml.metrics.mosaic import mosaic_metrics
+from ml.metrics.padding import without_padding
+from ml.metrics.tessellation import tessellate
+from ml.metrics.yellott import ring_spacing_px
+from ml.points import Kind, Points
+from ml.regions import Region
+from ml.samples import Channels, Modality, shape_of
+
+# Where rods show, a confocal image's ring lies this much finer than the cones' own. Closer rings
+# are one ring, and further ones mean that split detection has not resolved the cones.
+_BLURRED_BY_RODS = (1.25, 2.2)
+# Finer than the cone mosaic's second harmonic, which is not to be taken for rods.
+_CONE_TO_ROD_SPACING = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    metrics: Measured
+    density: DensityMap | None
+
+
+def measured_window(channels: Channels, points: Points, region: Region) -> BaseGeometry:
+    """The graded region, less its ungradable parts and any black padding."""
+    pixels = channels.get(Modality.CONFOCAL, next(iter(channels.values())))
+    return without_padding(region.geometry(shape_of(channels)), pixels, points.xy)
+
+
+def measure_image(
+    channels: Channels,
+    points: Points,
+    window: BaseGeometry,
+    kinds: Sequence[Kind],
+    *,
+    with_density: bool = True,
+) -> dict[Kind, Mosaic]:
+    rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))
+    rings = _rings_px(channels, window, rods_prevail=rods_prevail)
+    mosaics = {}
+    for kind in kinds:
+        cells = tessellate(points.of_kind(kind).xy, window)
+        density = density_map(cells) if with_density else None
+        metrics = {**mosaic_metrics(cells), "yellott_spacing": rings.get(kind)}
+        if density and kind is Kind.CONE:
+            metrics |= density.metrics
+        mosaics[kind] = Mosaic(metrics, density)
+    return mosaics
+
+
+def _rings_px(
+    channels: Channels, window: BaseGeometry, *, rods_prevail: bool
+) -> dict[Kind, float | None]:
+    confocal, split = (
+        ring_spacing_px(channels[modality], window) if modality in channels else None
+        for modality in (Modality.CONFOCAL, Modality.SPLIT)
+    )
+    if not rods_prevail:
+        low, high = _BLURRED_BY_RODS
+        blurred = confocal and split and low < split / confocal < high
+        return {Kind.CONE: split if blurred else confocal or split}
+    if not split or Modality.CONFOCAL not in channels:
+        return {Kind.CONE: split}
+    widest_px = split / _CONE_TO_ROD_SPACING
+    rods = ring_spacing_px(channels[Modality.CONFOCAL], window, widest_px=widest_px)
+    return {Kind.CONE: split, Kind.ROD: rods}

@@ -23,8 +23,9 @@ class ModelCard(BaseModel):
     architecture: str
     channels: Annotated[tuple[Modality, ...], Field(min_length=1, max_length=len(Modality))]
     kinds: Annotated[tuple[Kind, ...], Field(min_length=1, max_length=len(Kind))] = (Kind.CONE,)
-    # "spacing": images are resampled to a standard cone spacing. "native": pixels as they come.
-    scaling: Literal["spacing", "native"] = "spacing"
+    # "spacing": images are resampled to a standard cone spacing. "fixed": by one zoom, chosen in
+    # training. "native": pixels as they come.
+    scaling: Literal["spacing", "fixed", "native"] = "spacing"
     # The lowest score that counts as a detection, in the order of `kinds`.
     thresholds: tuple[Annotated[float, Field(ge=0, le=1)], ...] = ()
     # What the lead chose, such as {"readout": "heat-map", "attention": "on"}: see recipes.
@@ -35,9 +36,11 @@ class ModelCard(BaseModel):
     seed: int = 0
     steps: int = 0
     fine_tuned: bool = False
-    # The next four cover this model's ancestors too.
+    # The next five cover this model's ancestors too.
     subjects: tuple[str, ...] = ()
     pixel_checksums: tuple[str, ...] = ()
+    # Those of the checksums that only ever tuned thresholds, and so can still judge a model.
+    held_out_checksums: tuple[str, ...] = ()
     simulated: bool = False
     credit: str = ""
 

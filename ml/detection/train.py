@@ -42,7 +42,12 @@ def train(
     ancestor = read_card(parent) if parent else None
     if ancestor is None or ancestor.architecture != architecture:
         parent, ancestor = None, ModelCard(architecture=architecture, channels=channels)
-    checksums = {pixel_checksum(image.channels[one]) for image in seen for one in channels}
+    trained, tuned = (
+        {pixel_checksum(image.channels[one]) for image in part for one in channels}
+        for part in (images, held_out)
+    )
+    trained |= {*ancestor.pixel_checksums} - {*ancestor.held_out_checksums}
+    tuned |= {*ancestor.held_out_checksums}
     card = ModelCard(
         architecture=architecture,
         channels=channels,
@@ -52,7 +57,8 @@ def train(
         seed=seed,
         fine_tuned=parent is not None,
         subjects=tuple(sorted({image.subject for image in seen}.union(ancestor.subjects))),
-        pixel_checksums=tuple(sorted(checksums.union(ancestor.pixel_checksums))),
+        pixel_checksums=tuple(sorted(trained | tuned)),
+        held_out_checksums=tuple(sorted(tuned - trained)),
         simulated=simulated or ancestor.simulated,
         credit=ancestor.credit,
     )

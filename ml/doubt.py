@@ -1,0 +1,184 @@
+"""The places in a mosaic that are most likely to be wrong, worst first. Nothing here loads torch."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import Delaunay, KDTree, QhullError
+from scipy.special import expit
+
+from ml.cells import LONE_SPACING_PX, local_spacing_px
+from ml.detection.card import ModelCard
+from ml.detection.interface import Detection
+from ml.points import Kind, Points, Source
+from ml.regions import Region, Shape
+
+
+class Why(StrEnum):
+    LOW_SCORE = "low-score"
+    CROWDED = "crowded"
+    NEAR_MISS = "near-miss"
+    GAP = "gap"
+
+
+# Margin: how far the score is from the threshold, as a share of the way to 1 or to 0.
+# Room: the distance to the nearest other point, in local spacings.
+SUSPECT = np.dtype(
+    [
+        ("xy", "f8", (2,)),
+        ("why", "U9"),
+        ("kind", "u1"),
+        ("index", "i8"),
+        ("spacing_px", "f8"),
+        ("margin", "f8"),
+        ("room", "f8"),
+    ]
+)
+# The log-odds of a real error: a constant, and weights for the margin and for the room.
+WEIGHTS = {
+    Why.LOW_SCORE: (2.0, -7.0, -2.5),
+    Why.CROWDED: (3.0, 0.0, -9.0),
+    Why.NEAR_MISS: (-2.0, -4.0, 2.0),
+    Why.GAP: (-8.0, 0.0, 3.5),
+}
+SAME_PLACE_IN_SPACINGS = 0.7
+
+
+@dataclass(frozen=True)
+class Place:
+    x: float
+    y: float
+    why: Why
+    kind: Kind
+    # The index of the point that may be false, or None where a point may be missing.
+    index: int | None
+    risk: float
+
+
+def doubtful_places(
+    points: Points,
+    shape: Shape,
+    *,
+    card: ModelCard | None = None,
+    near_misses: Points | None = None,
+    region: Region | None = None,
+    limit: int = 1000,
+) -> list[Place]:
+    """With the card of the detector that proposed the points, scores and near misses count too.
+
+    Without one, only the mosaic's geometry does: nothing of a model reaches the result.
+    """
+    found = suspects(points, shape, card=card, near_misses=near_misses, region=region)
+    risk = np.zeros(len(found))
+    for why, (bias, per_margin, per_room) in WEIGHTS.items():
+        these = found["why"] == why
+        evidence = per_margin * found["margin"][these] + per_room * found["room"][these]
+        risk[these] = expit(bias + evidence)
+    # One fault raises several suspects: both of a pair, or a near miss and the gap that it is in.
+    worst = np.argsort(-risk, kind="stable")[: 8 * limit]
+    found, risk = found[worst], risk[worst]
+    tree, covered, places = KDTree(found["xy"]), np.zeros(len(found), bool), list[Place]()
+    for rank, (xy, why, kind, index, spacing_px, _, _) in enumerate(found):
+        if covered[rank] or len(places) == limit:
+            continue
+        near = np.array(tree.query_ball_point(xy, SAME_PLACE_IN_SPACINGS * spacing_px))
+        covered[near[found["kind"][near] == kind]] = True
+        point = int(index) if index >= 0 else None
+        places.append(Place(*xy.tolist(), Why(why), Kind(kind), point, float(risk[rank])))
+    return places
+
+
+def suspects(
+    points: Points,
+    shape: Shape,
+    *,
+    card: ModelCard | None,
+    near_misses: Points | None,
+    region: Region | None,
+) -> NDArray[np.void]:
+    """Everything that could be wrong, with the evidence: records of SUSPECT."""
+    parts = [np.zeros(0, SUSPECT)]
+    for kind in Kind:
+        rows = np.flatnonzero(points.kind == kind)
+        mosaic = _Mosaic(points[rows].xy, kind)
+        parts.append(mosaic.crowded(rows))
+        # Rods pack around cones, so a cone is no gap among rods.
+        parts.append(mosaic.gaps(points.xy if kind is Kind.ROD else mosaic.xy))
+        if card is not None and kind in card.kinds:
+            parts.append(mosaic.scored(rows, points[rows], card.threshold(kind)))
+            if near_misses is not None:
+                parts.append(mosaic.absent(near_misses.of_kind(kind), card.threshold(kind)))
+    found = np.concatenate(parts)
+    return found[(region or Region()).contains(found["xy"], shape)]
+
+
+class _Mosaic:
+    """The points of one kind."""
+
+    def __init__(self, xy: NDArray[np.float64], kind: Kind) -> None:
+        self.xy, self.kind, self.tree = xy, kind, KDTree(xy)
+        self.spacing_px = local_spacing_px(xy)
+        self.room = np.minimum(self.tree.query(xy, k=2)[0][:, 1] / self.spacing_px, 1.5)
+
+    def crowded(self, rows: NDArray[np.intp]) -> NDArray[np.void]:
+        found = self._suspects(Why.CROWDED, self.xy, self.spacing_px, self.room, index=rows)
+        # Of a pair that is equally crowded, the later point is the one to be doubted.
+        return found[self.room < 0.85][::-1]
+
+    def scored(self, rows: NDArray[np.intp], points: Points, threshold: float) -> NDArray[np.void]:
+        margin = (points.score - threshold) / max(1 - threshold, 1e-6)
+        found = self._suspects(Why.LOW_SCORE, self.xy, self.spacing_px, self.room, rows, margin)
+        return found[np.isfinite(margin) & (points.source != Source.PERSON)]
+
+    def absent(self, near_misses: Points, threshold: float) -> NDArray[np.void]:
+        distance_px, nearest = self.tree.query(near_misses.xy)
+        spacing_px = np.append(self.spacing_px, LONE_SPACING_PX)[nearest]
+        room = np.minimum(distance_px / spacing_px, 1.5)
+        margin = 1 - near_misses.score / max(threshold, 1e-6)
+        found = self._suspects(Why.NEAR_MISS, near_misses.xy, spacing_px, room, margin=margin)
+        return found[(room > 0.4) & np.isfinite(margin)]
+
+    def gaps(self, obstacles: NDArray[np.float64]) -> NDArray[np.void]:
+        """The centres of large empty circles, which are the circumcircles of Delaunay triangles."""
+        if len(self.xy) < 4:
+            return np.zeros(0, SUSPECT)
+        try:
+            corners = obstacles[Delaunay(obstacles).simplices]
+        except QhullError:  # The points lie on one line.
+            return np.zeros(0, SUSPECT)
+        first = corners[:, 0] @ (1, 1j)
+        a, b = corners[:, 1] @ (1, 1j) - first, corners[:, 2] @ (1, 1j) - first
+        with np.errstate(divide="ignore", invalid="ignore"):
+            radius = (abs(a) ** 2 * b - abs(b) ** 2 * a) / (2j * (a.conj() * b).imag)
+        finite = np.isfinite(radius)
+        centres = (first + radius)[finite].view(np.float64).reshape(-1, 2)
+        spacing_px = self.spacing_px[self.tree.query(centres)[1]]
+        room = np.abs(radius[finite]) / spacing_px
+        # Anything much wider than a cell is a vessel's shadow, a lesion or the edge of the mosaic.
+        is_gap = (room > 0.8) & (room < 2.0)
+        return self._suspects(Why.GAP, centres[is_gap], spacing_px[is_gap], room[is_gap])
+
+    def _suspects(
+        self,
+        why: Why,
+        xy: NDArray[np.float64],
+        spacing_px: ArrayLike,
+        room: ArrayLike,
+        index: ArrayLike = -1,
+        margin: ArrayLike = 0,
+    ) -> NDArray[np.void]:
+        found = np.zeros(len(xy), SUSPECT)
+        values = (xy, why, self.kind, index, spacing_px, margin, room)
+        for name, value in zip(SUSPECT.names or (), values, strict=True):
+            found[name] = value
+        return found
+
+
+def doubtful_share(detection: Detection, card: ModelCard) -> float:
+    """The share of an image's points and near misses that score close to the threshold."""
+    both = Points.joined([detection.points, detection.near_misses])
+    closeness = 0.0
+    for kind, threshold in zip(card.kinds, card.thresholds, strict=False):
+        closeness += np.clip(1 - np.abs(both.of_kind(kind).score - threshold) / 0.2, 0, 1).sum()
+    return float(closeness / max(len(both), 1))

@@ -1,0 +1,1 @@
+"""Which unlabelled images the graders should correct next, and why."""

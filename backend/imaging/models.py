@@ -1,0 +1,126 @@
+import secrets
+
+from django.db import models
+
+from backend.accounts.models import Project
+from ml.regions import Shape
+from ml.samples import Modality
+
+
+class Split(models.TextChoices):
+    TRAIN = "train"
+    TEST = "test"
+
+
+class Subject(models.Model):
+    """A person, both eyes: wholly in one split."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="subjects")
+    code = models.CharField(max_length=100)
+    split = models.CharField(max_length=5, choices=Split)
+    group = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "code"], name="one_subject_code")]
+
+
+class Batch(models.Model):
+    """One imaging visit of a subject. The label is empty where the visit is not known."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="batches")
+    label = models.CharField(max_length=100, blank=True)
+    date = models.DateField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "label"], name="one_visit_label")]
+
+
+class Eye(models.TextChoices):
+    OD = "OD", "Right"
+    OS = "OS", "Left"
+
+
+class PositionUnit(models.TextChoices):
+    DEG = "deg", "degrees"
+    UM = "um", "µm"
+
+
+class Status(models.TextChoices):
+    UNLABELLED = "unlabelled"
+    QUEUED = "queued"
+    IN_REVIEW = "in_review"
+    RETURNED = "returned"
+    CHECKED = "checked"
+    SKIPPED = "skipped"
+
+
+def new_masked_name() -> str:
+    return secrets.token_hex(5).upper()
+
+
+class LiveImages(models.Manager["Image"]):
+    def get_queryset(self) -> models.QuerySet["Image"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
+class Image(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="images")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=255)
+    masked_name = models.CharField(max_length=10, default=new_masked_name)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    # The image's modalities, sorted and joined by "+": what decides which model fits it.
+    channel_set = models.CharField(max_length=40)
+    eye = models.CharField(max_length=2, choices=Eye, blank=True)
+    axial_length_mm = models.FloatField(null=True, blank=True)
+    um_per_px = models.FloatField(null=True, blank=True)
+
+    # Where the image's centre lies from the fovea, as it was given: two components, or a distance.
+    position_unit = models.CharField(max_length=3, choices=PositionUnit, blank=True)
+    position_temporal = models.FloatField(null=True, blank=True)
+    position_superior = models.FloatField(null=True, blank=True)
+    position_distance = models.FloatField(null=True, blank=True)
+    # Derived from the position, for filters and bins.
+    eccentricity_deg = models.FloatField(null=True, blank=True)
+    # A subject's images with the same non-empty location are repeats of one patch of retina.
+    location = models.CharField(max_length=100, blank=True)
+    # A montage has these instead of a position. Temporal is counted anticlockwise from the right.
+    fovea_x_px = models.FloatField(null=True, blank=True)
+    fovea_y_px = models.FloatField(null=True, blank=True)
+    temporal_direction_deg = models.FloatField(null=True, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
+    skip_reason = models.CharField(max_length=500, blank=True)
+    reference = models.ForeignKey(
+        "annotations.Version", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    objects = LiveImages()
+    with_deleted = models.Manager["Image"]()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "name"]),
+            models.Index(fields=["project", "status"]),
+        ]
+
+    @property
+    def shape(self) -> Shape:
+        return self.height, self.width
+
+
+class Channel(models.Model):
+    """One modality of an image: a page of an original file, which is kept byte for byte."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="channels")
+    modality = models.CharField(max_length=10, choices=[(m.value, m.value) for m in Modality])
+    original = models.FileField(max_length=255)
+    original_name = models.CharField(max_length=255)
+    page = models.PositiveIntegerField(default=0)
+    sha256 = models.CharField(max_length=64, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "modality"], name="one_modality")]

@@ -1,0 +1,24 @@
+"""A stored image's pixels, wherever the storage keeps its files."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from backend.imaging.models import Channel, Image
+from backend.operations.storage import local_path
+from ml.images.read import read_image
+from ml.samples import Modality
+
+
+def channel_set_of(modalities: Iterable[str]) -> str:
+    return "+".join(sorted(modalities))
+
+
+def load_channel(channel: Channel) -> NDArray[Any]:
+    with local_path(str(channel.original.name)) as path:
+        return read_image(path, page=channel.page)
+
+
+def load_channels(image: Image) -> dict[Modality, NDArray[Any]]:
+    return {Modality(channel.modality): load_channel(channel) for channel in image.channels.all()}

@@ -1,0 +1,46 @@
+"""Sharing one job's work among the workers that are free."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from backend.jobs.execution import run_here
+from backend.jobs.models import ACTIVE, JobState
+from backend.jobs.run import JobRun, JobStoppedError
+from backend.jobs.services import cancel_job, start_job
+from ml.errors import InputError
+
+
+def fan_out(
+    run: JobRun,
+    *,
+    kind: str,
+    parts: Sequence[Mapping[str, Any]],
+    message: str,
+    start: float = 0,
+    end: float = 1,
+) -> list[Any]:
+    """Run a job of `kind` for each part's arguments, and return their results in order.
+
+    The caller works through the parts too, so it finishes even when no other worker is free.
+    """
+    with run.committing():
+        ids = [
+            start_job(project=run.project, kind=kind, arguments=part, parent=run.job).pk
+            for part in parts
+        ]
+    jobs = run.job.parts.filter(pk__in=ids).order_by("pk")
+    try:
+        while left := jobs.exclude(state=JobState.DONE).count():
+            run.report(end - (end - start) * left / len(ids), message)
+            if stopped := jobs.exclude(state__in=(*ACTIVE, JobState.DONE)).first():
+                raise InputError(stopped.error) if stopped.error else JobStoppedError
+            # Other workers take from the front, so the caller takes from the back.
+            if waiting := jobs.filter(state=JobState.QUEUED).last():
+                run_here(waiting.pk, worker=run.job.worker)
+            else:
+                time.sleep(0.2)
+        return list(jobs.values_list("result", flat=True))
+    finally:
+        for job in jobs.filter(state__in=ACTIVE):
+            cancel_job(job=job)

@@ -1,0 +1,24 @@
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from backend.web.pages import app_page, health, unknown_route
+
+APPS = (
+    "accounts",
+    "jobs",
+    "imaging",
+    "annotations",
+    "grading",
+    "iterations",
+    "viewing",
+    "exchange",
+    "analysis",
+)
+
+urlpatterns = [
+    *(path("api/", include(f"backend.{app}.urls")) for app in APPS),
+    path("api/schema", SpectacularJSONAPIView.as_view()),
+    path("api/health", health),
+    re_path(r"^(?:api|assets)/", unknown_route),
+    re_path(r"", app_page),
+]

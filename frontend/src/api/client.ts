@@ -1,0 +1,55 @@
+/** The REST API, typed from its OpenAPI schema. Every failure is thrown as an ApiError. */
+import { MutationCache, QueryClient } from "@tanstack/react-query";
+import createFetchClient from "openapi-fetch";
+import createQueryClient from "openapi-react-query";
+import type { components, paths } from "./schema";
+
+export type Schema<Name extends keyof components["schemas"]> = components["schemas"][Name];
+
+export class ApiError extends Error {
+  /** A status of 0 means that the server was not reached. */
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Sent on the window when the server no longer knows this browser's login. */
+export const SIGNED_OUT_EVENT = "coneloop:signed-out";
+
+export function csrfToken(): string {
+  return /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
+}
+
+/** `fetch` for the API, for bodies that the typed client does not cover, such as binary ones. */
+export async function request(input: Request | string, init?: RequestInit): Promise<Response> {
+  const outgoing = new Request(input, init);
+  outgoing.headers.set("X-CSRFToken", csrfToken());
+  const response = await fetch(outgoing).catch((error: unknown) => {
+    throw outgoing.signal.aborted ? error : new ApiError(0, "The server cannot be reached.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) window.dispatchEvent(new Event(SIGNED_OUT_EVENT));
+  const body = (await response.json().catch(() => ({}))) as { detail?: string };
+  throw new ApiError(response.status, body.detail ?? `The server failed (${response.status}).`);
+}
+
+export const client = createFetchClient<paths>({ fetch: request });
+
+/** `api.useQuery("get", path, { params })` and `api.useMutation("post", path)`. */
+export const api = createQueryClient(client);
+
+export const queryClient: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The server is often this very machine, so the browser's idea of being offline says nothing.
+    queries: {
+      networkMode: "always",
+      retry: (failures, error) => error instanceof ApiError && error.status === 0 && failures < 3,
+    },
+    mutations: { networkMode: "always" },
+  },
+  // Any change may alter what the open page shows.
+  mutationCache: new MutationCache({ onSuccess: () => void queryClient.invalidateQueries() }),
+});

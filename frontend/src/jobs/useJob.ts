@@ -1,0 +1,28 @@
+import { useEffect, useRef } from "react";
+import { api, queryClient, type Schema } from "../api/client";
+import { useProject } from "../shell/context";
+
+export type Job = Schema<"Job">;
+
+export function isActive(job: Job | undefined): boolean {
+  return job?.state === "queued" || job?.state === "running";
+}
+
+/** Follows a job while it is active. When it ends, the page's other queries are refreshed. */
+export function useJob(known: Job): Job {
+  const path = { project_id: useProject().id, job_id: known.id };
+  const { data } = api.useQuery(
+    "get",
+    "/api/projects/{project_id}/jobs/{job_id}",
+    { params: { path } },
+    { refetchInterval: (query) => isActive(query.state.data ?? known) && 1000 },
+  );
+  const job = data ?? known;
+  const active = isActive(job);
+  const wasActive = useRef(active);
+  useEffect(() => {
+    if (wasActive.current && !active) void queryClient.invalidateQueries();
+    wasActive.current = active;
+  }, [active]);
+  return job;
+}

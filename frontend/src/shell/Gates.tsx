@@ -1,0 +1,56 @@
+/** Routes that load who is signed in and which project is open, before their pages show. */
+import { Link, Navigate, Outlet, useLocation, useParams, useRouteError } from "react-router";
+import { api, ApiError } from "../api/client";
+import { Loaded, Problem } from "../ui/feedback";
+import { Empty, Page } from "../ui/layout";
+import { ProjectContext, UserContext } from "./context";
+
+export function SignedIn() {
+  const me = api.useQuery("get", "/api/me");
+  const { pathname, search } = useLocation();
+  if (!me.data && me.error instanceof ApiError && me.error.status === 401) {
+    return <Navigate to="/sign-in" state={{ from: pathname + search }} replace />;
+  }
+  return (
+    <Loaded query={me}>
+      {(user) => (
+        <UserContext value={user}>
+          <Outlet />
+        </UserContext>
+      )}
+    </Loaded>
+  );
+}
+
+export function InProject() {
+  const project = api.useQuery("get", "/api/projects/{project_id}", {
+    params: { path: { project_id: Number(useParams().projectId) } },
+  });
+  if (!project.data && project.error) return <Lost error={project.error} />;
+  return (
+    <Loaded query={project}>
+      {(data) => (
+        <ProjectContext value={data}>
+          <Outlet />
+        </ProjectContext>
+      )}
+    </Loaded>
+  );
+}
+
+export function Lost({ error }: { error?: unknown }) {
+  return (
+    <main>
+      <Page title="This page cannot be shown">
+        <Problem error={error} />
+        <Empty title="Check the address, or reload the page">
+          Or go back to <Link to="/">your projects</Link>.
+        </Empty>
+      </Page>
+    </main>
+  );
+}
+
+export function Crashed() {
+  return <Lost error={useRouteError()} />;
+}

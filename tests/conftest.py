@@ -1,0 +1,61 @@
+import pytest
+from rest_framework.test import APIClient
+
+from backend.accounts.models import Project, Role
+from backend.jobs.execution import run_here
+from backend.jobs.models import Job, JobState
+from tests.factories import make_member
+
+pytest_plugins = ["tests.browser.fixtures"]
+
+
+@pytest.fixture
+def project(db):
+    return Project.objects.create(name="Study")
+
+
+@pytest.fixture
+def lead(project):
+    return make_member(project, "lead", Role.LEAD)
+
+
+@pytest.fixture
+def grader(project):
+    return make_member(project, "grader1", Role.GRADER)
+
+
+@pytest.fixture
+def grader2(project):
+    return make_member(project, "grader2", Role.GRADER)
+
+
+@pytest.fixture
+def viewer(project):
+    return make_member(project, "viewer", Role.VIEWER)
+
+
+@pytest.fixture
+def api(db):
+    """api(user) is an HTTP client signed in as that user; api() is anonymous."""
+
+    def signed_in(user=None):
+        client = APIClient()
+        client.default_format = "json"
+        if user:
+            client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def run_jobs(db):
+    """For unit tests: run every queued job in this process, and expect each to succeed."""
+
+    def run_all(*, may_fail=False):
+        while job := Job.objects.filter(state=JobState.QUEUED).order_by("pk").first():
+            run_here(job.pk)
+            job.refresh_from_db()
+            assert may_fail or job.state == JobState.DONE, f"{job.kind}: {job.error}"
+
+    return run_all

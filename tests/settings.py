@@ -1,0 +1,22 @@
+"""The product's own settings, in a passing data folder.
+
+The test database is a real file (or PostgreSQL, with DATABASE_URL), so that servers and workers
+started by a test can share it.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="coneloop-test-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+os.environ["CONELOOP_DATA"] = _folder
+# Playwright's synchronous API runs an event loop, which Django would take for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+from backend.settings import *  # noqa: E402, F403
+from backend.settings import DATA_FOLDER, DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_FOLDER / "test.sqlite3")}

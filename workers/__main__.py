@@ -1,0 +1,37 @@
+"""A Celery worker for one queue: python -m workers long|short NAME."""
+
+import sys
+import threading
+
+from backend.operations.processes import exit_with_parent
+from backend.startup import set_up_django
+
+# Threads, because Celery's prefork pool forbids child processes and breaks CUDA.
+THREADS = {"long": 1, "short": 3}
+
+
+def main() -> None:
+    exit_with_parent()
+    set_up_django()
+    from workers.app import app
+    from workers.presence import keep_announcing
+
+    queue, name = sys.argv[1:]
+    threading.Thread(
+        target=keep_announcing, kwargs={"name": name, "queue": queue}, daemon=True
+    ).start()
+    app.Worker(
+        hostname=name,
+        queues=[queue],
+        pool_cls="threads",
+        concurrency=THREADS[queue],
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+if __name__ == "__main__":
+    main()

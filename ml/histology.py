@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from ml.points import Kind
 
 CREDIT = "Curcio et al. 1990, temporal meridian"
-UM_PER_DEG = 280.0  # of the donor eyes, near the fovea
 
 ECCENTRICITY_DEG = (0.0, 0.36, 0.71, 1.07, 1.79, 3.57, 7.14, 10.71)
 DENSITY_PER_MM2 = {

@@ -42,9 +42,9 @@ def simulate(
         xy = cells.xy_um / um_per_px - 0.5
         parts.append(Points.at(xy[((xy >= 0) & (xy <= size_px - 1)).all(axis=1)], kind=kind))
     subject = f"SIM_{seed:04d}"
-    where = f"{eccentricity_deg:g}deg_L{location}"
+    where = f"{eccentricity_deg:g}degT_L{location}"
     return LabelledImage(
-        name=f"{subject}_{where}_V{visit}",
+        name=f"{subject}_simulated_{'achromatopsia_' if achromatopsia else ''}{where}_V{visit}",
         subject=subject,
         channels={
             Modality.CONFOCAL: optics.confocal(eye, mosaic, shadows, canvas, imaging),

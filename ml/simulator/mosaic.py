@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from ml.histology import UM_PER_DEG
+from ml.names import UM_PER_DEGREE
 from ml.points import Kind
 from ml.simulator.eye import Eye
 
@@ -33,7 +33,7 @@ class Patch:
     side_um: float
 
     def eccentricity_at(self, xy_um: Floats) -> Floats:
-        offset_deg = (xy_um - self.side_um / 2) / UM_PER_DEG
+        offset_deg = (xy_um - self.side_um / 2) / UM_PER_DEGREE
         return np.hypot(offset_deg[:, 0] + self.eccentricity_deg, offset_deg[:, 1])
 
 
@@ -75,7 +75,7 @@ def _rod_diameter_um(eye: Eye, eccentricity_deg: Floats) -> Floats:
 def _scatter(eye: Eye, kind: Kind, patch: Patch, rng: np.random.Generator) -> Floats:
     """Points at the local density. Random ones would clump more than relaxation can undo."""
     span_um = patch.side_um + 2 * MARGIN_UM
-    reach_deg = span_um / UM_PER_DEG
+    reach_deg = span_um / UM_PER_DEGREE
     around = np.linspace(-reach_deg, reach_deg, 101) + patch.eccentricity_deg
     most_per_um2 = eye.per_um2(kind, np.abs(around)).max()
     count = round(most_per_um2 * span_um**2)

@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from click.testing import CliRunner
+
+from backend.cli import metrics, simulate
+from ml.errors import InputError
+from ml.folders import load_labelled
+from ml.points import Kind
+from ml.samples import Modality
+from tests.ml.metrics.lattices import drawn, hexagonal
+
+
+def run(module, *arguments):
+    return CliRunner().invoke(module.command, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def lattice(tmp_path):
+    tifffile.imwrite(tmp_path / "lattice.tif", drawn(hexagonal()))
+    np.savetxt(tmp_path / "lattice_coords.csv", hexagonal() + 1, fmt="%.4f", delimiter=",")
+    return tmp_path / "lattice.tif", "--points", tmp_path / "lattice_coords.csv"
+
+
+def test_metrics_as_json(lattice):
+    values = json.loads(run(metrics, *lattice, "--um-per-px", 0.5, "--json").stdout)
+
+    assert values["bound_density_per_mm2"] == pytest.approx(46_188.02, abs=0.5)
+    assert values["peak_density_per_mm2"] == pytest.approx(46_188.02, abs=0.5)
+    assert values["nearest_distance_um"] == pytest.approx(5, abs=1e-3)
+    assert values["yellott_spacing_um"] == pytest.approx(5, rel=0.03)
+    assert values["six_sided_percent"] == 100
+    assert values["area_regularity"] is values["rods"] is None
+
+
+def test_without_a_scale_the_table_is_in_pixels_and_says_so(lattice):
+    result = run(metrics, *lattice)
+
+    assert "in pixels" in result.stderr
+    assert "10  px" in result.stdout
+    assert "not defined" in result.stdout
+    assert "µm" not in result.stdout
+
+
+@pytest.mark.parametrize("scale", ["0", "-1", "nan", "inf"])
+def test_an_impossible_scale_is_refused(lattice, scale):
+    with pytest.raises(InputError, match="above 0"):
+        run(metrics, *lattice, "--um-per-px", scale)
+
+
+def test_simulated_files_load_as_they_are_and_say_that_they_are_simulated(tmp_path):
+    result = run(simulate, "--out", tmp_path, "--eccentricity", 4.5, "--size", 120, "--subjects", 2)
+    run(simulate, "--out", tmp_path, "--size", 120, "--seed", 7, "--um-per-px", 0.6)
+
+    first, second, third = load_labelled(tmp_path, tmp_path)
+
+    assert "simulated" in result.stdout
+    assert [first.subject, second.subject, third.subject] == ["SIM_0000", "SIM_0001", "SIM_0007"]
+    assert set(first.channels) == {Modality.CONFOCAL, Modality.SPLIT}
+    assert (first.kinds, first.eccentricity_deg) == ((Kind.CONE, Kind.ROD), 4.5)
+    assert (tmp_path / "scale.csv").read_text().split()[1:] == [
+        f"{second.name},0.45",
+        f"{third.name},0.6",
+    ]
+
+    image = tmp_path / f"{first.name}_confocal.tif"
+    values = json.loads(run(metrics, image, "--points", image.with_suffix(".csv"), "--json").stdout)
+    assert values["rods"]["cells"] == len(first.points.of_kind(Kind.ROD))
+    assert "This image is simulated." in values["notes"]

@@ -23,14 +23,15 @@ def um_per_degree(axial_length_mm: float | None = None) -> float:
 
 @dataclass(frozen=True)
 class Position:
-    """From the fovea. Nasal and inferior are negative."""
+    """From the fovea: two components (nasal and inferior are negative), or only a distance."""
 
-    temporal: float
-    superior: float
     unit: Literal["um", "deg"]
+    temporal: float | None = None
+    superior: float | None = None
+    distance: float | None = None
 
     def eccentricity_deg(self, axial_length_mm: float | None = None) -> float:
-        distance = math.hypot(self.temporal, self.superior)
+        distance = self.distance or math.hypot(self.temporal or 0, self.superior or 0)
         return distance if self.unit == "deg" else distance / um_per_degree(axial_length_mm)
 
 
@@ -107,9 +108,9 @@ def parse_position(text: str) -> Position | None:
     if len(units) != 1:
         return None
     return Position(
-        along.get("T", 0.0) - along.get("N", 0.0),
-        along.get("S", 0.0) - along.get("I", 0.0),
         "deg" if units.pop() else "um",
+        temporal=along.get("T", 0.0) - along.get("N", 0.0),
+        superior=along.get("S", 0.0) - along.get("I", 0.0),
     )
 
 

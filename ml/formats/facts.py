@@ -1,0 +1,50 @@
+"""What is known about an image beside its pixels, from its name, a table or a manifest."""
+
+import datetime
+from dataclasses import dataclass, fields, replace
+from typing import Literal, Self
+
+from ml.names import Position, parse_name
+
+
+@dataclass(frozen=True)
+class Fovea:
+    x_px: float
+    y_px: float
+    temporal_direction_deg: float | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """None means that this source does not say."""
+
+    subject: str | None = None
+    split: Literal["train", "test"] | None = None
+    group: str | None = None
+    visit: str | None = None
+    date: datetime.date | None = None
+    eye: str | None = None
+    axial_length_mm: float | None = None
+    um_per_px: float | None = None
+    position: Position | None = None
+    location: str | None = None
+    fovea: Fovea | None = None
+
+    @classmethod
+    def from_name(cls, name: str) -> Self:
+        named = parse_name(name)
+        return cls(
+            subject=named.subject,
+            visit=named.visit and named.visit.isoformat(),
+            date=named.visit,
+            eye=named.eye,
+            position=named.position,
+            location=named.location or None,
+        )
+
+    def known(self) -> dict[str, object]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def over(self, weaker: Self) -> Self:
+        return replace(weaker, **self.known())  # type: ignore[arg-type]

@@ -1,0 +1,88 @@
+"""The manifest of Coneloop's own zip. Whatever an older version wrote must stay readable."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ml.errors import InputError
+from ml.formats.damage import decoding
+from ml.formats.facts import Facts
+from ml.formats.tables import read_text
+from ml.regions import Outline
+from ml.samples import Modality
+
+MANIFEST_NAME = "manifest.json"
+FORMAT = "coneloop"
+FORMAT_VERSION = 1
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class ListedFile(_Part):
+    path: str
+    sha256: str
+
+
+class ListedChannel(ListedFile):
+    modality: Modality
+    page: Annotated[int, Field(ge=0)] = 0
+
+
+class ListedVersion(_Part):
+    number: int
+    authors: list[str]
+    created_at: datetime | None
+    kinds: Annotated[list[Literal["cone", "rod"]], Field(min_length=1)]
+    graded: list[Outline]
+    ungradable: list[Outline]
+    point_count: int
+    points: ListedFile
+    masks: list[ListedFile]
+
+
+class ListedImage(_Part):
+    name: str
+    width: int
+    height: int
+    status: str
+    facts: Facts
+    channels: Annotated[list[ListedChannel], Field(min_length=1)]
+    version: ListedVersion | None
+
+
+class ListedSubject(_Part):
+    code: str
+    split: Literal["train", "test"]
+    group: str
+
+
+class Manifest(_Part):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    written_by: str
+    project: str
+    simulated: bool
+    iteration: int | None
+    subjects: list[ListedSubject]
+    images: list[ListedImage]
+
+
+def read_manifest(path: Path) -> Manifest | None:
+    """None if the file is some other tool's manifest."""
+    with decoding(path.name, "JSON"):
+        document = json.loads(read_text(path))
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        return None
+    if document.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{path.name}: was written by a newer Coneloop; upgrade to read it")
+    try:
+        return Manifest.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path.name}: {place}: {first['msg']}") from None

@@ -70,8 +70,12 @@ class Coneloop(click.Group):
         except BrokenPipeError:
             raise
         except Exception as error:
+            from django.db import OperationalError  # Slow to import, so only on failure.
+
             if is_disk_full(error):
                 raise _one_line(DISK_FULL) from error
+            if isinstance(error, OperationalError):
+                raise _one_line(f"The database cannot be used: {error}") from error
             if isinstance(error, OSError) and error.filename:
                 raise _one_line(f"{error.filename}: {error.strerror}") from error
             raise

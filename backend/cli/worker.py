@@ -12,12 +12,14 @@ from backend.operations.supervisor import running_workers
 @click.command()
 @click.option(
     "--queue",
-    type=click.Choice([queue.value for queue in Queue]),
-    help="long trains and detects; short imports, exports and measures. The default is both.",
+    type=click.Choice([*(queue.value for queue in Queue), "both"]),
+    default="both",
+    show_default=True,
+    help="long trains and detects; short imports, exports and measures.",
 )
-def command(queue: str | None) -> None:
+def command(queue: str) -> None:
     """Run workers alone, on this machine or on another that shares the lab's settings."""
-    queues = [Queue(queue)] if queue else list(Queue)
+    queues = list(Queue) if queue == "both" else [Queue(queue)]
     with until_interrupted(), running_workers(queues):
         click.echo(f"Working on {' and '.join(queues)} jobs. Ctrl-C stops it.")
         while True:

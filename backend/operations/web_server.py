@@ -9,8 +9,9 @@ from django.urls import get_resolver
 from waitress.server import create_server
 
 from ml.errors import InputError
+from ml.limits import FILE_BYTES
 
-MAX_REQUEST_BYTES = 8 * 2**30
+MAX_REQUEST_BYTES = FILE_BYTES + 2**20
 
 
 def listen(*, host: str, port: int) -> Callable[[], None]:

@@ -39,3 +39,36 @@ class Membership(models.Model):
     def is_masked(self) -> bool:
         """Whether image names, subjects, groups and visits are withheld from this member."""
         return self.project.masked_grading and self.role == Role.GRADER
+
+
+class ApiToken(models.Model):
+    """Lets a script act as its owner. The secret is shown once, and only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    sha256 = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+
+class PasswordAttempt(models.Model):
+    """A password that was tried and has not proved right."""
+
+    # Hashed, because people type their password into the name's box.
+    name_hash = models.CharField(max_length=64)
+    address = models.CharField(max_length=64)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+
+class AuditEntry(models.Model):
+    """Who did what. Images and subjects are held by id, so that erasing one erases its name."""
+
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, blank=True, related_name="+")
+    # Null for the command line, for chores, and for a failed sign-in.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    action = models.CharField(max_length=200)
+    detail = models.CharField(max_length=500, blank=True)
+    image_id = models.BigIntegerField(null=True, blank=True)
+    subject_id = models.BigIntegerField(null=True, blank=True)
+    address = models.CharField(max_length=64, blank=True)
+    at = models.DateTimeField(auto_now_add=True)

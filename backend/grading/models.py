@@ -1,7 +1,7 @@
 from django.db import models
 
 from backend.accounts.models import User
-from backend.annotations.models import GradingPass
+from backend.annotations.models import GradingPass, Version
 from backend.imaging.models import Image
 
 
@@ -16,3 +16,25 @@ class Assignment(models.Model):
     reason = models.CharField(max_length=300, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     done_at = models.DateTimeField(null=True, blank=True)
+    skip_reason = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["image", "grading_pass"],
+                condition=models.Q(done_at=None),
+                name="one_open_assignment_per_pass",
+            )
+        ]
+
+
+class SecondGrading(models.Model):
+    """A blind grading, set against the main pass as it stood when the blind one was submitted."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="second_grading")
+    first = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    # For each kind that both graded, the fields of an `ml.scoring.Score`, with the first as truth.
+    scores = models.JSONField()
+    disagreements = models.PositiveIntegerField()
+    settled = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")

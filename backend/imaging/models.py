@@ -103,8 +103,11 @@ class Image(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "name"]),
-            models.Index(fields=["project", "status"]),
+            # Each ends in what lists are sorted by, and leaves deleted images out as lists do,
+            # so that a page or a count is read from the index alone.
+            models.Index(fields=["project", "deleted_at", "name"]),
+            models.Index(fields=["project", "deleted_at", "masked_name"]),
+            models.Index(fields=["project", "deleted_at", "status", "name"]),
         ]
 
     @property

@@ -1,0 +1,100 @@
+"""Choosing images, and people, for a blind second grading."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
+
+from backend.accounts.models import Project, Role
+from backend.accounts.projects import lock_project
+from backend.annotations.models import GradingPass, Version
+from backend.grading.models import Assignment
+from backend.grading.queues import Dealer, member_ids
+from backend.imaging.models import Image, Status
+
+GRADED = (Status.CHECKED, Status.IN_REVIEW)
+
+
+@transaction.atomic
+def keep_second_grading_share(*, project: Project, newest: Image | None = None) -> None:
+    """Tops the second gradings up to the project's share of the images that were graded here.
+
+    The image just submitted goes first, as nobody has had the time to look at its marks.
+    """
+    if not project.second_grading_share:
+        return
+    lock_project(project=project)
+    graded = project.images.filter(Exists(_assignments(GradingPass.MAIN).exclude(done_at=None)))
+    graded = graded.exclude(status=Status.SKIPPED)
+    # Rounded first, or 0.1 x 30 would come to 4.
+    wanted = math.ceil(round(project.second_grading_share * graded.count(), 6))
+    lacking = wanted - graded.filter(Exists(_assignments(GradingPass.BLIND))).count()
+    if lacking > 0:
+        newest_first = Case(When(pk=newest.pk if newest else 0, then=0), default=1)
+        teams = [member_ids(project=project, role=role) for role in (Role.GRADER, Role.LEAD)]
+        _ask(project, graded.order_by(newest_first, "masked_name"), teams, most=lacking)
+
+
+@transaction.atomic
+def ask_for_second_gradings(
+    *, project: Project, images: QuerySet[Image], grader_ids: Sequence[int]
+) -> int:
+    """A lead's choice, which also moves waiting ones. Returns how many could be given out."""
+    lock_project(project=project)
+    chosen = project.images.filter(pk__in=list(images.values_list("pk", flat=True)))
+    return _ask(project, chosen.order_by("name"), [grader_ids], replace=True)
+
+
+def withdraw_second_gradings(*, images: QuerySet[Image]) -> int:
+    waiting = Assignment.objects.filter(grading_pass=GradingPass.BLIND, done_at=None)
+    return waiting.filter(image__in=images).delete()[0]
+
+
+def _assignments(grading_pass: GradingPass) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(image=OuterRef("pk"), grading_pass=grading_pass)
+
+
+def _ask(
+    project: Project,
+    images: QuerySet[Image],
+    teams: Iterable[Sequence[int]],
+    *,
+    most: int | None = None,
+    replace: bool = False,
+) -> int:
+    """Each image goes to the first of the teams that has someone who is new to it."""
+    asked = _assignments(GradingPass.BLIND)
+    images = images.filter(
+        ~Exists(asked.exclude(done_at=None) if replace else asked), status__in=GRADED
+    )
+    involved, dealer = _people_involved(images), Dealer(project)
+    chosen: dict[int, int | None] = {}
+    for image_id in images.values_list("pk", flat=True):
+        if len(chosen) == most:
+            break
+        strangers = ([each for each in team if each not in involved[image_id]] for team in teams)
+        if team := next(filter(None, strangers), None):
+            chosen[image_id] = dealer.deal(team)
+    withdraw_second_gradings(images=project.images.filter(pk__in=list(chosen)))
+    Assignment.objects.bulk_create(
+        Assignment(
+            image_id=image_id,
+            grader_id=grader_id,
+            grading_pass=GradingPass.BLIND,
+            reason="Blind second grading",
+        )
+        for image_id, grader_id in chosen.items()
+    )
+    return len(chosen)
+
+
+def _people_involved(images: QuerySet[Image]) -> dict[int, set[int]]:
+    image_ids = images.order_by().values("pk")
+    authors = Version.objects.filter(image__in=image_ids).values_list("image_id", "authors")
+    graders = Assignment.objects.filter(image__in=image_ids, grading_pass=GradingPass.MAIN)
+    involved = defaultdict(set)
+    for image_id, user_id in [*authors, *graders.values_list("image_id", "grader_id")]:
+        involved[image_id].add(user_id)
+    return involved

@@ -1,0 +1,123 @@
+"""Putting images into graders' queues, and taking them out."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from backend.accounts.models import Project, Role, User
+from backend.accounts.projects import lock_project
+from backend.annotations.models import GradingPass
+from backend.grading.models import Assignment
+from backend.imaging.models import Image, Status
+
+REASON_LENGTH = 300
+
+
+def open_assignments(*, project: Project) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(done_at=None, image__project=project, image__deleted_at=None)
+
+
+def member_ids(*, project: Project, role: Role) -> list[int]:
+    members = project.memberships.filter(role=role).order_by("pk")
+    return list(members.values_list("user_id", flat=True))
+
+
+class Dealer:
+    """Deals each image to whoever has the shortest queue."""
+
+    def __init__(self, project: Project) -> None:
+        lengths = open_assignments(project=project).values_list("grader").annotate(Count("pk"))
+        self._lengths = Counter[int | None](dict(lengths))
+
+    def deal(self, grader_ids: Sequence[int]) -> int | None:
+        chosen = min(grader_ids, key=self._lengths.__getitem__, default=None)
+        self._lengths[chosen] += 1
+        return chosen
+
+
+@transaction.atomic
+def queue_images(*, project: Project, reasons: Mapping[int, str]) -> list[int]:
+    """Shares images (id: why it was chosen) among the graders, in the order given.
+
+    Only unlabelled images go in, so a second call does no harm. Returns the ids of those.
+    """
+    lock_project(project=project)
+    unlabelled = project.images.filter(pk__in=reasons, status=Status.UNLABELLED)
+    fresh = set(unlabelled.values_list("pk", flat=True))
+    chosen = {image_id: reason for image_id, reason in reasons.items() if image_id in fresh}
+    _hand_out(project, chosen, member_ids(project=project, role=Role.GRADER))
+    return list(chosen)
+
+
+@transaction.atomic
+def assign_images(*, project: Project, images: QuerySet[Image], grader_ids: Sequence[int]) -> int:
+    """A lead's choice: it also moves images between queues, and has checked ones looked at again.
+
+    With no graders, anybody can take them. Skipped images and those in review are left alone.
+    """
+    lock_project(project=project)
+    wanted = images.exclude(status__in=[Status.SKIPPED, Status.IN_REVIEW]).order_by("name")
+    reasons = dict.fromkeys(wanted.values_list("pk", flat=True), "Chosen by a lead")
+    reasons |= dict(_open_main(reasons).values_list("image_id", "reason"))
+    _hand_out(project, reasons, grader_ids)
+    return len(reasons)
+
+
+@transaction.atomic
+def unassign_images(*, project: Project, images: QuerySet[Image]) -> int:
+    """Takes images out of the main pass's queues. Their drafts are kept."""
+    lock_project(project=project)
+    image_ids = list(images.values_list("pk", flat=True))
+    removed, _ = _open_main(image_ids).delete()
+    project.images.filter(pk__in=image_ids, status=Status.QUEUED).update(status=Status.UNLABELLED)
+    return removed
+
+
+@transaction.atomic
+def hand_back(*, image: Image, grader: User | None) -> None:
+    """Puts an image that a reviewer returned into its grader's queue, or else a colleague's."""
+    project = image.project
+    lock_project(project=project)
+    graders = member_ids(project=project, role=Role.GRADER)
+    if grader and (
+        grader.is_superuser or grader.pk in graders + member_ids(project=project, role=Role.LEAD)
+    ):
+        graders = [grader.pk]
+    _hand_out(project, {image.pk: "Returned by the reviewer"}, graders)
+
+
+@transaction.atomic
+def release_queue(*, project: Project, user: User) -> None:
+    """Shares out the queue of someone who no longer grades in the project."""
+    lock_project(project=project)
+    theirs = Assignment.objects.filter(image__project=project, grader=user, done_at=None)
+    theirs.filter(grading_pass=GradingPass.BLIND).delete()
+    reasons = dict(theirs.order_by("pk").values_list("image_id", "reason"))
+    _hand_out(project, reasons, member_ids(project=project, role=Role.GRADER))
+
+
+def _open_main(image_ids: Collection[int]) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(
+        image__in=list(image_ids), grading_pass=GradingPass.MAIN, done_at=None
+    )
+
+
+def _hand_out(project: Project, reasons: Mapping[int, str], grader_ids: Sequence[int]) -> None:
+    _open_main(reasons).delete()
+    # Someone who is to grade an image blind must not be sent to its main pass.
+    blind = open_assignments(project=project).filter(grading_pass=GradingPass.BLIND)
+    blinded = dict(blind.values_list("image_id", "grader_id"))
+    dealer = Dealer(project)
+    Assignment.objects.bulk_create(
+        Assignment(
+            image_id=image_id,
+            grader_id=dealer.deal([each for each in grader_ids if each != blinded.get(image_id)]),
+            reason=reason[:REASON_LENGTH],
+        )
+        for image_id, reason in reasons.items()
+    )
+    Image.with_deleted.filter(pk__in=list(reasons), status=Status.UNLABELLED).update(
+        status=Status.QUEUED
+    )

@@ -1,0 +1,1 @@
+"""Finding photoreceptors: the classical detector, the networks, and their training."""

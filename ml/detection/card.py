@@ -32,6 +32,8 @@ class ModelCard(BaseModel):
     options: dict[str, str] = {}
     # Numbers that only the architecture understands.
     settings: dict[str, FiniteFloat] = {}
+    # Where channels are fused late: for each kind, the share of the weight that each channel gets.
+    channel_shares: tuple[tuple[Annotated[float, Field(ge=0, le=1)], ...], ...] = ()
     preset: str = ""
     seed: int = 0
     steps: int = 0
@@ -50,6 +52,9 @@ class ModelCard(BaseModel):
             raise ValueError("a channel or a kind is listed twice")
         if self.thresholds and len(self.thresholds) != len(self.kinds):
             raise ValueError("there must be one threshold for each kind")
+        shares = [len(one) for one in self.channel_shares]
+        if shares and shares != [len(self.channels)] * len(self.kinds):
+            raise ValueError("there must be one share for each kind and channel")
         return self
 
     def threshold(self, kind: Kind) -> float:

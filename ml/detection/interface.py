@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from ml.detection.card import ModelCard
 from ml.errors import InputError
-from ml.points import Points
+from ml.points import Kind, Points
 from ml.samples import Channels, LabelledImage
 
 
@@ -61,3 +63,11 @@ def require_channels(card: ModelCard, channels: Channels) -> None:
         raise InputError(
             f"the model needs a {' and a '.join(missing)} channel, which the image lacks"
         )
+
+
+def detection_from(candidates: Points, card: ModelCard) -> Detection:
+    """Parts the candidates at the card's thresholds."""
+    thresholds = np.ones(len(Kind), np.float32)
+    thresholds[list(card.kinds)] = card.thresholds
+    found = candidates.score >= thresholds[candidates.kind]
+    return Detection(Points.joined([candidates[found]]), Points.joined([candidates[~found]]))

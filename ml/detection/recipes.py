@@ -1,4 +1,4 @@
-"""The architectures that can be trained, with their presets and options. Nothing here loads torch."""
+"""The trainable architectures, with their presets and options. Nothing here loads torch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -39,6 +39,14 @@ ARCHITECTURES = {
                 {"heat-map": "Peaks of the heat map", "flows": "Centres of mass of the cell masks"},
             ),
             "attention": Option("Attention", {"on": "On", "off": "Off"}),
+        },
+    ),
+    "rac-cnn": Architecture(
+        label="RAC-CNN",
+        module="ml.detection.rac_cnn.model",
+        presets={
+            "quick": "Quick: a narrower network, a few minutes",
+            "paper": "As published (SGD, 100 epochs): hours without a GPU",
         },
     ),
 }

@@ -1,0 +1,119 @@
+"""From an image of any size and scale to candidate points, a tile and a zoom at a time."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ml.detection.aa_unet.contrast import local_contrast
+from ml.detection.aa_unet.network import Networks
+from ml.detection.aa_unet.readouts import READOUTS
+from ml.detection.aa_unet.survey import CELL_PX, Survey, as_batch, survey
+from ml.detection.card import ModelCard
+from ml.detection.devices import best_device, memory_explained, mixed_precision
+from ml.detection.intensity import Plane, has_structure, resampled, without_padding
+from ml.detection.peaks import values_at
+from ml.detection.tiling import Tile, distinct, origin, tiles
+from ml.points import Points, Source
+from ml.samples import Channels, Modality
+
+_TILE_PX = 768
+_CONTEXT_IN_SPACINGS = 4
+# The U-Net is trained half an octave either side of its working spacing, so it needs few zooms.
+_ZOOM_STEP_OCTAVES = 0.7
+_NOT_WORTH_RESAMPLING_OCTAVES = 0.2
+_SAME_CELL_IN_SPACINGS = 0.45
+# Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
+_WHOLE_PIXELS_FROM_PX = 6.0
+
+
+class Finder:
+    def __init__(self, networks: Networks, card: ModelCard) -> None:
+        self._card, self._device = card, best_device()
+        self._networks = deepcopy(networks)
+        self._networks.fuse()
+        with memory_explained():
+            self._networks.placed_on(self._device)
+
+    def candidates(self, channels: Channels) -> Points:
+        """Every possible centre with its score, before any threshold."""
+        images = [channels[modality] for modality in self._card.channels]
+        height, width = images[0].shape
+        with torch.inference_mode(), memory_explained():
+            surveyed = self.survey(images)
+            parts = [
+                part
+                for tile in tiles((height, width), _TILE_PX, multiple_of=CELL_PX)
+                for part in self._in_tile(images, tile, surveyed)
+            ]
+        return distinct(parts)
+
+    def survey(self, images: Sequence[NDArray[Any]]) -> Survey:
+        surveyed = survey(self._networks.gauge, images, self._card)
+        if self._card.scaling == "fixed":
+            settings = self._card.settings
+            surveyed.octaves[:] = np.log2(settings["working_spacing_px"] / settings["zoom"])
+        return surveyed
+
+    def _in_tile(
+        self, images: Sequence[NDArray[Any]], tile: Tile, surveyed: Survey
+    ) -> Iterator[tuple[Points, float]]:
+        octaves = surveyed.octaves[
+            tile.top // CELL_PX : -(-tile.bottom // CELL_PX),
+            tile.left // CELL_PX : -(-tile.right // CELL_PX),
+        ]
+        steps = np.rint((octaves - np.median(octaves)) / _ZOOM_STEP_OCTAVES)
+        for step in np.unique(steps):
+            count, zones, boxes, _ = cv2.connectedComponentsWithStats(
+                (steps == step).view(np.uint8)
+            )
+            for zone in range(1, count):
+                left, top, width, height = (int(one) * CELL_PX for one in boxes[zone, :4])
+                left, top = left + tile.left, top + tile.top
+                box = Tile(top, min(top + height, tile.bottom), left, min(left + width, tile.right))
+                spacing_px = 2 ** float(np.median(octaves[zones == zone]))
+                for points, radius_px in self._at_scale(images, box, spacing_px, surveyed.polarity):
+                    # A cone on a zone's border is reported from both sides, and one is kept.
+                    corners = radius_px / 2 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+                    cells = (points.xy - [tile.left, tile.top] + 0.5) / CELL_PX - 0.5
+                    near = [values_at(zones, cells + one / CELL_PX) == zone for one in corners]
+                    owned = np.any(near, axis=0) & box.holds(points.xy, radius_px / 2)
+                    yield points[owned], radius_px
+
+    def _at_scale(
+        self, images: Sequence[NDArray[Any]], box: Tile, spacing_px: float, polarity: float
+    ) -> Iterator[tuple[Points, float]]:
+        card, (height, width) = self._card, images[0].shape
+        zoom = card.settings["working_spacing_px"] / spacing_px
+        if abs(np.log2(zoom)) < _NOT_WORTH_RESAMPLING_OCTAVES:
+            zoom = 1.0
+        window = box.window(max(32, round(_CONTEXT_IN_SPACINGS * spacing_px)), (height, width))
+        planes = [without_padding(image[window]) for image in images]
+        retina = np.any([has_structure(plane) for plane in planes], axis=0)
+        if not retina.any():
+            return
+        signs = [polarity if one is Modality.SPLIT else 1 for one in card.channels]
+        working = [resampled(plane, zoom) * sign for plane, sign in zip(planes, signs, strict=True)]
+        maps, brightness = self._maps(working)
+        size = np.array(retina.shape[::-1])
+        for kind, kind_maps in zip(card.kinds, maps, strict=True):
+            xy, scores = READOUTS[card.options["readout"]](kind_maps, brightness)
+            xy = np.clip((xy + 0.5) * size / working[0].shape[::-1] - 0.5, 0, size - 1)
+            if card.settings["whole_pixels"] and spacing_px >= _WHOLE_PIXELS_FROM_PX:
+                xy = np.rint(xy)
+            points = Points.at(xy + origin(window), kind=kind, source=Source.MODEL, score=scores)
+            yield points[values_at(retina, xy)], _SAME_CELL_IN_SPACINGS * spacing_px
+
+    def _maps(self, planes: Sequence[Plane]) -> tuple[Plane, Plane | None]:
+        """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
+        height, width = planes[0].shape
+        contrast = local_contrast(as_batch(planes, self._device))
+        with mixed_precision(self._device):
+            maps = self._networks.unet(contrast)[0]
+        is_confocal = self._card.channels[0] is Modality.CONFOCAL
+        brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
+        return maps[..., :height, :width].cpu().numpy(), brightness

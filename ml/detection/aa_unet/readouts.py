@@ -1,0 +1,63 @@
+"""From the U-Net's maps of one kind to centres and scores, in either of two ways."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ml.detection.aa_unet.network import FLOW, HEAT, INSIDE
+from ml.detection.intensity import Plane
+from ml.detection.peaks import find_peaks, values_at
+
+Centres = tuple[NDArray[np.float64], NDArray[np.float32]]
+
+# Weaker than this is not even a near miss.
+LOWEST_SCORE = 0.08
+_SMOOTHING_PX = 0.8
+_DOUBLINGS = 5
+_SMALLEST_CELL_PX = 4
+
+
+def from_heat_map(maps: Plane, brightness: Plane | None) -> Centres:
+    return find_peaks(_heat(maps), LOWEST_SCORE)
+
+
+def from_flows(maps: Plane, brightness: Plane | None) -> Centres:
+    """The paper's way: each cell's centre of mass, weighted by brightness if cones are bright."""
+    cells, sinks = cell_masks(maps)
+    y, x = np.indices(cells.shape).reshape(2, -1)
+    labels, count = cells.ravel(), len(sinks) + 1
+    mass = np.ones(len(labels)) if brightness is None else brightness.ravel().clip(0) ** 2 + 0.02
+    total, *moments = (np.bincount(labels, mass * one, count)[1:] for one in (1, x, y))
+    scores = values_at(cv2.dilate(_heat(maps), np.ones((3, 3), np.uint8)), sinks)
+    kept = (np.bincount(labels, minlength=count)[1:] >= _SMALLEST_CELL_PX) & (scores > LOWEST_SCORE)
+    return np.column_stack(moments)[kept] / total[kept, None], scores[kept]
+
+
+def cell_masks(maps: Plane) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """Follows the flows: pixels that end at one sink are one cell. Cell n has sink n - 1."""
+    height, width = maps.shape[1:]
+    y, x = np.indices((height, width), np.float32)
+    dx, dy = maps[FLOW]
+    end = np.dstack([np.clip(x + dx, 0, width - 1), np.clip(y + dy, 0, height - 1)])
+    # Applying the map to itself doubles the steps taken: 32 steps for the price of 5.
+    for _ in range(_DOUBLINGS):
+        end = cv2.remap(end, end, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    columns, rows = np.rint(end).astype(np.intp).transpose(2, 0, 1)
+    inside = maps[INSIDE] > 0
+    arrivals = np.bincount((rows * width + columns)[inside], minlength=height * width)
+    crowded = cv2.boxFilter(arrivals.reshape(height, width).astype(np.float32), -1, (2, 2)) >= 1
+    _, basins, _, sinks = cv2.connectedComponentsWithStats(crowded.view(np.uint8), connectivity=4)
+    return np.where(inside, basins[rows, columns], 0).astype(np.int32), sinks[1:] - 0.5
+
+
+def _heat(maps: Plane) -> Plane:
+    return np.asarray(cv2.GaussianBlur(expit(maps[HEAT]), (0, 0), _SMOOTHING_PX), np.float32)
+
+
+READOUTS: dict[str, Callable[[Plane, Plane | None], Centres]] = {
+    "heat-map": from_heat_map,
+    "flows": from_flows,
+}

@@ -1,0 +1,86 @@
+"""The training loop, which teaches the U-Net and its gauge together."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import isfinite
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim import Optimizer
+
+from ml.detection.aa_unet.augment import augment
+from ml.detection.aa_unet.batches import Batch
+from ml.detection.aa_unet.contrast import local_contrast
+from ml.detection.aa_unet.crops import CROP_PX, Cropper
+from ml.detection.aa_unet.lessons import Lesson
+from ml.detection.aa_unet.losses import gauge_loss, unet_loss
+from ml.detection.aa_unet.network import Networks
+from ml.detection.aa_unet.schedules import schedule_for
+from ml.detection.card import ModelCard
+from ml.detection.checkpoints import Checkpoint
+from ml.detection.devices import best_device, memory_explained, mixed_precision, with_largest_batch
+from ml.detection.interface import Progress, Training
+from ml.errors import InputError
+from ml.samples import Modality
+
+
+def fit(
+    networks: Networks, lessons: Sequence[Lesson], card: ModelCard, run: Training, *, warm: bool
+) -> int:
+    """Gives the number of steps taken."""
+    crops = max(len(lessons), round(sum(one.graded_area.area for one in lessons) / CROP_PX**2))
+    schedule = schedule_for(card.preset, crops_in_epoch=crops, warm=warm, steps=run.steps)
+    with memory_explained():
+        networks.placed_on(best_device()).train()
+    optimiser = schedule.optimiser(networks.parameters())
+    checkpoint = Checkpoint(run, schedule.steps, networks, optimiser)
+    take_step = partial(_step, networks, optimiser, Cropper(lessons, card), card)
+    batch_size = schedule.batch_size
+    for step in range(checkpoint.resume(), schedule.steps):
+        for group in optimiser.param_groups:
+            group["lr"] = schedule.rate(step)
+        loss, batch_size = with_largest_batch(partial(take_step, step), batch_size)
+        if not isfinite(loss):
+            raise InputError("training diverged: check the images for extreme values")
+        checkpoint.keep(step + 1)
+        run.on_progress(Progress(step + 1, schedule.steps, loss))
+    return schedule.steps
+
+
+def _step(
+    networks: Networks,
+    optimiser: Optimizer,
+    cropper: Cropper,
+    card: ModelCard,
+    step: int,
+    batch_size: int,
+) -> float:
+    device = next(networks.parameters()).device
+    # Drawn from the step's number, so that a resumed run sees what an unbroken one would.
+    rng = np.random.default_rng([card.seed % 2**32, step])
+    cells, scales = (
+        Batch.of([cut(rng) for _ in range(batch_size)], device)
+        for cut in (cropper.for_unet, cropper.for_gauge)
+    )
+    for batch in (cells, scales):
+        augment(batch, card, int(rng.integers(2**32)))
+    polarity = _invert_some(scales, card, rng)
+    contrasts = local_contrast(cells.pixels), local_contrast(scales.pixels)
+    optimiser.zero_grad()
+    with mixed_precision(device):
+        maps, readings = networks.unet(contrasts[0]), networks.gauge(contrasts[1]).float()
+    loss = unet_loss(maps, cells)
+    (loss + gauge_loss(readings, scales, polarity)).backward()
+    optimiser.step()
+    return loss.item()
+
+
+def _invert_some(batch: Batch, card: ModelCard, rng: np.random.Generator) -> Tensor:
+    """Gives the polarity that the gauge should read in each crop."""
+    device, count = batch.pixels.device, len(batch.pixels)
+    if Modality.SPLIT not in card.channels:
+        return torch.full((count, 1, 1, 1), 0.5, device=device)
+    signs = torch.tensor(rng.choice([-1.0, 1.0], (count, 1, 1)), dtype=torch.float32, device=device)
+    batch.pixels[:, card.channels.index(Modality.SPLIT)] *= signs
+    return (signs[:, None] + 1) / 2

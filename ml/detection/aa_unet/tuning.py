@@ -1,0 +1,59 @@
+"""Chooses each kind's threshold on images with checked marks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ml.detection.aa_unet.inference import Finder
+from ml.detection.aa_unet.network import Networks
+from ml.detection.card import ModelCard
+from ml.detection.tiling import Tile, origin
+from ml.points import Kind, Points
+from ml.samples import LabelledImage
+from ml.scoring import score_image
+
+USUAL_THRESHOLD = 0.35
+_THRESHOLDS = np.linspace(0.15, 0.6, 19)
+_MOST_IMAGES, _MOST_PX = 40, 1024
+# A few images tell little: a threshold 0.1 from the usual one must save this many errors.
+_ERRORS_TO_MOVE = 3.0
+
+
+def tuned(networks: Networks, card: ModelCard, images: Sequence[LabelledImage]) -> ModelCard:
+    marked = [image for image in images if len(image.points)]
+    sample = marked[:: len(marked) // (_MOST_IMAGES + 1) + 1]
+    finder = Finder(networks, card)
+    found = [_candidates(finder, image) for image in sample]
+    return card.replace(thresholds=tuple(_threshold(found, kind) for kind in card.kinds))
+
+
+def _candidates(finder: Finder, image: LabelledImage) -> tuple[LabelledImage, Points]:
+    """Of a montage, only the part around its middle mark."""
+    x, y = image.points.xy[len(image.points) // 2].astype(int)
+    window = Tile(y, y, x, x).window(_MOST_PX // 2, image.shape)
+    found = finder.candidates({one: pixels[window] for one, pixels in image.channels.items()})
+    found.xy[:] += origin(window)
+    part = Tile(window[0].start, window[0].stop, window[1].start, window[1].stop)
+    marks = image.points[part.holds(image.points.xy)]
+    return replace(image, points=marks), found
+
+
+def _threshold(found: Sequence[tuple[LabelledImage, Points]], kind: Kind) -> float:
+    errors = np.zeros(len(_THRESHOLDS))
+    for image, points in found:
+        if kind in image.kinds:
+            errors += [
+                score_image(
+                    image.points,
+                    points[points.score >= threshold],
+                    image.shape,
+                    region=image.region,
+                    kind=kind,
+                ).errors
+                for threshold in _THRESHOLDS
+            ]
+    reluctance = _ERRORS_TO_MOVE * ((_THRESHOLDS - USUAL_THRESHOLD) / 0.1) ** 2
+    best = np.argmin(gaussian_filter1d(errors, 1, mode="nearest") + reluctance)
+    return round(float(_THRESHOLDS[best]), 3)

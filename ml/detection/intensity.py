@@ -1,0 +1,79 @@
+"""Which pixels show retina, and their values on a common scale. NaN stands for no data."""
+
+from itertools import product
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Plane = NDArray[np.float32]
+
+_FLAT_PX = 15
+_THINNEST_FRAME_PX = 2
+_NOISE_WINDOW_PX = 63
+_NOISE_Z_SCORE = 5.5
+
+
+def padding(pixels: NDArray[Any]) -> NDArray[np.bool_]:
+    """Where there is no image: wide areas of one value, a frame of one value, and NaN."""
+    values = np.asarray(pixels, np.float32)
+    missing = ~np.isfinite(values)
+    if missing.any():
+        values = np.where(missing, np.float32(0), values)
+    # Repeating the edge makes a thin frame as wide as any other padding.
+    edge = _FLAT_PX - _THINNEST_FRAME_PX
+    wide = cv2.copyMakeBorder(values, edge, edge, edge, edge, cv2.BORDER_REPLICATE)
+    square = np.ones((_FLAT_PX, _FLAT_PX), np.uint8)
+    lowest = cv2.erode(wide, square)
+    flat = lowest == cv2.dilate(wide, square)
+    # A repeated pixel or two is flat by itself: squares must reach into the image.
+    ends = (slice(_FLAT_PX // 2), slice(-(_FLAT_PX // 2), None))
+    for end in ends:
+        flat[end] = flat[:, end] = False
+    for rows, columns in product((slice(edge), slice(-edge, None)), repeat=2):
+        flat[rows, columns] = False
+    if not flat.any():
+        return missing
+    if values.min() < values.max():
+        flat &= lowest < values.max()  # the flat top of a large saturated cone is not padding
+    return missing | (cv2.dilate(flat.view(np.uint8), square)[edge:-edge, edge:-edge] > 0)
+
+
+def without_padding(pixels: NDArray[Any]) -> Plane:
+    return np.where(padding(pixels), np.float32(np.nan), pixels.astype(np.float32))
+
+
+def standardise(plane: Plane) -> Plane:
+    """Mean 0 and standard deviation 1, which undoes any offset and gain. NaN becomes 0."""
+    known = np.isfinite(plane)
+    mean, deviation = (value.item() for value in cv2.meanStdDev(plane, mask=known.view(np.uint8)))
+    return np.where(known, (plane - mean) / (deviation or 1.0), np.float32(0))
+
+
+def has_structure(plane: Plane) -> NDArray[np.bool_]:
+    """False in padding, and wherever neighbouring pixels are no more alike than in white noise."""
+    known = np.isfinite(plane)
+    values, weight = standardise(plane), known.astype(np.float32)
+    detail = (values - _box(values, _FLAT_PX) / np.maximum(_box(weight, _FLAT_PX), 1)) * weight
+    products = np.zeros_like(detail)
+    products[1:, 1:] = detail[1:, 1:] * (detail[:-1, 1:] + detail[1:, :-1])
+    # Over n pixels of white noise, their sum has a variance of 2 n times the power squared.
+    pixels = _box(weight, _NOISE_WINDOW_PX)
+    likeness = _box(products, _NOISE_WINDOW_PX) * np.sqrt(np.maximum(pixels, 0) / 2)
+    return known & (likeness > _NOISE_Z_SCORE * _box(detail * detail, _NOISE_WINDOW_PX) + 1e-6)
+
+
+def resampled(plane: Plane, zoom: float) -> Plane:
+    """Edges stay edges: pixel x becomes (x + 0.5) * new width / width - 0.5."""
+    height, width = plane.shape
+    size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
+    if size == (width, height):
+        return plane
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(plane, size, interpolation=method), np.float32)
+
+
+def _box(plane: NDArray[Any], side_px: int) -> NDArray[Any]:
+    size = (side_px, side_px)
+    return cv2.boxFilter(plane, -1, size, normalize=False, borderType=cv2.BORDER_CONSTANT)

@@ -9,6 +9,14 @@ from ml.errors import InputError
 NAME_LENGTH = 200
 
 
+def memberships_of(*, user: User) -> list[Membership]:
+    """By project name, deleted projects included. An administrator's are not stored."""
+    if user.is_superuser:
+        projects = Project.objects.order_by("name")
+        return [Membership(project=project, user=user, role=Role.LEAD) for project in projects]
+    return list(user.memberships.select_related("project").order_by("project__name"))
+
+
 def may_create_projects(*, user: User) -> bool:
     """A lead can make accounts and fill the disk, so graders cannot make leads of themselves."""
     return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()

@@ -24,7 +24,7 @@ def set_position(
 
 
 def eccentricity_of(*, image: Image) -> float | None:
-    """Of the image's centre, in degrees. Store it again when scale, fovea or axial length change."""
+    """Of the centre, in degrees. Store it again when scale, fovea or axial length change."""
     degree_um = um_per_degree(image.axial_length_mm)
     distance = image.position_distance
     if image.position_temporal is not None and image.position_superior is not None:

@@ -1,0 +1,100 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts import audit
+from backend.accounts.access import ProjectView
+from backend.accounts.authentication import CookieAuthentication
+from backend.accounts.members import add_member, change_role, may_reset_password, remove_member
+from backend.accounts.models import Membership, Role
+from backend.accounts.users import reset_password
+from backend.web.fields import checked
+
+
+class MemberSerializer(serializers.Serializer[Any]):
+    user_id = serializers.IntegerField()
+    username = serializers.CharField(source="user.username")
+    role = serializers.ChoiceField(Role.choices)
+
+
+class NewMemberSerializer(serializers.Serializer[Any]):
+    username = serializers.CharField(max_length=150)
+    role = serializers.ChoiceField(Role.choices)
+    new_account = serializers.BooleanField(default=True)
+
+
+class RoleChangeSerializer(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(Role.choices)
+
+
+class CredentialsSerializer(serializers.Serializer[Any]):
+    user_id = serializers.IntegerField()
+    username = serializers.CharField()
+    password = serializers.CharField(allow_null=True, help_text="Shown once, if one was made.")
+
+
+def _credentials(member: Membership, password: str | None) -> dict[str, Any]:
+    return {"user_id": member.user_id, "username": member.user.username, "password": password}
+
+
+class MemberList(ProjectView):
+    roles = {"GET": Role.VIEWER, "POST": Role.LEAD}
+
+    @extend_schema(responses=MemberSerializer(many=True))
+    def get(self, request: Request, project_id: int) -> Response:
+        members = self.project.memberships.select_related("user").order_by("user__username")
+        return Response(MemberSerializer(members, many=True).data)
+
+    @extend_schema(request=NewMemberSerializer, responses={201: CredentialsSerializer})
+    def post(self, request: Request, project_id: int) -> Response:
+        given = checked(NewMemberSerializer, request.data)
+        member, password = add_member(project=self.project, **given)
+        audit.note(request, f"{member.user.username} as {member.role}")
+        return Response(_credentials(member, password), status.HTTP_201_CREATED)
+
+
+class MemberView(ProjectView):
+    def member(self, user_id: int) -> Membership:
+        return get_object_or_404(self.project.memberships.select_related("user"), user=user_id)
+
+
+class MemberDetail(MemberView):
+    roles = {"PUT": Role.LEAD, "DELETE": Role.LEAD}
+
+    @extend_schema(request=RoleChangeSerializer, responses=MemberSerializer)
+    def put(self, request: Request, project_id: int, user_id: int) -> Response:
+        member = self.member(user_id)
+        change_role(membership=member, **checked(RoleChangeSerializer, request.data))
+        audit.note(request, f"{member.user.username} to {member.role}")
+        return Response(MemberSerializer(member).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, project_id: int, user_id: int) -> Response:
+        member = self.member(user_id)
+        remove_member(membership=member)
+        audit.note(request, member.user.username)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class MemberPassword(MemberView):
+    roles = {"POST": Role.LEAD}
+    authentication_classes = [CookieAuthentication]
+
+    @extend_schema(request=None, responses=CredentialsSerializer)
+    def post(self, request: Request, project_id: int, user_id: int) -> Response:
+        """Gives the member a new password, and ends their logins and API tokens."""
+        member = self.member(user_id)
+        if member.user == self.user:
+            raise PermissionDenied("Change your own password on your account's page.")
+        if not may_reset_password(lead=self.user, of=member.user):
+            raise PermissionDenied(
+                f"{member.user.username} has rights outside the projects that you lead, "
+                "so an administrator must reset that password."
+            )
+        audit.note(request, member.user.username)
+        return Response(_credentials(member, reset_password(user=member.user)))

@@ -1,0 +1,75 @@
+"""Accounts and their passwords."""
+
+from django.contrib.auth import authenticate
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from backend.accounts.models import User
+from backend.accounts.throttle import count_attempt, forget_attempts
+from ml.errors import InputError
+
+
+def find_user(*, username: str) -> User | None:
+    """Letter case does not matter. SQLite's own comparison knows that of ASCII alone."""
+    wanted = User.normalize_username(username.strip()).casefold()
+    return next((user for user in User.objects.all() if user.username.casefold() == wanted), None)
+
+
+def generated_password() -> str:
+    """About 79 bits, without the characters that look alike, as it is often read out."""
+    return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4))
+
+
+def create_user(*, username: str, password: str, administrator: bool = False) -> User:
+    user = User(username=User.normalize_username(username.strip()), is_superuser=administrator)
+    _set_password(user, password)
+    try:
+        user.full_clean()
+    except ValidationError:
+        raise InputError(
+            "A user name has up to 150 letters, digits and @ . + - _ characters, with no spaces."
+        ) from None
+    user.save()
+    return user
+
+
+def user_with_password(*, username: str, password: str, address: str) -> User | None:
+    count_attempt(username=username, address=address)
+    known = find_user(username=username)
+    user = authenticate(username=known.username if known else username, password=password)
+    if user:
+        forget_attempts(username=username)
+    return user
+
+
+def change_password(*, user: User, current: str, new: str, address: str) -> None:
+    if not user_with_password(username=user.username, password=current, address=address):
+        raise InputError("The current password is wrong.")
+    _set_password(user, new)
+    user.save(update_fields=["password"])
+
+
+def reset_password(*, user: User) -> str:
+    """Ends every login and API token of the account, in case it was in the wrong hands."""
+    password = generated_password()
+    _set_password(user, password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        user.api_tokens.all().delete()
+        forget_attempts(username=user.username)
+    return password
+
+
+def forget_expired_logins() -> None:
+    call_command("clearsessions")
+
+
+def _set_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise InputError(" ".join(error.messages)) from None
+    user.set_password(password)

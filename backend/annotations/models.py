@@ -1,7 +1,11 @@
+import uuid
+
 from django.db import models
 
 from backend.accounts.models import User
 from backend.imaging.models import Image
+from ml.points import Kind, Points
+from ml.regions import Region
 
 
 class GradingPass(models.TextChoices):
@@ -9,7 +13,22 @@ class GradingPass(models.TextChoices):
     BLIND = "blind"
 
 
-class Proposal(models.Model):
+class StoredPoints(models.Model):
+    points = models.BinaryField()
+    # The kinds that were graded or looked for, by their labels.
+    kinds = models.JSONField()
+
+    class Meta:
+        abstract = True
+
+    def read_points(self) -> Points:
+        return Points.from_bytes(self.points)
+
+    def read_kinds(self) -> tuple[Kind, ...]:
+        return tuple(kind for kind in Kind if kind.label in self.kinds)
+
+
+class Proposal(StoredPoints):
     """A detector's points for an image. Never trained on; a draft starts from the latest."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="proposals")
@@ -20,27 +39,158 @@ class Proposal(models.Model):
     origin = models.CharField(
         max_length=10, choices=[(name, name) for name in ("imported", "classical", "model")]
     )
-    points = models.BinaryField()
     near_misses = models.BinaryField()
-    kinds = models.JSONField()
+    # Versions that are edited from these points keep their ids, and so this mark.
+    lineage = models.UUIDField(default=uuid.uuid4)
     created_at = models.DateTimeField(auto_now_add=True)
 
 
-class Version(models.Model):
-    """An immutable set of checked points."""
+class Origin(models.TextChoices):
+    SUBMITTED = "submitted"
+    IMPORTED = "imported"
+    SETTLED = "settled"
+    RESTORED = "restored"
+    # An unsubmitted draft that another version replaced: kept in the history, never a reference.
+    SET_ASIDE = "set_aside"
+
+
+class Review(models.TextChoices):
+    WAITING = "waiting"
+    APPROVED = "approved"
+    RETURNED = "returned"
+    # A newer version arrived before anyone had reviewed this one.
+    SUPERSEDED = "superseded"
+
+
+class Versions(models.QuerySet["Version"]):
+    def latest_main(self) -> "Version | None":
+        main = self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
+        return main.defer("points").order_by("pk").last()
+
+
+class Version(StoredPoints):
+    """An immutable set of checked points. Only its review ever changes."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField(default=1)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.SUBMITTED)
     grading_pass = models.CharField(max_length=5, choices=GradingPass, default=GradingPass.MAIN)
-    authors = models.ManyToManyField(User, related_name="versions")
+    authors = models.ManyToManyField(User, through="Authorship", related_name="versions")
     parents = models.ManyToManyField("self", symmetrical=False, related_name="children")
     # What the grader started from, when that was a detector's points.
     proposal = models.ForeignKey(Proposal, models.SET_NULL, null=True, blank=True, related_name="+")
-    points = models.BinaryField()
+    # Versions of one lineage give the same id to the same point.
+    lineage = models.UUIDField(default=uuid.uuid4)
+    # Chosen by whoever asked for the version, so that asking twice makes one.
+    key = models.CharField(max_length=64, blank=True)
     point_count = models.PositiveIntegerField()
     region = models.JSONField(default=dict)
-    kinds = models.JSONField()
     added = models.PositiveIntegerField(default=0)
     moved = models.PositiveIntegerField(default=0)
     removed = models.PositiveIntegerField(default=0)
+    relabelled = models.PositiveIntegerField(default=0)
     seconds_spent = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+    # Empty where the version needs no review.
+    review = models.CharField(max_length=10, choices=Review, blank=True, db_index=True)
+    reviewer = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+
+    objects = Versions.as_manager()
+
+    @property
+    def corrections(self) -> int:
+        return self.added + self.moved + self.removed + self.relabelled
+
+    def read_region(self) -> Region:
+        return Region.from_json(self.region)
+
+
+class Authorship(models.Model):
+    """One person's share of a version."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="authorships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="authorships")
+    seconds_spent = models.FloatField(default=0)
+    corrections = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "user"], name="one_authorship")]
+
+
+class Comment(models.Model):
+    """A reviewer's reason for returning a version, pinned to a place unless it is about all."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    x = models.FloatField(null=True, blank=True)
+    y = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Draft(models.Model):
+    """An image's marks as they now stand: a base, and the log of edits since.
+
+    It outlives a submit, so that an edit which arrives late still has somewhere to go.
+    """
+
+    # Not a counter: edits that wait in a browser must never fit another database's draft.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    image = models.ForeignKey(Image, models.CASCADE, related_name="drafts")
+    # Whose private, blind pass this is. Null for the main pass, which people share.
+    grader = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    # The base is a copy of one of these two, or empty.
+    parent = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
+    proposal = models.ForeignKey(Proposal, models.SET_NULL, null=True, blank=True, related_name="+")
+    revision = models.PositiveIntegerField(default=0)
+    base_revision = models.PositiveIntegerField(default=0)
+    # When the base last became other points than the log had led to: older ids mean nothing.
+    restart_revision = models.PositiveIntegerField(default=0)
+    clashes = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["image", "grader"], name="one_blind_draft_each"),
+            models.UniqueConstraint(
+                fields=["image"], condition=models.Q(grader=None), name="one_main_draft"
+            ),
+        ]
+
+    @property
+    def is_blind(self) -> bool:
+        return self.grader_id is not None
+
+    @property
+    def is_edited(self) -> bool:
+        return self.revision > self.base_revision
+
+    def can_follow(self, revision: int) -> bool:
+        """Whether the log leads from that revision to this one."""
+        return self.restart_revision <= revision <= self.revision
+
+
+class DraftBase(StoredPoints):
+    """In a table of its own, because SQLite rewrites a whole row to change one column."""
+
+    draft = models.OneToOneField(Draft, models.CASCADE, related_name="base")
+    outlines = models.JSONField()
+    ticked = models.JSONField()
+
+
+class Edit(models.Model):
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="edits", db_index=False)
+    revision = models.PositiveIntegerField()
+    key = models.CharField(max_length=64)
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    changes = models.JSONField()
+    seconds = models.FloatField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["revision"]
+        constraints = [
+            models.UniqueConstraint(fields=["draft", "revision"], name="one_edit_per_revision"),
+            models.UniqueConstraint(fields=["draft", "key"], name="one_edit_per_key"),
+        ]

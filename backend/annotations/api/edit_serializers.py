@@ -1,0 +1,136 @@
+"""The edit protocol on the wire. docs/methods/saving.md describes it."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from backend.annotations.changes import LAST_ID, MOST_POINTS_PER_EDIT
+from backend.web.fields import FiniteField
+from ml.limits import IMAGE_SIDE_PX
+from ml.points import Kind, Source
+
+MOST_EDITS_PER_REQUEST = 200
+MOST_CORNERS = 100_000
+MOST_SECONDS = 7 * 24 * 3600
+
+
+def coordinate(**options: Any) -> FiniteField:
+    # An outline may be drawn past the image's edge.
+    return FiniteField(min_value=-100 * IMAGE_SIDE_PX, max_value=100 * IMAGE_SIDE_PX, **options)
+
+
+def revision(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=2**31 - 1, **options)
+
+
+def key() -> serializers.CharField:
+    return serializers.CharField(max_length=64, help_text="Random. A repeat of it does nothing.")
+
+
+def _id() -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=LAST_ID)
+
+
+class PointStateSerializer(serializers.Serializer[Any]):
+    x = coordinate()
+    y = coordinate()
+    kind = serializers.ChoiceField([(kind.value, kind.label) for kind in Kind])
+    source = serializers.ChoiceField([(each.value, each.name.lower()) for each in Source])  # type: ignore[assignment]
+    score = FiniteField(min_value=-1e30, max_value=1e30, allow_null=True)
+
+
+class PointChangeSerializer(serializers.Serializer[Any]):
+    id = _id()
+    before = PointStateSerializer(allow_null=True)
+    after = PointStateSerializer(allow_null=True)
+
+
+class DraftOutlineSerializer(serializers.Serializer[Any]):
+    part = serializers.ChoiceField(["graded", "ungradable"])
+    corners = serializers.ListField(
+        child=serializers.ListField(child=coordinate(), min_length=2, max_length=2),
+        min_length=3,
+        max_length=MOST_CORNERS,
+    )
+
+
+class OutlineChangeSerializer(serializers.Serializer[Any]):
+    id = _id()
+    outline = DraftOutlineSerializer(allow_null=True)
+
+
+class TickSerializer(serializers.Serializer[Any]):
+    list = serializers.ChoiceField(["squares", "doubts"])
+    name = serializers.CharField(max_length=200, trim_whitespace=False)
+    on = serializers.BooleanField()
+
+
+def _several(child: Any, **options: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=child, max_length=MOST_POINTS_PER_EDIT, required=False, **options
+    )
+
+
+class ChangesSerializer(serializers.Serializer[Any]):
+    points = _several(PointChangeSerializer())
+    outlines = _several(OutlineChangeSerializer())
+    ticks = _several(TickSerializer())
+    kinds = _several(serializers.ChoiceField([kind.label for kind in Kind]), min_length=1)
+    settled = _several(_id(), help_text="Points whose clash has been settled.")
+
+
+class EditSerializer(serializers.Serializer[Any]):
+    key = key()
+    author = serializers.IntegerField(help_text="Who made the edit: it must be who sends it.")
+    base_revision = revision(help_text="The last revision that the author had seen.")
+    seconds = FiniteField(min_value=0, max_value=MOST_SECONDS)
+    changes = ChangesSerializer()
+
+
+class SinceSerializer(serializers.Serializer[Any]):
+    since = revision(required=False, help_text="Asks for the edits after this revision.")
+
+
+class EditBatchSerializer(SinceSerializer):
+    edits = serializers.ListField(child=EditSerializer(), max_length=MOST_EDITS_PER_REQUEST)
+
+
+class LoggedEditSerializer(serializers.Serializer[Any]):
+    key = key()
+    changes = ChangesSerializer()
+
+
+class ClashSideSerializer(serializers.Serializer[Any]):
+    author = serializers.CharField()
+    state = PointStateSerializer(allow_null=True)
+
+
+class ClashSerializer(serializers.Serializer[Any]):
+    point = _id()
+    twin = serializers.IntegerField(allow_null=True)
+    x = coordinate()
+    y = coordinate()
+    earlier = ClashSideSerializer()
+    later = ClashSideSerializer()
+
+
+class DraftNewsSerializer(serializers.Serializer[Any]):
+    revision = revision()
+    restarted = serializers.BooleanField(help_text="The marks were replaced: load them again.")
+    edits = LoggedEditSerializer(many=True)
+    clashes = ClashSerializer(many=True)
+
+
+class SubmissionSerializer(serializers.Serializer[Any]):
+    key = key()
+    revision = revision(help_text="The last revision that the grader has seen.")
+    seconds = FiniteField(min_value=0, max_value=MOST_SECONDS)
+
+
+class OpenedDraftSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    user = serializers.IntegerField()
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    editable = serializers.BooleanField()
+    blind = serializers.BooleanField()

@@ -1,0 +1,75 @@
+"""Appends edits to a draft's log. The cost does not depend on how many points the draft has."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from backend.accounts.models import User
+from backend.annotations.carrying import carried_over
+from backend.annotations.changes import SentEdit
+from backend.annotations.clashes import ClashFinder
+from backend.annotations.drafts import draft_marks, edits_after
+from backend.annotations.marks import Marks
+from backend.annotations.models import Draft, Edit
+from backend.errors import ConflictError
+from backend.imaging.models import Image
+from ml.errors import InputError
+
+
+def save_edits(*, draft: Draft, user: User, edits: Sequence[SentEdit]) -> Draft:
+    """Saves all of the edits or none, each key once, and returns the draft as it then is."""
+    for edit in edits:
+        _check(edit, image=draft.image, user=user)
+    with transaction.atomic():
+        draft = Draft.objects.select_for_update().get(pk=draft.pk)
+        keys = [edit["key"] for edit in edits]
+        known = set(draft.edits.filter(key__in=keys).order_by().values_list("key", flat=True))
+        fresh = {edit["key"]: edit for edit in edits if edit["key"] not in known}
+        if fresh:
+            _append(draft, user, list(fresh.values()))
+    return draft
+
+
+def _check(edit: SentEdit, *, image: Image, user: User) -> None:
+    if edit["author"] != user.pk:
+        raise ConflictError(
+            "Someone else has signed in on this browser. Sign in again as yourself."
+        )
+    for change in edit["changes"].get("points", ()):
+        if (after := change["after"]) and not (
+            -0.5 <= after["x"] <= image.width - 0.5 and -0.5 <= after["y"] <= image.height - 0.5
+        ):
+            raise InputError(f"The point ({after['x']:g}, {after['y']:g}) is outside the image.")
+
+
+def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
+    finder = ClashFinder(draft.clashes)
+    oldest = max(draft.restart_revision, min(edit["base_revision"] for edit in edits))
+    unseen = edits_after(draft, oldest).values_list("revision", "author__username", "changes")
+    for revision, author, changes in unseen:
+        finder.note(changes, author=author, revision=revision)
+
+    is_stale = [not draft.can_follow(edit["base_revision"]) for edit in edits]
+    marks: Marks | None = draft_marks(draft) if any(is_stale) else None
+    rows = []
+    for edit, stale in zip(edits, is_stale, strict=True):
+        changes = edit["changes"]
+        if marks:
+            changes = carried_over(changes, marks.points) if stale else changes
+            marks = marks.after([changes])
+        draft.revision += 1
+        finder.check(changes, author=user.username, seen=edit["base_revision"])
+        finder.note(changes, author=user.username, revision=draft.revision)
+        rows.append(
+            Edit(
+                draft=draft,
+                revision=draft.revision,
+                key=edit["key"],
+                author=user,
+                changes=changes,
+                seconds=edit["seconds"],
+            )
+        )
+    Edit.objects.bulk_create(rows)
+    draft.clashes = finder.clashes
+    draft.save(update_fields=["revision", "clashes"])

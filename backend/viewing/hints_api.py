@@ -1,0 +1,68 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.models import Role
+from backend.annotations.drafts import open_draft
+from backend.imaging.access import ImageView
+from backend.viewing.hints import doubts_of, reflectivity_of
+from ml.doubt import Why
+from ml.points import Kind
+
+
+class DoubtfulPlaceSerializer(serializers.Serializer[object]):
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    why = serializers.ChoiceField([why.value for why in Why])
+    kind = serializers.ChoiceField([kind.label for kind in Kind])
+    point = serializers.IntegerField(
+        allow_null=True, help_text="The point that may be false; null where one may be missing."
+    )
+
+
+class ConeGroupSerializer(serializers.Serializer[object]):
+    name = serializers.CharField()
+    share_percent = serializers.FloatField()
+    mean = serializers.FloatField(help_text="In the raw values of the confocal channel.")
+    points = serializers.ListField(child=serializers.IntegerField())
+
+
+class Doubts(ImageView):
+    roles = {"GET": Role.GRADER}
+
+    @extend_schema(operation_id="image_doubts_list", responses=DoubtfulPlaceSerializer(many=True))
+    def get(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Where your draft is most likely to be wrong, worst first.
+
+        On a test image, and in a blind grading, only the mosaic's geometry is used.
+        """
+        points, places = doubts_of(draft=open_draft(image=self.image, user=self.user))
+        rows = [
+            vars(place)
+            | {
+                "kind": place.kind.label,
+                "point": None if place.index is None else points.ids[place.index],
+            }
+            for place in places
+        ]
+        return Response(DoubtfulPlaceSerializer(rows, many=True).data)
+
+
+class ConeGroups(ImageView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(operation_id="image_cone_groups_list", responses=ConeGroupSerializer(many=True))
+    def get(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Your draft's cones by reflectivity: dark, middle, bright.
+
+        Empty without a confocal channel, or with too few cones.
+        """
+        cones, reflectivity = reflectivity_of(draft=open_draft(image=self.image, user=self.user))
+        if reflectivity is None:
+            return Response([])
+        rows = [
+            vars(group) | {"points": cones.ids[reflectivity.group_of == index].tolist()}
+            for index, group in enumerate(reflectivity.groups)
+        ]
+        return Response(ConeGroupSerializer(rows, many=True).data)

@@ -1,0 +1,93 @@
+"""Building, reading and deleting a channel's pyramid of tiles."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from math import ceil
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
+from numpy.typing import NDArray
+
+from backend.imaging.models import Channel
+from backend.imaging.pixels import load_channel
+from backend.operations.storage import stored_names
+from backend.viewing.contrast import contrast_of, thumbnail_png
+from backend.viewing.models import Pyramid
+from backend.viewing.tiles import TILE_PX, as_samples, levels_of, tile_samples, tiles_of
+
+
+def store_pyramid(*, pixels: NDArray[Any]) -> Pyramid:
+    """Writes the files, which is slow for a montage. The row is left unsaved, with no channel."""
+    samples = as_samples(pixels)
+    pyramid = Pyramid(
+        folder=f"tiles/{uuid4().hex}",
+        sample_type=samples.dtype.name,
+        **asdict(contrast_of(samples)),
+    )
+    try:
+        for number, level in enumerate(levels_of(samples)):
+            for column, row, content in tiles_of(level):
+                default_storage.save(tile_name(pyramid, number, column, row), ContentFile(content))
+        default_storage.save(thumbnail_name(pyramid), ContentFile(thumbnail_png(level)))
+    except BaseException:
+        delete_tiles(pyramid=pyramid)
+        raise
+    pyramid.levels = number + 1
+    return pyramid
+
+
+def build_pyramid(*, channel: Channel, pixels: NDArray[Any]) -> Pyramid:
+    pyramid = store_pyramid(pixels=pixels)
+    pyramid.channel = channel
+    try:
+        with transaction.atomic():
+            pyramid.save()
+    except IntegrityError:  # another process built it meanwhile
+        delete_tiles(pyramid=pyramid)
+        return Pyramid.objects.get(channel=channel)
+    return pyramid
+
+
+def pyramid_of(*, channel: Channel) -> Pyramid:
+    """An import builds it; one that is missing all the same is built from the original."""
+    with suppress(Pyramid.DoesNotExist):
+        return channel.pyramid
+    return build_pyramid(channel=channel, pixels=load_channel(channel))
+
+
+def delete_pyramid(*, channel: Channel) -> None:
+    for pyramid in Pyramid.objects.filter(channel=channel):
+        delete_tiles(pyramid=pyramid)
+        pyramid.delete()
+
+
+def delete_tiles(*, pyramid: Pyramid) -> None:
+    for name in list(stored_names(pyramid.folder)):
+        default_storage.delete(name)
+
+
+def read_rows(*, channel: Channel, top: int, bottom: int) -> NDArray[Any]:
+    """A band of the full-size image, put together from its tiles alone."""
+    pyramid, image = pyramid_of(channel=channel), channel.image
+
+    def tile(column: int, row: int) -> NDArray[Any]:
+        height = min(TILE_PX, image.height - row * TILE_PX)
+        with default_storage.open(tile_name(pyramid, 0, column, row)) as file:
+            return tile_samples(file.read(), sample_type=pyramid.sample_type, height=height)
+
+    columns = range(ceil(image.width / TILE_PX))
+    rows = range(top // TILE_PX, ceil(bottom / TILE_PX))
+    band = np.block([[tile(column, row) for column in columns] for row in rows])
+    return band[top % TILE_PX :][: bottom - top]
+
+
+def tile_name(pyramid: Pyramid, level: int, column: int, row: int) -> str:
+    return f"{pyramid.folder}/{level}-{column}-{row}.tile"
+
+
+def thumbnail_name(pyramid: Pyramid) -> str:
+    return f"{pyramid.folder}/thumbnail.png"

@@ -83,14 +83,9 @@ def outlines_of(region: Region) -> dict[int, Outline]:
 def _with_states(points: Points, states: dict[int, PointState | None]) -> Points:
     if not states:
         return points
+    # NumPy stores a score of None as NaN.
     rows = [
-        (
-            id_,
-            (s["x"], s["y"]),
-            np.nan if s["score"] is None else s["score"],
-            s["kind"],
-            s["source"],
-        )
+        (id_, (s["x"], s["y"]), s["score"], s["kind"], s["source"])
         for id_, s in states.items()
         if s
     ]

@@ -63,7 +63,7 @@ def _decide(version: Version, user: User, review: Review) -> None:
     waiting = Version.objects.filter(pk=version.pk, review=Review.WAITING)
     if not waiting.update(review=review, reviewer=user, reviewed_at=timezone.now()):
         raise ConflictError(
-            "This version no longer waits for review: it has been reviewed, or there is a newer one."
+            "This version no longer waits for review: it was reviewed, or there is a newer one."
         )
     version.refresh_from_db(fields=["review", "reviewer", "reviewed_at"])
     update_reference(image=version.image)

@@ -32,9 +32,7 @@ def save_edits(*, draft: Draft, user: User, edits: Sequence[SentEdit]) -> Draft:
 
 def _check(edit: SentEdit, *, image: Image, user: User) -> None:
     if edit["author"] != user.pk:
-        raise ConflictError(
-            "Someone else has signed in on this browser. Sign in again as yourself."
-        )
+        raise ConflictError("Someone else has signed in on this browser. Sign in as yourself.")
     for change in edit["changes"].get("points", ()):
         if (after := change["after"]) and not (
             -0.5 <= after["x"] <= image.width - 0.5 and -0.5 <= after["y"] <= image.height - 0.5

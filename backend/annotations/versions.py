@@ -31,7 +31,7 @@ from ml.regions import Region
 
 @transaction.atomic
 def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: float) -> Version:
-    """`seen` is the last revision that the user saw; `seconds`, their time since their last edit."""
+    """`seen` is the last revision that the user saw; `seconds`, the time since their last edit."""
     image = draft.image
     lock_project(project=image.project)
     lock_image(image)

@@ -1,6 +1,7 @@
 /** Routes that load who is signed in and which project is open, before their pages show. */
 import { Link, Navigate, Outlet, useLocation, useParams, useRouteError } from "react-router";
 import { api, ApiError } from "../api/client";
+import { WaitingEdits } from "../draft/WaitingEdits";
 import { Loaded, Problem } from "../ui/feedback";
 import { Empty, Page } from "../ui/layout";
 import { ProjectContext, UserContext } from "./context";
@@ -16,6 +17,7 @@ export function SignedIn() {
       {(user) => (
         <UserContext value={user}>
           <Outlet />
+          <WaitingEdits />
         </UserContext>
       )}
     </Loaded>

@@ -19,6 +19,8 @@ function ProjectHome() {
 
 const framedProjectPages: RouteObject[] = [
   { index: true, Component: ProjectHome },
+  page("review", () => import("../history/ReviewPage"), "ReviewPage"),
+  page("images/:imageId/history", () => import("../history/HistoryPage"), "HistoryPage"),
   page("jobs", () => import("../jobs/JobsPage"), "JobsPage"),
 ];
 

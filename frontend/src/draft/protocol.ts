@@ -1,0 +1,45 @@
+/** What a draft needs from the server, and what it means when that fails. */
+import { ApiError, type Schema } from "../api/client";
+import type { Changes, Edit } from "./changes";
+import type { DraftState } from "./state";
+import type { Clash, SaveStatus } from "./types";
+
+export interface DraftAddress {
+  project_id: number;
+  image_id: number;
+  draft_id: string;
+}
+
+export interface OpenedDraft extends Omit<Schema<"OpenedDraft">, "id"> {
+  address: DraftAddress;
+}
+
+export interface Snapshot {
+  revision: number;
+  state: DraftState;
+}
+
+export interface News {
+  revision: number;
+  /** The draft has started again from other marks: load them rather than follow the log. */
+  restarted: boolean;
+  edits: { key: string; changes: Changes }[];
+  clashes: Clash[];
+}
+
+export interface DraftServer {
+  snapshot(draft: DraftAddress): Promise<Snapshot>;
+  /** Saves all the edits or none, and returns the log after `since`, if that is given. */
+  sync(draft: DraftAddress, since: number | undefined, edits: Edit[]): Promise<News>;
+  submit(draft: DraftAddress, submission: Schema<"SubmissionRequest">): Promise<void>;
+}
+
+export type Trouble = Pick<SaveStatus, "state" | "reason">;
+
+export function trouble(error: unknown): Trouble {
+  if (!(error instanceof ApiError) || error.status === 0) return { state: "offline", reason: "" };
+  const { status, message: reason } = error;
+  if (status === 401) return { state: "signed-out", reason };
+  // A proxy answers 502 while the server restarts, and a full disk 507: both pass.
+  return { state: status >= 500 || status === 429 ? "offline" : "refused", reason };
+}

@@ -1,0 +1,185 @@
+/** Keeps one open draft and the server in step. One request is in flight at a time. */
+import { ActiveTime } from "./activeTime";
+import { type Changes, combined, firstBatch, inPieces, newKey } from "./changes";
+import { DraftDocument } from "./document";
+import { sendLeftovers } from "./leftovers";
+import type { Outbox, WaitingEdit } from "./outbox";
+import {
+  type DraftServer,
+  type OpenedDraft,
+  type Snapshot,
+  type Trouble,
+  trouble,
+} from "./protocol";
+import type { DraftSession, SaveStatus } from "./types";
+
+const POLL_MS = 2000;
+
+let lastOrder = 0;
+
+export class Session implements DraftSession {
+  readonly blind: boolean;
+  readonly draft: DraftDocument;
+  readonly activeTime = new ActiveTime();
+  status: SaveStatus = { state: "saved", reason: "", waiting: 0, unprotected: false };
+  private storageFailed = false;
+  private revision: number;
+  private unsent: WaitingEdit[] = [];
+  private failure: Trouble | null = null;
+  private running: Promise<void> | null = null;
+  private submitKey = newKey();
+  private readonly listeners = new Set<() => void>();
+
+  constructor(
+    private readonly opened: OpenedDraft,
+    snapshot: Snapshot,
+    private readonly server: DraftServer,
+    private readonly outbox: Outbox,
+  ) {
+    const { blind, width, height, editable } = opened;
+    this.blind = blind;
+    this.revision = snapshot.revision;
+    this.draft = new DraftDocument(snapshot.state, width, height, editable, this.queue);
+  }
+
+  /** Edits that an earlier tab left are sent first, so that the snapshot holds them. */
+  static async open(opened: OpenedDraft, server: DraftServer, outbox: Outbox): Promise<Session> {
+    // Those that the server refuses stay in the outbox, where the page's banner reports them.
+    await sendStored(opened, server, outbox).catch((error: unknown) => {
+      if (trouble(error).state !== "refused") throw error;
+    });
+    return new Session(opened, await server.snapshot(opened.address), server, outbox);
+  }
+
+  /** Polls until the returned function is called, and on while edits exist only in memory. */
+  start(): () => void {
+    let wanted = true;
+    const poll = setInterval(() => {
+      if (wanted || this.status.unprotected) this.wake();
+      else clearInterval(poll);
+    }, POLL_MS);
+    this.wake();
+    return () => (wanted = false);
+  }
+
+  holds(key: string): boolean {
+    return this.unsent.some((edit) => edit.key === key);
+  }
+
+  subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
+  /** A failure shows in the status, and the next poll tries again. */
+  wake = (): void => {
+    this.flush().catch(() => undefined);
+  };
+
+  flush(): Promise<void> {
+    this.running ??= this.exchangeUntilSaved();
+    return this.running;
+  }
+
+  async submit(): Promise<void> {
+    try {
+      await this.flush();
+      await sendStored(this.opened, this.server, this.outbox);
+      const { submitKey: key, revision } = this;
+      await this.server.submit(this.opened.address, {
+        key,
+        revision,
+        seconds: this.activeTime.take(),
+      });
+      this.submitKey = newKey();
+    } catch (error) {
+      this.wake();
+      if (trouble(error).reason) throw error;
+      throw new Error("The server cannot be reached. Your edits are kept: submit again later.", {
+        cause: error,
+      });
+    }
+  }
+
+  private queue = (changes: Changes): void => {
+    for (const piece of inPieces(changes)) {
+      lastOrder = Math.max(lastOrder + 1, Date.now());
+      const edit: WaitingEdit = {
+        key: newKey(),
+        author: this.opened.user,
+        base_revision: this.revision,
+        seconds: this.activeTime.take(),
+        changes: piece,
+        draft: this.opened.address,
+        order: lastOrder,
+      };
+      this.unsent.push(edit);
+      this.outbox.put(edit).catch(() => {
+        this.storageFailed = true;
+        this.report();
+      });
+    }
+    this.submitKey = newKey();
+    this.report();
+    if (!this.failure) this.wake();
+  };
+
+  private async exchangeUntilSaved(): Promise<void> {
+    try {
+      do {
+        await this.exchange();
+        this.failure = null;
+        this.report();
+      } while (this.unsent.length);
+    } catch (error) {
+      this.failure = trouble(error);
+      this.report();
+      throw error;
+    } finally {
+      this.running = null;
+    }
+  }
+
+  private async exchange(): Promise<void> {
+    const sent = firstBatch(this.unsent);
+    const news = await this.server.sync(this.opened.address, this.revision, sent);
+    // Another tab may have sent some of ours from the outbox: the log then names them.
+    const saved = new Set([...sent, ...news.edits].map(({ key }) => key));
+    const acknowledged = this.unsent.filter(({ key }) => saved.has(key));
+    this.unsent = this.unsent.filter(({ key }) => !saved.has(key));
+    // If this fails they are sent once more later, and the server ignores them.
+    if (acknowledged.length) this.outbox.remove(acknowledged).catch(() => undefined);
+    if (news.restarted) return this.restart();
+    this.revision = news.revision;
+    const log = news.edits.map(({ changes }) => ({ ...changes, settled: [] }));
+    this.draft.receive(
+      combined([...log, ...this.unsent.map((edit) => edit.changes)]),
+      news.clashes,
+    );
+  }
+
+  /** Edits made on the old marks must reach the server first: only it can carry them over. */
+  private async restart(): Promise<void> {
+    if (this.unsent.length > 0) return;
+    const snapshot = await this.server.snapshot(this.opened.address);
+    if (this.unsent.length > 0) return;
+    this.revision = snapshot.revision;
+    this.draft.restart(snapshot.state);
+  }
+
+  private report(): void {
+    const waiting = this.unsent.length;
+    const { state, reason } = this.failure ?? { state: waiting ? "saving" : "saved", reason: "" };
+    const status = { state, reason, waiting, unprotected: this.storageFailed && waiting > 0 };
+    if (JSON.stringify(status) === JSON.stringify(this.status)) return;
+    this.status = status;
+    for (const listener of this.listeners) listener();
+  }
+}
+
+async function sendStored(opened: OpenedDraft, server: DraftServer, outbox: Outbox): Promise<void> {
+  // A browser that forbids storage has nothing stored.
+  const stored = await outbox.waiting(opened.user).catch(() => []);
+  const edits = stored.filter(({ draft }) => draft.draft_id === opened.address.draft_id);
+  await sendLeftovers(server, outbox, edits);
+}

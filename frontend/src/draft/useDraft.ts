@@ -1,0 +1,67 @@
+import { useEffect, useState, useSyncExternalStore } from "react";
+
+import { useProject } from "../shell/context";
+import { browserOutbox } from "./outbox";
+import { trouble } from "./protocol";
+import { draftServer, openDraft } from "./server";
+import { Session } from "./session";
+import type { Draft, DraftSession } from "./types";
+
+const RETRY_MS = 2000;
+
+/** The sessions on this tab's screen, which report on their own edits. */
+export const openSessions = new Set<Session>();
+
+interface Opening {
+  imageId: number;
+  session?: DraftSession;
+  error?: unknown;
+}
+
+/** Opens the image's draft, and tries again for as long as that may help. */
+export function useDraftSession(imageId: number): Omit<Opening, "imageId"> {
+  const projectId = useProject().id;
+  const [opening, setOpening] = useState<Opening>({ imageId });
+  useEffect(() => {
+    const closing = new AbortController();
+    const { signal } = closing;
+    async function open() {
+      try {
+        const opened = await openDraft(projectId, imageId);
+        const session = await Session.open(opened, draftServer, browserOutbox);
+        if (signal.aborted) return;
+        attend(session, signal);
+        setOpening({ imageId, session });
+      } catch (error) {
+        if (signal.aborted) return;
+        setOpening({ imageId, error });
+        if (trouble(error).state !== "refused") setTimeout(() => void open(), RETRY_MS);
+      }
+    }
+    void open();
+    return () => closing.abort();
+  }, [projectId, imageId]);
+  return opening.imageId === imageId ? opening : {};
+}
+
+/** Renders again whenever the draft changes. */
+export function useDraftChanges(draft: Draft): number {
+  return useSyncExternalStore(draft.subscribe, () => draft.changeCount);
+}
+
+function attend(session: Session, signal: AbortSignal): void {
+  const stop = session.start();
+  openSessions.add(session);
+  signal.addEventListener("abort", () => {
+    stop();
+    openSessions.delete(session);
+  });
+  for (const activity of ["pointermove", "pointerdown", "keydown", "wheel"]) {
+    window.addEventListener(activity, session.activeTime.touch, { signal, passive: true });
+  }
+  for (const chance of ["online", "focus"]) {
+    window.addEventListener(chance, session.wake, { signal });
+  }
+  const warn = (event: Event) => session.status.unprotected && event.preventDefault();
+  window.addEventListener("beforeunload", warn, { signal });
+}

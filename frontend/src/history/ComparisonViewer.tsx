@@ -1,0 +1,69 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { type ComponentProps, useMemo } from "react";
+
+import { type Schema, api } from "../api/client";
+import { ImageViewer } from "../editor/ImageViewer";
+import { COLOURS } from "../editor/colours";
+import type { LineLayer, MarkLayer } from "../editor/layers";
+import { Problem } from "../ui/feedback";
+import { fixed } from "../ui/format";
+import "./history.css";
+import { VERSION, type Version, useVersionPath } from "./versions";
+
+type Comparison = Schema<"VersionComparison">;
+
+interface Props extends Pick<ComponentProps<typeof ImageViewer>, "pins" | "focus" | "onClick"> {
+  version: Version;
+  /** Another version's id. Without it, what the version started from. */
+  against?: number;
+}
+
+export function ComparisonViewer({ version, against, ...viewer }: Props) {
+  const params = { path: useVersionPath(version), query: { against } };
+  const { data, error } = api.useQuery(
+    "get",
+    `${VERSION}/comparison`,
+    { params },
+    { placeholderData: keepPreviousData },
+  );
+  const layers = useMemo(() => data && { marks: marksOf(data), lines: linesOf(data) }, [data]);
+  return (
+    <div className="history-viewer">
+      <Problem error={error} />
+      <ImageViewer
+        imageId={version.image}
+        label={`Version ${version.number} of ${version.image_name}`}
+        {...(error ? {} : layers)}
+        {...viewer}
+      />
+    </div>
+  );
+}
+
+function marksOf(found: Comparison): MarkLayer[] {
+  const rods = found.unchanged_rods.length > 0;
+  const layers = [
+    [rods ? "Same cones" : "Same", found.unchanged_cones, COLOURS.sky, "dot"],
+    ["Same rods", found.unchanged_rods, COLOURS.white, "square"],
+    ["Added", found.added, COLOURS.green, "plus"],
+    ["Removed", found.removed, COLOURS.vermilion, "cross"],
+    ["Moved", found.moved, COLOURS.yellow, "ring"],
+    ["Kind changed", found.relabelled, COLOURS.purple, "diamond"],
+  ] as const;
+  return layers
+    .filter(([, points]) => points.length)
+    .map(([name, points, colour, shape]) => {
+      return { label: `${name}: ${fixed(points.length)}`, points, colour, shape };
+    });
+}
+
+function linesOf({ moved, moved_from, region, region_before: before }: Comparison): LineLayer[] {
+  const same = JSON.stringify(region) === JSON.stringify(before);
+  const earlier = same ? [] : [...before.graded, ...before.ungradable];
+  return [
+    { paths: moved.map((to, index) => [moved_from[index], to]), colour: COLOURS.yellow },
+    { label: "Earlier regions", paths: earlier, colour: COLOURS.white, closed: true, dashed: true },
+    { label: "Graded", paths: region.graded, colour: COLOURS.blue, closed: true },
+    { label: "Ungradable", paths: region.ungradable, colour: COLOURS.orange, closed: true },
+  ].filter(({ paths }) => paths.length);
+}

@@ -1,0 +1,66 @@
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { api } from "../api/client";
+import { useProject } from "../shell/context";
+import { Loaded } from "../ui/feedback";
+import { counted } from "../ui/format";
+import { Empty, Page } from "../ui/layout";
+import { Reviewing } from "./Reviewing";
+import type { Comment, Version } from "./versions";
+
+export function ReviewPage() {
+  const project = useProject();
+  const queue = api.useQuery("get", "/api/projects/{project_id}/review", {
+    params: { path: { project_id: project.id } },
+  });
+  const count = queue.data?.count;
+  return (
+    <Page title="Review" about={count ? counted(count, "image waits", "images wait") : undefined}>
+      <Loaded query={queue}>
+        {({ oldest }) => {
+          if (oldest.length) return <Waiting versions={oldest} />;
+          return project.review_required ? (
+            <Empty title="Nothing waits for review">
+              Images come here as graders submit them. To give the graders more, assign some from
+              the <Link to="../images">image list</Link>.
+            </Empty>
+          ) : (
+            <Empty title="Review is off in this project">
+              What a grader submits counts at once. To approve each image first, switch review on in
+              the <Link to="../settings">settings</Link>.
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Waiting({ versions }: { versions: Version[] }) {
+  const [chosenId, choose] = useState(0);
+  // By version, so that a look at another image loses none.
+  const [comments, setComments] = useState<Record<number, Comment[] | undefined>>({});
+  // Once the chosen one has been decided and has left the list, the next takes its place.
+  const version = versions.find(({ id }) => id >= chosenId) ?? versions[0];
+  return (
+    <Reviewing
+      key={version.id}
+      version={version}
+      comments={comments[version.id] ?? []}
+      onComments={(written) => setComments({ ...comments, [version.id]: written })}
+    >
+      <select
+        aria-label="Image to review"
+        value={version.id}
+        onChange={(event) => choose(Number(event.target.value))}
+      >
+        {versions.map(({ id, image_name }) => (
+          <option key={id} value={id}>
+            {image_name}
+          </option>
+        ))}
+      </select>
+    </Reviewing>
+  );
+}

@@ -1,0 +1,55 @@
+import { type Schema, api } from "../api/client";
+import type { Pin } from "../editor/layers";
+import { useProject } from "../shell/context";
+import { counted } from "../ui/format";
+
+export type Version = Schema<"Version">;
+export type Comment = Schema<"Comment">;
+
+export const VERSION = "/api/projects/{project_id}/images/{image_id}/versions/{version_id}";
+
+export function useVersions(imageId: number) {
+  const path = { project_id: useProject().id, image_id: imageId };
+  return api.useQuery("get", "/api/projects/{project_id}/images/{image_id}/versions", {
+    params: { path },
+  });
+}
+
+export function useVersionPath(version: Version) {
+  return { project_id: useProject().id, image_id: version.image, version_id: version.id };
+}
+
+/** The latest of an image's versions (newest first) that is checked work of the main pass. */
+export function latestMain(versions: readonly Version[]): Version | undefined {
+  return versions.find((each) => each.grading_pass === "main" && each.origin !== "set_aside");
+}
+
+const ORIGINS = {
+  submitted: "Submitted",
+  imported: "Imported",
+  settled: "Settled",
+  restored: "Restored",
+  set_aside: "Unsubmitted draft",
+};
+
+export function byline(version: Version): string {
+  const what = version.grading_pass === "blind" ? "Graded blind" : ORIGINS[version.origin];
+  const authors = version.authors.map(({ username }) => username).join(", ");
+  return authors ? `${what} by ${authors}` : what;
+}
+
+export function correctionsOf({ added, moved, removed, relabelled }: Version): number {
+  return added + moved + removed + relabelled;
+}
+
+export function contents(version: Version): string {
+  const kinds = version.kinds.map((kind) => `${kind}s`).join(" and ");
+  return `${counted(version.point_count, "point")}, graded for ${kinds}`;
+}
+
+/** Each pin bears its comment's number in the list. */
+export function pinsOf(comments: readonly Comment[]): Pin[] {
+  return comments.flatMap(({ x, y }, index) =>
+    x === null || y === null ? [] : [{ x, y, label: String(index + 1) }],
+  );
+}

@@ -14,8 +14,8 @@ from ml.points import Kind, Points
 from ml.samples import LabelledImage
 from ml.scoring import score_image
 
-USUAL_THRESHOLD = 0.35
-_THRESHOLDS = np.linspace(0.15, 0.6, 19)
+USUAL_THRESHOLD = 0.3
+_THRESHOLDS = np.linspace(0.125, 0.6, 20)
 _MOST_IMAGES, _MOST_PX = 40, 1024
 # A few images tell little: a threshold 0.1 from the usual one must save this many errors.
 _ERRORS_TO_MOVE = 3.0

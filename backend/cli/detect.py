@@ -1,0 +1,126 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from ml.detection.card import read_card
+from ml.detection.classical import ClassicalDetector
+from ml.detection.interface import Detector
+from ml.detection.starters import starter_for
+from ml.errors import InputError
+from ml.folders import Acquisition, find_images, pair_channels
+from ml.formats.columns import coneloop_csv
+from ml.names import name_key, parse_name
+from ml.points import Points
+from ml.samples import Modality
+
+CLASSICAL = "classical"
+PATH = click.Path(path_type=Path)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One run of a detector, and the co-registered files that its points hold for."""
+
+    reads: Acquisition
+    answers: Sequence[Path]
+
+
+@click.command()
+@click.argument("images", nargs=-1, required=True, type=PATH, metavar="IMAGE_OR_FOLDER...")
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Where the CSV files go.")
+@click.option("--model", metavar="FILE|classical", help="[default: the starter model]")
+@click.option(
+    "--modality",
+    type=click.Choice(["confocal", "split"]),
+    help="[default: the one in the file's name, else confocal]",
+)
+def command(images: tuple[Path, ...], out: Path, model: str | None, modality: str | None) -> None:
+    """Find the cones in images of any scale, and write DIR/<image stem>.csv for each.
+
+    The columns are x, y, kind and score, with (0, 0) the centre of the top-left pixel. A channel
+    that the model does not read, such as dark-field, gets the points of its co-registered files.
+    """
+    files = find_images(images)
+    needs = read_card(Path(model)).channels if model not in (None, CLASSICAL) else ()
+    chosen = Modality(modality) if modality else None
+    tasks = [task for group in pair_channels(files) for task in _tasks(group, needs, chosen)]
+    _check_destinations(files, out)
+    out.mkdir(parents=True, exist_ok=True)
+
+    failures, found, written = [], 0, 0
+    for task in tqdm(tasks, "Detecting", unit="image", delay=2, leave=False):
+        detector = _detector(model or str(starter_for(task.reads.files)))
+        try:
+            points = detector.detect(task.reads.read()).points
+        except InputError as error:
+            failures.append(str(error))
+            continue
+        for file in task.answers:
+            _destination(file, out).write_text(coneloop_csv(points), "utf-8", newline="")
+        found, written = found + len(points), written + len(task.answers)
+    if failures:
+        others = f" ({written} other images were done)" if written else ""
+        raise InputError("; ".join(failures) + others)
+    click.echo(
+        f"Found {found:,} cells, and wrote {written:,} CSV file{'s' * (written > 1)} in {out}"
+    )
+
+
+def _tasks(
+    group: Acquisition, needs: Sequence[Modality], chosen: Modality | None
+) -> Iterator[Task]:
+    """`needs` are the channels of the model that the user gave, if any."""
+    files = group.files
+    if len(files) == 1:
+        named = parse_name(group.first_file.name).modality
+        # On a lone file, "avg" is more often an averaged frame than a dark-field channel.
+        named = None if named is Modality.DARK_FIELD else named
+        assumed = needs[0] if len(needs) == 1 else Modality.CONFOCAL
+        files = {chosen or named or assumed: group.first_file}
+    elif chosen in files and chosen and len(needs) < 2:
+        needs = needs or [chosen]
+    if missing := [one.value for one in needs if one not in files]:
+        raise InputError(
+            f"{group.first_file.name}: is taken to be {' and '.join(files)}, but the model needs a "
+            f"{missing[0]} channel" + " (say --modality if the name misleads)" * (len(needs) == 1)
+        )
+    if needs:
+        yield Task(Acquisition(group.name, {one: files[one] for one in needs}), [*files.values()])
+        return
+    spare = [files[Modality.DARK_FIELD]] if Modality.DARK_FIELD in files else []
+    for one in (Modality.CONFOCAL, Modality.SPLIT):
+        if one in files:
+            yield Task(Acquisition(group.name, {one: files[one]}), [files[one], *spare])
+            spare = []
+
+
+@cache
+def _detector(model: str) -> Detector:
+    if model == CLASSICAL:
+        return ClassicalDetector()
+    from ml.detection.load import load_detector  # Takes a second, which --help should not.
+
+    return load_detector(Path(model))
+
+
+def _destination(file: Path, out: Path) -> Path:
+    return out / f"{file.stem}.csv"
+
+
+def _check_destinations(files: Sequence[Path], out: Path) -> None:
+    header = coneloop_csv(Points.empty()).encode().strip()
+    taken: dict[str, Path] = {}
+    for file in files:
+        destination = _destination(file, out)
+        if (other := taken.setdefault(name_key(file.stem), file)) != file:
+            raise InputError(f"{file}: would share {destination.name} with {other}; do them apart")
+        if destination.exists():
+            with destination.open("rb") as existing:
+                if existing.readline().strip() != header:
+                    raise InputError(
+                        f"{destination}: exists, and may hold someone's marks; choose another --out"
+                    )

@@ -1,0 +1,115 @@
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from ml.detection.card import read_card
+from ml.detection.interface import Progress
+from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
+from ml.detection.starters import starter_for
+from ml.detection.train import train
+from ml.errors import InputError
+from ml.folders import find_images, load_labelled, pair_channels
+from ml.samples import Modality
+from ml.simulator.files import is_simulated
+
+PATH = click.Path(path_type=Path)
+PRESETS = "; ".join(f"{name}: {', '.join(one.presets)}" for name, one in ARCHITECTURES.items())
+OPTIONS = "; ".join(
+    f"{name}={'|'.join(option.choices)}"
+    for one in ARCHITECTURES.values()
+    for name, option in one.options.items()
+)
+
+
+@click.command()
+@click.argument("images", nargs=-1, required=True, type=PATH)
+@click.option("--points", type=PATH, required=True, metavar="DIR", help="The checked points.")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The model to write.")
+@click.option(
+    "--modality",
+    type=click.Choice(["confocal", "split"]),
+    help="[default: the one in each name, else confocal; pairs give a two-channel model]",
+)
+@click.option("--arch", type=click.Choice(list(ARCHITECTURES)), default=DEFAULT_ARCHITECTURE)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
+@click.option(
+    "--start",
+    default="starter",
+    show_default=True,
+    metavar="starter|scratch|FILE",
+    help="The model to fine-tune. Where no starter fits the architecture, that means scratch.",
+)
+@click.option("--preset", help=f"The first is the default. {PRESETS}.")
+@click.option("--option", "choices", multiple=True, metavar="NAME=VALUE", help=f"{OPTIONS}.")
+@click.option("--steps", type=click.IntRange(min=1), metavar="N", help="[default: the preset's]")
+def command(
+    images: tuple[Path, ...],
+    points: Path,
+    out: Path,
+    modality: str | None,
+    arch: str,
+    seed: int,
+    start: str,
+    preset: str | None,
+    choices: tuple[str, ...],
+    steps: int | None,
+) -> None:
+    """Train a model on IMAGES and their points, for `coneloop detect --model` or for a project.
+
+    An interrupted run goes on from where it stopped when the same command is given again.
+    """
+    preset, options = resolve(arch, preset, dict(one.partition("=")[::2] for one in choices))
+    _check_destination(out)
+    parent = None if start in ("starter", "scratch") else Path(start)
+    if parent and (theirs := read_card(parent).architecture) != arch:
+        raise InputError(f"{parent.name}: is a {theirs} model, so {arch} cannot start from it")
+    chosen = Modality(modality) if modality else None
+    labelled = load_labelled(images, points, modality=chosen)
+    if unmarked := len(pair_channels(find_images(images), chosen)) - len(labelled):
+        click.echo(f"Images left out, having no point file: {unmarked}.", err=True)
+    if partly := sum(not image.region.is_whole for image in labelled):
+        click.echo(f"Images used only inside the outline of their points: {partly}.", err=True)
+    if start == "starter":
+        parent = starter_for(one for one in Modality if all(one in i.channels for i in labelled))
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    checkpoint = out.with_name(f"{out.name}.checkpoint")
+    with tqdm(desc="Training", unit="step", leave=False, mininterval=1, delay=1) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.total = progress.steps
+            bar.set_postfix_str(f"loss {progress.loss:.3f}", refresh=False)
+            bar.update(progress.step - bar.n)
+
+        detector = train(
+            labelled,
+            architecture=arch,
+            preset=preset,
+            options=options,
+            parent=parent,
+            seed=seed,
+            steps=steps,
+            simulated=any(is_simulated(image.name) for image in labelled),
+            on_progress=show,
+            checkpoint=checkpoint,
+        )
+    detector.save(out)
+    checkpoint.unlink(missing_ok=True)
+    card = detector.card
+    origin = {"starter": "the starter model"}.get(start, start) if card.fine_tuned else "scratch"
+    click.echo(
+        f"Wrote {out}: {ARCHITECTURES[arch].label} for {' and '.join(k.label + 's' for k in card.kinds)}"
+        f" in {' and '.join(card.channels)} images, trained from {origin} on {len(labelled):,} "
+        f"image{'s' * (len(labelled) > 1)}{' (with simulated data)' * card.simulated}."
+    )
+
+
+def _check_destination(out: Path) -> None:
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder; give a file name, such as model.safetensors")
+    if out.exists() and out.stat().st_size:
+        try:
+            read_card(out)
+        except InputError as error:
+            raise InputError(f"{out}: exists and is not a model; choose another --out") from error

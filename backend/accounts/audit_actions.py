@@ -24,6 +24,17 @@ ACTIONS = {
     "POST ~/images/unskip": "Brought skipped images back",
     "POST ~/images/{image_id}/skip": "Skipped an image",
     "POST ~/images/{image_id}/settlement": "Settled a second grading",
+    "POST ~/images/{image_id}/drafts/{draft_id}/submit": "Submitted an image",
+    "POST ~/images/{image_id}/versions/{version_id}/restore": "Restored a version",
+    "POST ~/images/{image_id}/versions/{version_id}/approve": "Approved a version",
+    "POST ~/images/{image_id}/versions/{version_id}/return": "Returned a version",
+    "POST ~/imports/{import_id}/confirm": "Imported files",
+    "POST ~/exports": "Exported a dataset",
+    "DELETE ~/exports/{export_id}": "Removed an export",
+    "POST ~/iterations": "Started an iteration",
+    "POST ~/cross-validations": "Started a cross-validation",
+    "POST ~/models": "Uploaded a model",
+    "POST ~/models/{model_id}/choose": "Chose a model",
     "POST ~/jobs/{job_id}/cancel": "Cancelled background work",
     "POST ~/jobs/{job_id}/retry": "Retried background work",
 }
@@ -32,4 +43,9 @@ ACTIONS = {
 UNLOGGED = {
     "POST /api/sign-out",
     "POST ~/queue/next",
+    "POST ~/imports",
+    "POST ~/imports/{import_id}/files",
+    "POST ~/imports/{import_id}/preview",
+    "DELETE ~/imports/{import_id}",
+    "POST ~/images/{image_id}/drafts/{draft_id}/edits",
 }

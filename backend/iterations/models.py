@@ -1,8 +1,190 @@
 from django.db import models
 
-from backend.accounts.models import Project
+from backend.accounts.models import Project, User
+from backend.annotations.models import Version
+from backend.imaging.models import Image
+from backend.jobs.models import Job
+from ml.detection.card import ModelCard
+
+
+class ModelOrigin(models.TextChoices):
+    STARTER = "starter"
+    TRAINED = "trained"
+    UPLOADED = "uploaded"
+
+
+class ReadyModels(models.Manager["TrainedModel"]):
+    def get_queryset(self) -> models.QuerySet["TrainedModel"]:
+        return super().get_queryset().filter(ready=True)
 
 
 class TrainedModel(models.Model):
+    """A model file. A starter is copied in at first use, so that upgrades leave it as it was."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="trained_models")
+    name = models.CharField(max_length=200)
+    origin = models.CharField(max_length=10, choices=ModelOrigin)
+    file = models.FileField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    # The file's card without its checksums, of which there is one for each image learned from.
+    card_json = models.JSONField()
+    # False until its iteration has finished.
+    ready = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ReadyModels()
+    with_unfinished = models.Manager["TrainedModel"]()
+
+    @property
+    def card(self) -> ModelCard:
+        return ModelCard.from_json(self.card_json)
+
+
+class CurrentModel(models.Model):
+    """The model that proposes points for images with this set of channels."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="current_models")
+    channel_set = models.CharField(max_length=40)
+    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="+")
+    # A rod model that has only seen simulations is kept from real images, until a lead chooses it.
+    simulated_only = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "channel_set"], name="one_current_model")
+        ]
+
+
+class TrainingRun(models.Model):
+    """What a lead chose, and the job that carries it out."""
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    channel_set = models.CharField(max_length=40)
+    architecture = models.CharField(max_length=30)
+    preset = models.CharField(max_length=30)
+    options = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(default=0)
+    # Null leaves the length of the training to the preset.
+    steps = models.PositiveIntegerField(null=True, blank=True)
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Iteration(TrainingRun):
+    """One round of the loop. Its results exist once `finished_at` is set, and not before."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="iterations")
+    number = models.PositiveIntegerField()
+    from_scratch = models.BooleanField(default=False)
+    strategy = models.CharField(max_length=20)
+    share_percent = models.FloatField()
+    # Names the set of versions that it learns from, so that a repeat can be told.
+    labels_digest = models.CharField(max_length=64)
+    labelled_images = models.PositiveIntegerField()
+    selected_images = models.PositiveIntegerField(default=0)
+    # Pairs of step and loss.
+    losses = models.JSONField(default=list)
+
+    parent = models.ForeignKey(
+        TrainedModel, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    model = models.OneToOneField(
+        TrainedModel, models.SET_NULL, null=True, blank=True, related_name="iteration"
+    )
+    took_over = models.BooleanField(default=False)
+    verdict = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "number"], name="one_iteration_number")
+        ]
+
+
+class Use(models.TextChoices):
+    TRAINED = "trained"
+    HELD_OUT = "held_out"
+    SCORED = "scored"
+
+
+class UsedVersion(models.Model):
+    """An exact version that an iteration trained on, tuned on, or was first scored against."""
+
+    iteration = models.ForeignKey(Iteration, models.CASCADE, related_name="used_versions")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="uses")
+    use = models.CharField(max_length=10, choices=Use)
+
+
+class Selection(models.Model):
+    iteration = models.ForeignKey(Iteration, models.CASCADE, related_name="selections")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    reason = models.CharField(max_length=300)
+
+
+class StoredDetection(models.Model):
+    """What a model found in an image. Those of test images are kept, to be scored again."""
+
+    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="detections")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="detections")
+    points = models.BinaryField()
+    near_misses = models.BinaryField()
+    # Whether the model or an ancestor learned from these very pixels.
+    learned = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "image"], name="one_detection")]
+
+
+class ImageScore(models.Model):
+    """One kind of point in one version of a test image, as one model found it."""
+
+    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="scores")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=4)
+    true_positives = models.PositiveIntegerField()
+    false_positives = models.PositiveIntegerField()
+    false_negatives = models.PositiveIntegerField()
+    mean_distance_px = models.FloatField(null=True)
+    f1 = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["model", "version", "kind"], name="one_image_score")
+        ]
+
+
+class ImageReflectivity(models.Model):
+    """The K-means groups of a version's cones."""
+
+    version = models.OneToOneField(Version, models.CASCADE, related_name="reflectivity")
+    # Dark, middle and bright. Empty where there are too few cones to group.
+    counts = models.JSONField(default=list)
+    means = models.JSONField(default=list)
+    non_reflecting_percent = models.FloatField(null=True)
+    # The absolute test. Null without a split-detector channel.
+    dark_cones = models.PositiveIntegerField(null=True)
+    # A byte for each graded cone: its group, and whether it is dark by the absolute test.
+    group_of = models.BinaryField(default=b"")
+    is_dark = models.BinaryField(default=b"")
+
+
+class Figures(models.Model):
+    """The dashboard's figures, worked out ahead so that showing them costs the same at any size."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    # The state of the project that they describe: see `census`.
+    fingerprint = models.CharField(max_length=64)
+    scores = models.JSONField(default=list)
+    overlaps = models.JSONField(default=list)
+    corrections = models.JSONField(default=list)
+    reflectivity = models.JSONField(default=list)
+
+
+class CrossValidation(TrainingRun):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="cross_validations")
+    subjects = models.PositiveIntegerField()
+    table = models.JSONField(default=list)

@@ -20,8 +20,24 @@ class JobKind:
 
 
 JOB_KINDS: dict[str, JobKind] = {
+    "import-preview": JobKind("Reading dropped files", "backend.exchange.importing.jobs.preview"),
+    "import": JobKind("An import", "backend.exchange.importing.jobs.confirm"),
+    "export": JobKind("An export", "backend.exchange.exporting.services.run_export"),
+    "prepare": JobKind("Proposing points", "backend.iterations.cold_start.prepare"),
+    "detect": JobKind("Detection", "backend.iterations.detecting.detect_part", Queue.LONG),
+    "iteration": JobKind("An iteration", "backend.iterations.rounds.iterate", Queue.LONG),
+    "figures": JobKind("Updating the dashboard", "backend.iterations.figures.update"),
+    "model": JobKind("Checking a model", "backend.iterations.library.check_upload"),
+    "crossval": JobKind(
+        "Cross-validation", "backend.iterations.crossvalidation.validate", Queue.LONG
+    ),
+    "measure": JobKind("Measuring", "backend.analysis.updating.measure_images"),
+    "measure-many": JobKind("Measuring", "backend.analysis.updating.measure_images", Queue.LONG),
     # One line each, such as "export": JobKind("Export", "backend.exchange.jobs.export"),
 }
 
 # Functions without arguments that the sweep calls once an hour.
-HOUSEKEEPING: tuple[str, ...] = ("backend.jobs.broker.forget_consumed_messages",)
+HOUSEKEEPING: tuple[str, ...] = (
+    "backend.jobs.broker.forget_consumed_messages",
+    "backend.exchange.cleanup.remove_old_transfers",
+)

@@ -1,0 +1,1 @@
+"""The routes of iterations, models, cross-validation and the dashboard."""

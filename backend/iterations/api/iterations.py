@@ -1,0 +1,134 @@
+from typing import Any
+
+from django.db.models import Count, QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Membership, Role
+from backend.imaging.access import shown_name
+from backend.imaging.models import Status
+from backend.iterations.api.recipes import RecipeSerializer, TrainingRunSerializer
+from backend.iterations.models import Iteration, Use
+from backend.iterations.recipes import Recipe
+from backend.iterations.starting import start_iteration
+from ml.selection.strategies import Strategy
+
+
+def shown_verdict(iteration: Iteration, membership: Membership) -> str:
+    if iteration.finished_at is None:
+        return ""
+    if membership.is_masked:
+        # The full sentence names the held-out subjects.
+        return "It takes over." if iteration.took_over else "The current model stays."
+    return iteration.verdict
+
+
+class NewIterationSerializer(RecipeSerializer):
+    from_scratch = serializers.BooleanField(required=False)
+    strategy = serializers.ChoiceField([one.value for one in Strategy], required=False)
+    share_percent = serializers.FloatField(min_value=0, max_value=100, required=False)
+
+
+class IterationSerializer(TrainingRunSerializer):
+    number = serializers.IntegerField()
+    from_scratch = serializers.BooleanField()
+    strategy = serializers.SerializerMethodField()
+    share_percent = serializers.FloatField()
+    labelled_images = serializers.IntegerField()
+    selected_images = serializers.IntegerField()
+    started_from = serializers.CharField(source="parent.name", allow_null=True)
+    model = serializers.SerializerMethodField()
+    took_over = serializers.SerializerMethodField()
+    verdict = serializers.SerializerMethodField()
+
+    def get_strategy(self, iteration: Iteration) -> str:
+        return Strategy(iteration.strategy).label
+
+    def get_model(self, iteration: Iteration) -> int | None:
+        return iteration.model_id if iteration.finished_at else None
+
+    def get_took_over(self, iteration: Iteration) -> bool:
+        return iteration.took_over and iteration.finished_at is not None
+
+    def get_verdict(self, iteration: Iteration) -> str:
+        return shown_verdict(iteration, self.context["membership"])
+
+
+class SelectedImageSerializer(serializers.Serializer[Any]):
+    image = serializers.IntegerField()
+    name = serializers.CharField()
+    status = serializers.ChoiceField(Status.choices)
+    reason = serializers.CharField()
+
+
+class IterationDetailSerializer(serializers.Serializer[Any]):
+    iteration = IterationSerializer()
+    losses = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()), help_text="[step, loss]"
+    )
+    trained = serializers.IntegerField()
+    held_out = serializers.IntegerField()
+    scored = serializers.IntegerField()
+    selected = SelectedImageSerializer(many=True)
+
+
+class IterationsView(ProjectView):
+    @property
+    def iterations(self) -> QuerySet[Iteration]:
+        return self.project.iterations.select_related("job", "parent").order_by("-number")
+
+    @property
+    def shown_to(self) -> dict[str, Membership]:
+        return {"membership": self.membership}
+
+
+class IterationList(IterationsView):
+    roles = {"GET": Role.VIEWER, "POST": Role.LEAD}
+
+    @extend_schema(operation_id="iterations_list", responses=IterationSerializer(many=True))
+    def get(self, request: Request, project_id: int) -> Response:
+        """Newest first. Only the first can be unfinished."""
+        iterations = self.iterations.defer("losses")
+        return Response(IterationSerializer(iterations, many=True, context=self.shown_to).data)
+
+    @extend_schema(request=NewIterationSerializer, responses={201: IterationSerializer})
+    def post(self, request: Request, project_id: int) -> Response:
+        """Start an iteration. Every field has a default."""
+        form = NewIterationSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        choices = dict(form.validated_data)
+        recipe = {name: choices.pop(name) for name in RecipeSerializer().fields if name in choices}
+        iteration = start_iteration(
+            project=self.project, user=self.user, recipe=Recipe(**recipe), **choices
+        )
+        shown = IterationSerializer(iteration, context=self.shown_to)
+        return Response(shown.data, status.HTTP_201_CREATED)
+
+
+class IterationDetail(IterationsView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=IterationDetailSerializer)
+    def get(self, request: Request, project_id: int, iteration_id: int) -> Response:
+        """With its loss curve so far, and why each image was selected."""
+        iteration = get_object_or_404(self.iterations, pk=iteration_id)
+        uses = dict(iteration.used_versions.values_list("use").annotate(Count("pk")))
+        selections = iteration.selections.filter(image__deleted_at=None).select_related("image")
+        # The order of selection goes subject by subject, which would unmask the images.
+        order = "image__masked_name" if self.membership.is_masked else "pk"
+        selected = [
+            {
+                "image": one.image_id,
+                "name": shown_name(image=one.image, membership=self.membership),
+                "status": one.image.status,
+                "reason": "" if self.membership.is_masked else one.reason,
+            }
+            for one in selections.order_by(order)
+        ]
+        detail = {"iteration": iteration, "losses": iteration.losses, "selected": selected}
+        detail |= {use: uses.get(use, 0) for use in Use.values}
+        return Response(IterationDetailSerializer(detail, context=self.shown_to).data)

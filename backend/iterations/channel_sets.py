@@ -1,0 +1,37 @@
+"""Sets of channels, spelled as `Image.channel_set` spells them: "confocal+split"."""
+
+from itertools import combinations
+
+from backend.imaging.pixels import channel_set_of
+from ml.samples import Modality
+
+_EVERY_SET = [
+    channel_set_of(some)
+    for size in range(1, len(Modality) + 1)
+    for some in combinations(Modality, size)
+]
+
+
+def modalities_in(channel_set: str) -> list[Modality]:
+    return [one for one in Modality if one.value in channel_set.split("+")]
+
+
+def readable(channel_set: str) -> str:
+    """The part that models read. Dark field shows no cones, so it counts only when it is alone."""
+    useful = [one for one in modalities_in(channel_set) if one is not Modality.DARK_FIELD]
+    return channel_set_of(useful) or channel_set
+
+
+def includes(channel_set: str, part: str) -> bool:
+    return set(part.split("+")) <= set(channel_set.split("+"))
+
+
+def sets_including(part: str) -> list[str]:
+    return [one for one in _EVERY_SET if includes(one, part)]
+
+
+def sets_read_as(channel_set: str) -> list[str]:
+    return [one for one in _EVERY_SET if readable(one) == channel_set]
+
+
+READABLE_SETS = [one for one in _EVERY_SET if readable(one) == one]

@@ -1,0 +1,38 @@
+"""Which models have learned from a subject."""
+
+from django.db.models import QuerySet
+
+from backend.errors import ConflictError
+from backend.imaging.models import Subject
+from backend.iterations.models import ModelOrigin, TrainedModel, Use, UsedVersion
+from backend.jobs.models import ACTIVE
+
+
+def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
+    """By its code, which covers ancestors and uploads, or by its images, should the code change.
+
+    Starters are left out. They came before the project, and the dashboard warns of an overlap.
+    """
+    taught = set(_lessons(subject).values_list("iteration__model", flat=True))
+    models = subject.project.trained_models.exclude(origin=ModelOrigin.STARTER).order_by("pk")
+    return [one for one in models if one.pk in taught or subject.code in one.card.subjects]
+
+
+def require_unlearned(*, subject: Subject) -> None:
+    """A subject may become a test subject only if no model has seen it, or is seeing it now."""
+    if models := models_that_learned_from(subject=subject):
+        names = ", ".join(model.name for model in models)
+        raise ConflictError(
+            f"{subject.code} cannot move to the test split: {names} learned from it, "
+            "so its scores would flatter the model."
+        )
+    if _lessons(subject).filter(iteration__job__state__in=ACTIVE).exists():
+        raise ConflictError(
+            f"{subject.code} cannot move to the test split: an iteration is training on it."
+        )
+
+
+def _lessons(subject: Subject) -> QuerySet[UsedVersion]:
+    return UsedVersion.objects.filter(version__image__batch__subject=subject).exclude(
+        use=Use.SCORED
+    )

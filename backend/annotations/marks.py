@@ -85,9 +85,7 @@ def _with_states(points: Points, states: dict[int, PointState | None]) -> Points
         return points
     # NumPy stores a score of None as NaN.
     rows = [
-        (id_, (s["x"], s["y"]), s["score"], s["kind"], s["source"])
-        for id_, s in states.items()
-        if s
+        (i, (s["x"], s["y"]), s["score"], s["kind"], s["source"]) for i, s in states.items() if s
     ]
     untouched = points.records[~np.isin(points.ids, list(states))]
     return Points(np.concatenate([untouched, np.array(rows, RECORD)]))

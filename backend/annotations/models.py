@@ -75,7 +75,9 @@ class Version(StoredPoints):
     number = models.PositiveIntegerField(default=1)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.SUBMITTED)
     grading_pass = models.CharField(max_length=5, choices=GradingPass, default=GradingPass.MAIN)
-    authors = models.ManyToManyField(User, through="Authorship", related_name="versions")
+    authors: "models.ManyToManyField[User, Authorship]" = models.ManyToManyField(
+        User, through="Authorship", related_name="versions"
+    )
     parents = models.ManyToManyField("self", symmetrical=False, related_name="children")
     # What the grader started from, when that was a detector's points.
     proposal = models.ForeignKey(Proposal, models.SET_NULL, null=True, blank=True, related_name="+")

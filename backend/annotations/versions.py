@@ -23,6 +23,7 @@ from backend.annotations.models import (
 from backend.annotations.reference import update_reference
 from backend.errors import ConflictError
 from backend.grading.outcomes import after_import_of_labels, after_submit
+from backend.grading.visibility import is_blinded
 from backend.imaging.models import Image
 from ml.limits import check_point_count
 from ml.points import Kind, Points
@@ -38,8 +39,8 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
     draft = image.drafts.select_for_update().get(pk=draft.pk)
     if repeated := image.versions.filter(key=key, authors=user).first():
         return repeated
-    if draft.is_blind and draft.parent_id:
-        raise ConflictError("Your blind grading of this image is already submitted.")
+    if draft.is_blind and not is_blinded(user=user, image=image):
+        raise ConflictError("Your blind grading of this image was already submitted, or withdrawn.")
     if not draft.can_follow(seen):
         raise ConflictError("This image's marks have just been replaced. Check them, then submit.")
     if draft.clashes:

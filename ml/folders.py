@@ -31,12 +31,12 @@ class Acquisition:
 
     def read(self) -> Channels:
         channels = {modality: read_image(path) for modality, path in self.files.items()}
-        check_same_size({self.files[m].name: pixels.shape for m, pixels in channels.items()})
+        check_same_size([(self.files[m].name, pixels.shape) for m, pixels in channels.items()])
         return channels
 
 
-def check_same_size(shapes: dict[str, Shape]) -> None:
-    (first, shape), *others = shapes.items()
+def check_same_size(shapes: Sequence[tuple[str, Shape]]) -> None:
+    (first, shape), *others = shapes
     for name, other in others:
         if other != shape:
             raise InputError(

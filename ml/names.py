@@ -57,6 +57,7 @@ _MODALITIES = {
     Modality.SPLIT: _word(r"split(?:[_ -]?det(?:ect(?:or|ion))?)?"),
     Modality.DARK_FIELD: _word(r"avg|dark[_ -]?field"),
 }
+CHANNEL_WORDS = dict(zip(Modality, ("confocal", "split_det", "avg"), strict=True))
 # A camera's or a script's counter is not a person.
 _SUBJECT = re.compile(r"(?!img|dsc|roi|pic|fig|cam|seq|out)[a-z]{2,3}_\d{3,6}(?![a-z\d])", re.I)
 _EYE = _word("OD|OS")
@@ -81,6 +82,8 @@ def name_key(name: str) -> str:
 def image_stem(name: str) -> str:
     """Without folders and image suffix. Other dots are part of the name."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
+    if path.name.lower().endswith("_annotated.mat"):  # ConeMapper's, which holds the image
+        return path.name.rpartition("_")[0]
     return path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name
 
 

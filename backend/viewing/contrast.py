@@ -39,11 +39,11 @@ def contrast_of(pixels: NDArray[Any]) -> Contrast:
     return Contrast(lowest, highest, float(black), float(white), histogram.tolist())
 
 
-def thumbnail_png(overview: NDArray[Any]) -> bytes:
+def thumbnail_png(overview: NDArray[Any], side_px: int = THUMBNAIL_PX) -> bytes:
     contrast = contrast_of(overview)
     share = (overview.astype(np.float64) - contrast.black) / (contrast.white - contrast.black)
     picture = PIL.Image.fromarray((share.clip(0, 1) * 255).round().astype(np.uint8))
-    picture.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
+    picture.thumbnail((side_px, side_px))
     buffer = io.BytesIO()
     picture.save(buffer, "PNG")
     return buffer.getvalue()

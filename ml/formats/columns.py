@@ -1,8 +1,11 @@
 """Points in columns: Coneloop, the MATLAB family, NIH ConeDetectionML, ImageJ results, napari."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ml.errors import InputError
 from ml.formats.marks import Convention, Marks, kind_named, kinds_of_labels, written_points
@@ -17,14 +20,21 @@ _AXES = {
 _NOT_PIXEL_AXES = {"row", "col", "column", "xum", "xmm", "xdeg", "xmicron", "xmicrons"}
 
 
-def read_columns(table: Table) -> Marks:
+def read_columns(table: Table, *, ungraded_too: bool = False) -> Marks:
+    """Our own export marks the points that nobody checked, outside the graded region."""
     for index, row in enumerate(table.rows):
         if all(map(is_number, row.cells[:2])) and len(row.cells) > 1:
             break
         names = [heading(cell) for cell in row.cells]
         x, y = (_column(names, _AXES[axis]) for axis in "xy")
         if x is not None and y is not None:
-            return _with_header(table, names, table.rows[index + 1 :], x, y)
+            body = table.rows[index + 1 :]
+            graded = None if ungraded_too else _column(names, ["graded"])
+            rows = [row for row in body if row.cell(graded) != "0"]
+            marks = _with_header(table, names, rows, x, y)
+            if ungraded := len(body) - len(rows):
+                return replace(marks, notes=(f"Ungraded points left out: {ungraded:,}.",))
+            return marks
         if "axis0" in names and "axis1" in names:
             return _napari(table, names, table.rows[index + 1 :])
         if _NOT_PIXEL_AXES.intersection(names):
@@ -132,15 +142,18 @@ def _may_hold_decimal_commas(table: Table, row: Row) -> bool:
     return table.delimiter == "," and all(cell.lstrip("-").isdecimal() for cell in row.cells)
 
 
-def coneloop_csv(points: Points) -> str:
-    """Coordinates in full, so that they read back exactly. The score is empty where none is known."""
-    lines = ["x,y,kind,score"]
+def coneloop_csv(points: Points, *, graded: NDArray[np.bool_] | None = None) -> str:
+    """Coordinates are written in full, so that they read back exactly."""
     labels = [kind.label for kind in Kind]
-    for (x, y), kind, score in zip(
-        points.xy.tolist(), points.kind.tolist(), points.score.tolist(), strict=True
-    ):
-        lines.append(f"{x!r},{y!r},{labels[kind]},{'' if score != score else f'{score:.4f}'}")
-    return "\n".join(lines) + "\n"
+    columns = {
+        "x": map(repr, points.xy[:, 0].tolist()),
+        "y": map(repr, points.xy[:, 1].tolist()),
+        "kind": (labels[kind] for kind in points.kind.tolist()),
+        "score": ("" if math.isnan(score) else f"{score:.4f}" for score in points.score.tolist()),
+    }
+    if graded is not None:
+        columns["graded"] = map(str, graded.astype(int).tolist())
+    return "".join(",".join(row) + "\n" for row in (columns, *zip(*columns.values(), strict=True)))
 
 
 def matlab_csv(points: Points) -> str:

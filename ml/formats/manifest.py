@@ -30,7 +30,6 @@ class ListedFile(_Part):
 
 class ListedChannel(ListedFile):
     modality: Modality
-    page: Annotated[int, Field(ge=0)] = 0
 
 
 class ListedVersion(_Part):

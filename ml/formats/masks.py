@@ -1,13 +1,18 @@
 """Label images, as Cellpose and StarDist keep them: 0 for background, a number for each cell."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import find_objects
 
 from ml import limits
+from ml.cells import voronoi_labels
 from ml.errors import InputError
 from ml.formats.marks import Convention, Marks, written_points
 from ml.images.read import IMAGE_SUFFIXES, read_image
+from ml.regions import Region, Shape
 
 
 def is_mask(name: str) -> bool:
@@ -35,3 +40,27 @@ def read_masks(path: Path) -> Marks:
         raise InputError(f"{path.name}: is black and white; each cell needs a number of its own")
     points = written_points(path.name, np.column_stack([x / area, y / area]))
     return Marks(path.name, "Cellpose masks", Convention.XY_FROM_0, points, shape=(height, width))
+
+
+def cell_masks(
+    xy: NDArray[np.float64], region: Region, shape: Shape, *, centred: bool = False
+) -> NDArray[Any]:
+    """Voronoi cells of the graded points, numbered from 1 in their order.
+
+    `centred` trims a cell that the image's edge cuts on the opposite side too, so that its centre
+    of mass stays on its point.
+    """
+    graded = region.contains(xy, shape)
+    kind = np.uint16 if graded.sum() < 2**16 else np.uint32
+    numbers = np.concatenate([[0], np.cumsum(graded) * graded]).astype(kind)
+    labels = voronoi_labels(xy, shape)
+    if centred:
+        rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+        boxes = find_objects(labels)
+        for label in np.unique(rim[rim > 0]):
+            box = boxes[label - 1]
+            mirrored = 2 * xy[label - 1, ::-1] - np.moveaxis(np.mgrid[box], 0, -1)
+            lost = ((mirrored < -0.5) | (mirrored > np.array(shape) - 0.5)).any(axis=-1)
+            if (~lost & (labels[box] == label)).any():
+                labels[box][lost & (labels[box] == label)] = 0
+    return numbers[labels]

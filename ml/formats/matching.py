@@ -43,6 +43,9 @@ class Matcher:
             for name in names:
                 self._named[name_key(name)][number] = folder
 
+    def knows(self, name: str) -> bool:
+        return name_key(name) in self._named
+
     def match(self, file: PointFile) -> tuple[int, PointFile] | None:
         for name in file.image_names:
             if not (folders := self._named.get(name_key(name))):

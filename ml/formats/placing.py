@@ -30,8 +30,12 @@ def place(
     *,
     convention: Convention | None = None,
     units_per_px: float | None = None,
+    graded: tuple[Region, tuple[Kind, ...]] | None = None,
 ) -> PlacedPoints:
-    """A convention that the user chose is obeyed. The tool's own is first checked against the image."""
+    """A convention that the user chose is obeyed; the tool's own is checked against the image.
+
+    Unless `graded` states them, the region and the kinds are those that the points suggest.
+    """
     notes = [note for marks in sources for note in marks.notes]
     points = Points.joined(
         [_converted(marks, shape, convention, units_per_px, notes) for marks in sources]
@@ -41,14 +45,16 @@ def place(
     first = np.zeros(len(points), bool)
     first[np.unique(np.column_stack([points.xy, points.kind]), axis=0, return_index=True)[1]] = True
     duplicates, points = points.xy[~first], Points.joined([points[first]])
-    region = marked_region(np.unique(points.xy, axis=0), shape)
+    region, kinds = graded or (
+        marked_region(np.unique(points.xy, axis=0), shape),
+        tuple(sorted({kind for marks in sources for kind in marks.kinds})),
+    )
     if len(duplicates):
         notes.append(f"Duplicate points left out: {len(duplicates):,}.")
     if len(outside):
         notes.append(f"Points outside the image left out: {len(outside):,}.")
-    if not region.is_whole:
+    if not graded and not region.is_whole:
         notes.append("The points cover only part of the image: their outline is the graded region.")
-    kinds = tuple(sorted({kind for marks in sources for kind in marks.kinds}))
     return PlacedPoints(points, region, kinds, duplicates, outside, tuple(notes))
 
 
@@ -115,6 +121,6 @@ def _contradiction(
         if (low < 0.1 * high).all() and reach.max() < 0.8 and np.ptp(reach) < 0.1 * reach.max():
             return (
                 f"its points fill only the top-left {reach.max():.0%} of each side, so they seem "
-                "to be in calibrated units; save them in pixels, or choose its convention if they are"
+                "to be in calibrated units; save them in pixels, or choose its convention"
             )
     return None

@@ -1,0 +1,66 @@
+"""Uploads and exports are copies of patients' images, so they are not kept for long."""
+
+import shutil
+from datetime import timedelta
+
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils import timezone
+
+from backend.accounts.models import Project
+from backend.exchange.models import Export, Import
+from backend.imaging.models import Channel
+from backend.jobs.models import ACTIVE
+from backend.jobs.services import cancel_job
+from backend.operations.storage import stored_names
+
+KEPT_FOR = timedelta(days=7)
+
+
+def remove_uploads(*, transfer: Import) -> None:
+    transfer.previews.all().delete()
+    transfer.uploads.all().delete()
+    _remove_folder(transfer.uploads_folder)
+
+
+def remove_import(*, transfer: Import) -> None:
+    """Also the originals that an interrupted attempt stored, and that no image came to use."""
+    remove_uploads(transfer=transfer)
+    channels = Channel.objects.filter(original__startswith=transfer.originals_folder)
+    for name in set(stored_names(transfer.originals_folder)).difference(
+        channels.values_list("original", flat=True)
+    ):
+        default_storage.delete(name)
+    transfer.delete()
+
+
+def remove_export(*, export: Export) -> None:
+    if export.job:
+        cancel_job(job=export.job)
+    _remove_folder(export.folder)
+    export.delete()
+
+
+def forget_transfers(*, project: Project) -> None:
+    """For erasing a subject: any upload, preview or export may hold its name or its pixels."""
+    for transfer in project.imports.all():
+        if transfer.job:
+            cancel_job(job=transfer.job)
+        remove_import(transfer=transfer)
+    for export in project.exports.all():
+        remove_export(export=export)
+
+
+def remove_old_transfers() -> None:
+    old = {"created_at__lt": timezone.now() - KEPT_FOR}
+    for transfer in Import.objects.filter(**old).exclude(job__state__in=ACTIVE):
+        remove_import(transfer=transfer)
+    for export in Export.objects.filter(**old).exclude(job__state__in=ACTIVE):
+        remove_export(export=export)
+
+
+def _remove_folder(folder: str) -> None:
+    if isinstance(default_storage, FileSystemStorage):
+        # Folders, and the halves of files that a kill left, exist only on a disk.
+        shutil.rmtree(default_storage.path(folder), ignore_errors=True)
+    for name in list(stored_names(folder)):
+        default_storage.delete(name)

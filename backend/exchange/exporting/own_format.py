@@ -1,0 +1,119 @@
+"""Coneloop's own zip, which imports again with nothing lost."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+import numpy as np
+from django.conf import settings
+
+from backend.accounts.models import Project
+from backend.annotations.models import Version
+from backend.exchange.exporting.archive import Archive
+from backend.exchange.exporting.choices import ExportChoices
+from backend.exchange.exporting.selection import Item
+from backend.imaging.models import Channel
+from backend.imaging.pixels import load_channel
+from backend.operations.storage import local_path
+from ml.folders import is_image
+from ml.formats.archives import safe_file_name
+from ml.formats.columns import coneloop_csv
+from ml.formats.manifest import (
+    MANIFEST_NAME,
+    ListedChannel,
+    ListedFile,
+    ListedImage,
+    ListedSubject,
+    ListedVersion,
+    Manifest,
+)
+from ml.formats.masks import cell_masks
+from ml.images.read import read_header
+from ml.images.write import tiff_bytes
+from ml.points import Kind
+from ml.samples import Modality
+
+
+def write_own(
+    archive: Archive, items: Iterable[Item], project: Project, choices: ExportChoices
+) -> None:
+    writer = _Writer(archive, anonymous=choices.replace_codes)
+    images = [writer.image(item) for item in items]
+    subjects = {
+        facts.subject: ListedSubject(code=facts.subject, split=facts.split, group=facts.group or "")
+        for facts in (image.facts for image in images)
+        if facts.subject and facts.split
+    }
+    manifest = Manifest(
+        written_by=f"Coneloop {settings.VERSION}",
+        project="" if choices.replace_codes else project.name,
+        simulated=project.simulated,
+        iteration=choices.iteration,
+        subjects=list(subjects.values()),
+        images=images,
+    )
+    archive.add(MANIFEST_NAME, manifest.model_dump_json(indent=1))
+
+
+class _Writer:
+    def __init__(self, archive: Archive, *, anonymous: bool) -> None:
+        self.archive, self.anonymous = archive, anonymous
+        self.originals: set[str] = set()
+        self.graders: dict[str, str] = {}
+
+    def image(self, item: Item) -> ListedImage:
+        stems, version = self.archive.stems_for(item), item.version()
+        return ListedImage(
+            name=item.name,
+            width=item.image.width,
+            height=item.image.height,
+            status=item.image.status,
+            facts=item.facts,
+            channels=[
+                ListedChannel(
+                    modality=Modality(channel.modality), **dict(self._pixels(channel, stem))
+                )
+                for channel, stem in zip(item.channels, stems, strict=True)
+            ],
+            version=version and self._version(item, version, stems[0]),
+        )
+
+    def _pixels(self, channel: Channel, stem: str) -> ListedFile:
+        stored = str(channel.original.name)
+        if not self.anonymous:
+            with local_path(stored) as path:
+                if is_image(stored) and len(read_header(path).shapes) == 1:
+                    suffix = PurePosixPath(stored).suffix
+                    return self.archive.add_stored(f"images/{stem}{suffix}", stored)
+            if stored not in self.originals:
+                self.originals.add(stored)
+                name = f"{len(self.originals)}/{safe_file_name(channel.original_name)}"
+                self.archive.add_stored(f"originals/{name}", stored)
+        return self.archive.add(f"images/{stem}.tif", tiff_bytes(load_channel(channel)))
+
+    def _version(self, item: Item, version: Version, stem: str) -> ListedVersion:
+        points, region, shape = version.read_points(), version.read_region(), item.image.shape
+        kinds = version.read_kinds()
+        graded = region.contains(points.xy, shape) & np.isin(points.kind, kinds)
+        masks = {
+            f"masks/{stem}{'_rods' * (kind is Kind.ROD)}_masks.tif": points.of_kind(kind).xy
+            for kind in kinds
+        }
+        authors = version.authors.order_by("pk").values_list("username", flat=True)
+        return ListedVersion(
+            number=version.number,
+            authors=[self._author(username) for username in authors],
+            created_at=None if self.anonymous else version.created_at,
+            kinds=version.kinds,
+            graded=list(region.graded),
+            ungradable=list(region.ungradable),
+            point_count=len(points),
+            points=self.archive.add(f"points/{stem}.csv", coneloop_csv(points, graded=graded)),
+            masks=[
+                self.archive.add(path, tiff_bytes(cell_masks(xy, region, shape)))
+                for path, xy in masks.items()
+            ],
+        )
+
+    def _author(self, username: str) -> str:
+        coded = self.graders.setdefault(username, f"person {len(self.graders) + 1}")
+        return coded if self.anonymous else username

@@ -1,0 +1,84 @@
+"""Which images an export holds, with which version of their points, and under which names."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from backend.accounts.models import Project, User
+from backend.annotations.models import Version
+from backend.exchange.exporting.choices import ExportChoices
+from backend.exchange.facts import facts_of
+from backend.grading.visibility import open_blind_passes
+from backend.imaging.models import Channel, Image, Split
+from backend.iterations.models import Use
+from ml.errors import InputError
+from ml.formats.facts import Facts
+from ml.names import name_key
+from ml.samples import Modality
+
+
+@dataclass(frozen=True)
+class Item:
+    image: Image
+    name: str
+    facts: Facts
+    version_id: int | None
+    # Its version is withheld from the person who exports, who has yet to grade it blind.
+    withheld: bool = False
+
+    @property
+    def channels(self) -> list[Channel]:
+        """Confocal first."""
+        order = list(Modality)
+        return sorted(self.image.channels.all(), key=lambda c: order.index(Modality(c.modality)))
+
+    def version(self) -> Version | None:
+        return Version.objects.get(pk=self.version_id) if self.version_id else None
+
+
+def select_items(*, project: Project, choices: ExportChoices, user: User | None) -> list[Item]:
+    images = project.images.select_related("batch__subject").prefetch_related("channels")
+    if choices.subjects:
+        images = images.filter(batch__subject__in=_subject_ids(project, choices.subjects))
+    if choices.statuses:
+        images = images.filter(status__in=choices.statuses)
+    items = [
+        Item(image, image.name, facts_of(image), image.reference_id)
+        for image in images.order_by("name", "pk")
+    ]
+    if choices.iteration is not None:
+        items = _as_of(project, choices.iteration, items)
+    items = [item for item in items if choices.split in ("", item.facts.split)]
+    if not items:
+        raise InputError(f"{project.name}: has no images that fit these filters")
+    blind = set(open_blind_passes(user=user).values_list("image", flat=True)) if user else set()
+    return [
+        replace(item, version_id=None, withheld=True) if item.image.pk in blind else item
+        for item in items
+    ]
+
+
+def _subject_ids(project: Project, codes: list[str]) -> list[int]:
+    ids = {name_key(code): pk for code, pk in project.subjects.values_list("code", "pk")}
+    for code in codes:
+        if name_key(code) not in ids:
+            raise InputError(f"{project.name}: has no subject {code}")
+    return [ids[name_key(code)] for code in codes]
+
+
+def _as_of(project: Project, number: int, items: list[Item]) -> list[Item]:
+    """Exactly the images and versions that the iteration learned from or was scored against."""
+    iteration = project.iterations.filter(number=number).exclude(finished_at=None).first()
+    if iteration is None:
+        raise InputError(f"{project.name}: has no finished iteration {number}")
+    used = {
+        image: (version, Split.TEST if use == Use.SCORED else Split.TRAIN)
+        for image, version, use in iteration.used_versions.values_list(
+            "version__image", "version", "use"
+        )
+    }
+    return [
+        replace(item, version_id=version, facts=replace(item.facts, split=cast(Any, split.value)))
+        for item in items
+        if item.image.pk in used
+        for version, split in [used[item.image.pk]]
+    ]

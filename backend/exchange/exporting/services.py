@@ -1,0 +1,109 @@
+"""Writing an export, one image at a time, as a job or at the command line."""
+
+import zipfile
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from backend.accounts.models import Project, User
+from backend.errors import ConflictError
+from backend.exchange.exporting.archive import Archive
+from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
+from backend.exchange.exporting.codes import with_codes_replaced
+from backend.exchange.exporting.other_formats import write_other
+from backend.exchange.exporting.own_format import write_own
+from backend.exchange.exporting.selection import Item, select_items
+from backend.exchange.models import Export
+from backend.exchange.progress import Report, each
+from backend.jobs.run import JobRun
+from backend.jobs.services import start_job
+from ml.errors import InputError
+
+
+def write_export(
+    *, project: Project, choices: ExportChoices, user: User | None, file: IO[bytes], report: Report
+) -> list[Item]:
+    items = select_items(project=project, choices=choices, user=user)
+    if choices.format == "cellpose" and not (items := [i for i in items if i.version_id]):
+        raise InputError(
+            f"{project.name}: none of these images has checked points to make masks of"
+        )
+    if choices.replace_codes:
+        items = with_codes_replaced(project=project, items=items)
+    with zipfile.ZipFile(file, "w") as zip_file:
+        archive = Archive(zip_file)
+        in_turn = each(items, report, "Writing the images", 0, 0.95)
+        if choices.format == "coneloop":
+            write_own(archive, in_turn, project, choices)
+        else:
+            write_other(archive, in_turn, choices.format)
+        archive.add("README.txt", _readme(project, choices))
+    return items
+
+
+def summary_of(items: list[Item]) -> dict[str, int]:
+    return {
+        "images": len(items),
+        "images_with_points": sum(item.version_id is not None for item in items),
+        "subjects": len({item.facts.subject for item in items}),
+        "withheld": sum(item.withheld for item in items),
+    }
+
+
+def code_key(items: list[Item]) -> list[list[Any]]:
+    rows = [[i.facts.subject, i.image.batch.subject.code, i.name, i.image.name] for i in items]
+    return [["new subject code", "subject", "new image name", "image"], *rows]
+
+
+@transaction.atomic
+def start_export(*, project: Project, choices: ExportChoices, user: User) -> Export:
+    export = project.exports.create(created_by=user, choices=choices.model_dump(mode="json"))
+    arguments = {"export_id": export.pk}
+    export.job = start_job(project=project, kind="export", arguments=arguments, user=user)
+    export.save(update_fields=["job"])
+    return export
+
+
+def run_export(run: JobRun, *, export_id: int) -> None:
+    export = run.project.exports.filter(pk=export_id).first()
+    if export is None:
+        raise ConflictError("This export has been removed. Start another.")
+    choices = ExportChoices.model_validate(export.choices)
+    with TemporaryFile() as file:
+        items = write_export(
+            project=run.project, choices=choices, user=run.user, file=file, report=run.report
+        )
+        export.size = file.tell()
+        run.report(0.95, "Storing the zip")
+        export.stored = default_storage.save(f"{export.folder}/export.zip", File(file))
+    export.summary = summary_of(items)
+    export.code_key = code_key(items) if choices.replace_codes else []
+    try:
+        with run.committing():
+            export.save(force_update=True)
+    except BaseException:
+        default_storage.delete(export.stored)
+        raise
+
+
+def _readme(project: Project, choices: ExportChoices) -> str:
+    lines = [f"{FORMAT_NAMES[choices.format]} export, written by Coneloop {settings.VERSION}."]
+    if project.simulated:
+        lines.append("The project holds SIMULATED data.")
+    if choices.iteration is not None:
+        lines.append(f"It holds the images and points that iteration {choices.iteration} used.")
+    if choices.replace_codes:
+        lines.append(
+            "Subject codes, file names and visits are replaced; image metadata is removed."
+        )
+    lines.append("Only checked points are included. An image without points has not been checked.")
+    if choices.format == "coneloop":
+        lines.append("In points/, (0, 0) is the centre of the top-left pixel; x is across, y down.")
+        lines.append("A point with graded = 0 lies outside the region that was checked.")
+    else:
+        lines.append("Where only part of an image was graded, only that part has points.")
+    return "\n".join(lines) + "\n"

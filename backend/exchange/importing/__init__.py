@@ -1,0 +1,1 @@
+"""Files in: sorted, read, planned without touching the project, then committed all at once."""

@@ -1,0 +1,96 @@
+"""Coneloop's own export, zipped or not, whose manifest says what every file is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from backend.exchange.importing.dropped import Given, Remarks
+from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.images import new_entry
+from backend.exchange.importing.inspection import file_checksum, pages_of
+from backend.exchange.progress import Report, each
+from ml.errors import InputError
+from ml.formats.columns import read_columns
+from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, read_manifest
+from ml.formats.marks import Convention
+from ml.formats.placing import place
+from ml.formats.tables import read_table
+from ml.points import Kind
+from ml.regions import Region
+
+
+@dataclass
+class Bundles:
+    entries: list[Entry] = field(default_factory=list)
+    simulated: bool = False
+    other_files: list[Given] = field(default_factory=list)
+
+
+def read_bundles(
+    files: Sequence[Given], inspections: dict[str, Any], remarks: Remarks, report: Report
+) -> Bundles:
+    bundles = Bundles()
+    by_name = {given.name: given for given in files}
+    claimed: set[str] = set()
+    for given in (each for each in files if each.base_name == MANIFEST_NAME):
+        root = given.name.removesuffix(MANIFEST_NAME)
+        inside = {
+            name.removeprefix(root): f for name, f in by_name.items() if name.startswith(root)
+        }
+        try:
+            manifest = read_manifest(given.path)
+        except InputError as error:
+            # Without it, the files would come in with the wrong regions and splits.
+            remarks.add(f"{error}; the export that it describes is left out", is_error=True)
+            claimed.update(root + path for path in inside)
+            continue
+        if manifest is None:
+            continue
+        bundles.simulated |= manifest.simulated
+        paths = [MANIFEST_NAME, "README.txt", *(p for p in inside if p.startswith("originals/"))]
+        for image in each(manifest.images, report, "Reading the export", 0, 0.5):
+            version_files = [image.version.points, *image.version.masks] if image.version else []
+            paths += [file.path for file in (*image.channels, *version_files)]
+            with remarks.catching():
+                bundles.entries.append(_entry(image, inside, inspections, remarks))
+        claimed.update(root + path for path in paths)
+    bundles.other_files = [given for given in files if given.name not in claimed]
+    return bundles
+
+
+def _file(path: str, inside: dict[str, Given]) -> Given:
+    if path not in inside:
+        raise InputError(f"{path}: is listed in {MANIFEST_NAME}, but is missing")
+    return inside[path]
+
+
+def _entry(
+    image: ListedImage, inside: dict[str, Given], inspections: dict[str, Any], remarks: Remarks
+) -> Entry:
+    pages = {}
+    for channel in image.channels:
+        page = pages_of(_file(channel.path, inside), inspections)[0]
+        if page.sha256 != channel.sha256:
+            raise InputError(f"{channel.path}: does not match its checksum in {MANIFEST_NAME}")
+        pages[channel.modality] = page
+    entry = replace(new_entry(image.name, pages), facts=image.facts, listed=True)
+    if image.version:
+        with remarks.catching():
+            _add_points(entry, image.version, _file(image.version.points.path, inside))
+    return entry
+
+
+def _add_points(entry: Entry, version: ListedVersion, file: Given) -> None:
+    marks = read_columns(read_table(file.path), ungraded_too=True)
+    entry.tool, entry.convention = marks.tool, Convention.XY_FROM_0
+    entry.placed = place(
+        [marks],
+        entry.shape,
+        convention=marks.convention,
+        graded=(
+            Region(tuple(version.graded), tuple(version.ungradable)),
+            tuple(Kind[kind.upper()] for kind in version.kinds),
+        ),
+    )
+    if file_checksum(file) != version.points.sha256:
+        entry.notes.append("Its point file has been edited since the export.")

@@ -1,0 +1,65 @@
+"""From image files to images: channels paired by name, and pages as the lead says."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.dropped import Remarks, plain
+from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.inspection import Page
+from ml.errors import InputError
+from ml.folders import check_same_size, pair_channels
+from ml.formats.facts import Facts
+from ml.names import parse_name
+from ml.samples import Modality
+
+
+def entries_of(files: Sequence[list[Page]], choices: Choices, remarks: Remarks) -> list[Entry]:
+    entries = []
+    single = {Path(pages[0].file.name): pages[0] for pages in files if len(pages) == 1}
+    for acquisition in pair_channels(list(single)):
+        pages = {modality: single[path] for modality, path in acquisition.files.items()}
+        if choices.modality and len(pages) == 1:
+            pages = {choices.modality: single[acquisition.first_file]}
+        with remarks.catching():
+            entries.append(new_entry(acquisition.name, pages))
+    for stack in (pages for pages in files if len(pages) > 1):
+        with remarks.catching():
+            entries += _from_stack(stack, choices)
+    return sorted(entries, key=lambda entry: entry.name.casefold())
+
+
+def new_entry(name: str, pages: dict[Modality, Page]) -> Entry:
+    check_same_size([(page.file.base_name, page.shape) for page in pages.values()])
+    first = next(iter(pages.values()))
+    calibration = Facts(um_per_px=first.um_per_px)
+    return Entry(
+        key=f"{first.file.name}#{first.number}",
+        name=plain(name, 255),
+        shape=first.shape,
+        pages=pages,
+        file_names=[page.file.name for page in pages.values()],
+        facts=Facts.from_name(first.file.name).over(calibration),
+        notes=list(dict.fromkeys(note for page in pages.values() for note in page.notes)),
+    )
+
+
+def _from_stack(pages: list[Page], choices: Choices) -> list[Entry]:
+    file = pages[0].file
+    named = parse_name(file.name)
+    if choices.pages == "images":
+        modality = choices.modality or named.modality or Modality.CONFOCAL
+        digits = len(str(len(pages)))
+        return [
+            new_entry(f"{named.stem}_page{page.number + 1:0{digits}}", {modality: page})
+            for page in pages
+        ]
+    if choices.pages == "channels":
+        if len(pages) > len(choices.page_order):
+            raise InputError(
+                f"{file.base_name}: has {len(pages)} pages, too many to be the channels "
+                f"{', '.join(choices.page_order)}"
+            )
+        by_modality = dict(zip(choices.page_order, pages, strict=False))
+        return [new_entry(named.stem, {m: by_modality[m] for m in Modality if m in by_modality})]
+    return []  # The plan asks what its pages are.

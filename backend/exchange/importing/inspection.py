@@ -1,0 +1,72 @@
+"""Each image file is decoded once, to learn that it is whole and what it holds."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from backend.exchange.importing.dropped import Given
+from ml.errors import InputError
+from ml.images.read import read_header, read_with_notes
+from ml.regions import Shape
+
+
+@dataclass(frozen=True)
+class Page:
+    file: Given
+    number: int
+    sha256: str  # of the whole file
+    pixels_sha256: str
+    shape: Shape
+    units_per_px: float | None
+    um_per_px: float | None
+    notes: tuple[str, ...]
+
+
+def pixels_checksum(pixels: NDArray[Any]) -> str:
+    return hashlib.sha256(pixels.data).hexdigest()
+
+
+def file_checksum(given: Given) -> str:
+    with given.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def pages_of(given: Given, inspections: dict[str, Any]) -> list[Page]:
+    """`inspections` remembers the answer as JSON."""
+    if given.name not in inspections:
+        try:
+            inspections[given.name] = _inspect(given)
+        except InputError as error:
+            inspections[given.name] = {"error": str(error)}
+    known = inspections[given.name]
+    if "error" in known:
+        raise InputError(known["error"])
+    return [
+        Page(
+            given,
+            number,
+            known["sha256"],
+            checksum,
+            (height, width),
+            known["units_per_px"],
+            known["um_per_px"],
+            tuple(notes),
+        )
+        for number, (checksum, height, width, notes) in enumerate(known["pages"])
+    ]
+
+
+def _inspect(given: Given) -> dict[str, Any]:
+    header = read_header(given.path)
+    pages = []
+    for number in range(len(header.shapes)):
+        pixels, notes = read_with_notes(given.path, number)
+        pages.append([pixels_checksum(pixels), *pixels.shape, notes])
+    return {
+        "sha256": file_checksum(given),
+        "units_per_px": header.units_per_px,
+        "um_per_px": header.um_per_px,
+        "pages": pages,
+    }

@@ -1,0 +1,66 @@
+"""The two jobs of an import in the browser. Both work the plan out afresh from the uploads."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from backend.errors import ConflictError
+from backend.exchange.cleanup import remove_uploads
+from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.commit import build_tiles, commit_import
+from backend.exchange.importing.dropped import Given
+from backend.exchange.importing.plan import Plan, plan_import
+from backend.exchange.importing.preview import preview_images
+from backend.exchange.importing.summary import summary_of
+from backend.exchange.models import Import, PreviewImage
+from backend.exchange.progress import Report, part
+from backend.jobs.run import JobRun
+from backend.operations.storage import local_path
+
+
+def preview(run: JobRun, *, import_id: int) -> None:
+    transfer = _own_import(run, import_id)
+    with _planned(transfer, part(run.report, 0, 0.7)) as plan:
+        images = preview_images(transfer=transfer, plan=plan, report=part(run.report, 0.7, 1))
+    transfer.summary = summary_of(plan)
+    with run.committing():
+        transfer.previews.all().delete()
+        PreviewImage.objects.bulk_create(images, batch_size=200)
+        transfer.save(update_fields=["summary", "inspections"])
+
+
+def confirm(run: JobRun, *, import_id: int) -> None:
+    transfer = _own_import(run, import_id)
+    if transfer.imported_at is None:
+        with _planned(transfer, part(run.report, 0, 0.3)) as plan:
+            if plan.without_subject or plan.asks_about_pages:
+                raise ConflictError("The project has changed since the preview. Preview it again.")
+            report = part(run.report, 0.3, 0.6)
+            commit_import(transfer=transfer, plan=plan, report=report, transaction=run.committing)
+    build_tiles(transfer=transfer, report=part(run.report, 0.6, 1))
+    remove_uploads(transfer=transfer)
+
+
+def _own_import(run: JobRun, import_id: int) -> Import:
+    transfer = run.project.imports.filter(pk=import_id, job=run.job).first()
+    if transfer is None:
+        raise ConflictError("This import has since been changed or discarded.")
+    return transfer
+
+
+@contextmanager
+def _planned(transfer: Import, report: Report) -> Iterator[Plan]:
+    with ExitStack() as held, TemporaryDirectory() as scratch:
+        files = [
+            Given(upload.name, held.enter_context(local_path(upload.stored)))
+            for upload in transfer.uploads.order_by("name")
+        ]
+        yield plan_import(
+            project=transfer.project,
+            files=files,
+            choices=Choices.model_validate(transfer.choices),
+            scratch=Path(scratch),
+            inspections=transfer.inspections,
+            report=report,
+        )

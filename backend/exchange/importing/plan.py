@@ -1,0 +1,121 @@
+"""Everything that an import would do, worked out without changing the project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from backend.accounts.models import Project
+from backend.exchange.importing.bundles import read_bundles
+from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.dropped import Given, Remark, Remarks, unpacked
+from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.identity import KnownImages, newest_channel
+from backend.exchange.importing.images import entries_of
+from backend.exchange.importing.inspection import Page, pages_of
+from backend.exchange.importing.points import Owners, decide_points, place_points
+from backend.exchange.importing.subjects import PlannedSubject, settle_subjects
+from backend.exchange.importing.tables import Tables, give_facts
+from backend.exchange.progress import Report, each
+from ml.folders import is_image
+from ml.formats.masks import is_mask
+from ml.formats.read import POINT_SUFFIXES
+from ml.formats.tables import TABLE_SUFFIXES
+from ml.simulator.files import is_simulated
+
+
+@dataclass(frozen=True)
+class Plan:
+    choices: Choices
+    entries: list[Entry]
+    subjects: list[PlannedSubject]
+    remarks: list[Remark]
+    multi_page_files: list[str]
+    tables: list[str]
+    simulated: bool
+    newest_channel: int | None
+
+    @property
+    def without_subject(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.facts.subject]
+
+    @property
+    def asks_about_pages(self) -> bool:
+        return bool(self.multi_page_files) and not self.choices.pages
+
+
+def plan_import(
+    *,
+    project: Project | None,
+    files: Sequence[Given],
+    choices: Choices,
+    scratch: Path,
+    inspections: dict[str, Any],
+    report: Report,
+) -> Plan:
+    """`scratch` takes what is unpacked, and must last as long as the plan."""
+    remarks = Remarks()
+    report(0, "Opening the files")
+    bundles = read_bundles(unpacked(files, scratch, remarks), inspections, remarks, report)
+    images = [
+        f for f in bundles.other_files if is_image(f.name) and f.role in ("any", "not points")
+    ]
+    rest = [f for f in bundles.other_files if not is_image(f.name) or f.role == "table"]
+
+    newest, known = newest_channel(project), KnownImages(project)
+    stacks = _inspected(images, inspections, remarks, report)
+    dropped = bundles.entries + entries_of(stacks, choices, remarks)
+    # ConeMapper keeps the image within its point file.
+    owners = Owners(dropped, known.others([]))
+    mats = [f for f in rest if f.name.lower().endswith("_annotated.mat") and f.role != "points"]
+    lone = [given for given in mats if not owners.is_named_after_one(given)]
+    dropped += entries_of(_inspected(lone, inspections, Remarks(), report), choices, remarks)
+    dropped = known.recognise(dropped, remarks)
+    others = known.others(dropped)
+
+    tables = _hand_out(rest, Owners(dropped, others), remarks, report)
+    marked = [entry for entry in dropped + others if entry.point_files]
+    for entry in each(marked, report, "Placing the points", 0.75, 0.95):
+        place_points(entry, choices, remarks)
+    give_facts(dropped + others, tables, choices, remarks)
+    entries = dropped + [entry for entry in others if entry.point_files or entry.changed_facts]
+
+    subjects = settle_subjects(project, entries, choices, remarks)
+    settled = {entry for subject in subjects for entry in subject.entries}
+    entries = [entry for entry in entries if entry in settled or not entry.facts.subject]
+    for entry in each(entries, report, "Comparing with the project", 0.95, 1):
+        decide_points(entry, checked=choices.checked)
+    return Plan(
+        choices=choices,
+        entries=entries,
+        subjects=subjects,
+        remarks=sorted(dict.fromkeys(remarks.made), key=lambda remark: not remark.is_error),
+        multi_page_files=[pages[0].file.base_name for pages in stacks if len(pages) > 1],
+        tables=sorted(name.rpartition("/")[2] for name in tables.used),
+        simulated=bundles.simulated or any(is_simulated(entry.name) for entry in dropped),
+        newest_channel=newest,
+    )
+
+
+def _inspected(
+    files: Sequence[Given], inspections: dict[str, Any], remarks: Remarks, report: Report
+) -> list[list[Page]]:
+    stacks = []
+    for given in each(files, report, "Reading the images", 0, 0.5):
+        with remarks.catching():
+            stacks.append(pages_of(given, inspections))
+    return stacks
+
+
+def _hand_out(files: Sequence[Given], owners: Owners, remarks: Remarks, report: Report) -> Tables:
+    tables = Tables()
+    for given in each(files, report, "Reading points and tables", 0.5, 0.75):
+        may_be_table = given.suffix in TABLE_SUFFIXES and not owners.is_named_after_one(given)
+        if (given.role == "table" or may_be_table) and tables.take(given, remarks):
+            continue
+        if given.suffix not in POINT_SUFFIXES and not is_mask(given.name):
+            cause = "is not an image, a point file or a table"
+            remarks.add(f"{given.base_name}: {cause}", is_error=False)
+        elif given.role != "not points":
+            owners.hand_out(given, remarks)
+    return tables

@@ -1,0 +1,148 @@
+"""Giving each point file to its image, and deciding whether the image takes those points."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.dropped import Given, Remarks
+from backend.exchange.importing.entries import Entry
+from backend.imaging.models import Image
+from backend.operations.storage import local_path
+from ml.errors import InputError
+from ml.formats.marks import Marks
+from ml.formats.matching import Matcher, PointFile, choose, open_point_file
+from ml.formats.placing import PlacedPoints, place
+from ml.formats.read import image_names_for
+from ml.images.read import read_header
+from ml.points import Points
+from ml.regions import Region
+
+# Coarser than the rounding of ImageJ's single precision, finer than any move by hand.
+_SAME_PLACE_PX = 0.01
+
+
+class Owners:
+    """The images of this import come before the project's other images of the same name."""
+
+    def __init__(self, *groups: Sequence[Entry]) -> None:
+        self._groups = [
+            (entries, Matcher((entry.names, entry.folder) for entry in entries))
+            for entries in groups
+        ]
+
+    def is_named_after_one(self, given: Given) -> bool:
+        names = image_names_for(given.base_name)
+        return any(matcher.knows(name) for _, matcher in self._groups for name in names)
+
+    def hand_out(self, given: Given, remarks: Remarks) -> None:
+        for file in open_point_file(given.name, given.path):
+            with remarks.catching():
+                if not self._give(file):
+                    remarks.add(_why_unused(given, file), is_error=_is_faulty_points(given, file))
+
+    def _give(self, file: PointFile) -> bool:
+        for entries, matcher in self._groups:
+            if found := matcher.match(file):
+                entries[found[0]].point_files.append(found[1])
+                return True
+        return False
+
+
+def _why_unused(given: Given, file: PointFile) -> str:
+    if isinstance(file.marks, InputError):
+        if _is_faulty_points(given, file):
+            return str(file.marks)
+        return f"{given.base_name}: is not an image, a point file or a table"
+    return f"{given.base_name}: matches no image; none is called {file.image_names[-1]}"
+
+
+def _is_faulty_points(given: Given, file: PointFile) -> bool:
+    """A text file that is named after no image and holds no points is a licence or a note."""
+    return isinstance(file.marks, InputError) and given.suffix not in (".txt", ".json", ".xml")
+
+
+def place_points(entry: Entry, choices: Choices, remarks: Remarks) -> None:
+    entry.points_refused = True
+    chosen: list[PointFile] = []
+    with remarks.catching():
+        chosen = choose(entry.point_files)
+    for file in entry.point_files:
+        if isinstance(file.marks, InputError):
+            # Cellpose leaves a pickle beside the masks that it saves.
+            remarks.add(str(file.marks), is_error=not (chosen and file.name.endswith(".npy")))
+        elif chosen and file not in chosen:
+            entry.notes.append(f"{file.name} is passed over for {chosen[0].name}.")
+    if not (sources := [file.marks for file in chosen if isinstance(file.marks, Marks)]):
+        return
+    convention = choices.convention_of.get(entry.key) or choices.convention
+    entry.point_files = chosen
+    entry.tool, entry.convention = sources[0].tool, convention or sources[0].convention
+    if sources[0].um_per_px:
+        entry.facts = replace(entry.facts, um_per_px=sources[0].um_per_px)
+    units_per_px = _calibration(entry) if sources[0].calibrated else None
+    try:
+        entry.placed = place(sources, entry.shape, convention=convention, units_per_px=units_per_px)
+        entry.points_refused = False
+    except InputError as error:
+        remarks.add(str(error), is_error=True)
+        entry.notes.append(f"Its points are not imported. {error}.")
+        # The preview draws them as read, so that the lead sees what is wrong.
+        with Remarks().catching():
+            entry.placed = place(sources, entry.shape, convention=sources[0].convention)
+
+
+def _calibration(entry: Entry) -> float | None:
+    if entry.existing is None:
+        return next(iter(entry.pages.values())).units_per_px
+    with local_path(str(entry.existing.channels.all()[0].original.name)) as path:
+        return read_header(path).units_per_px
+
+
+def decide_points(entry: Entry, *, checked: bool) -> None:
+    if entry.placed is None or entry.points_refused:
+        return
+    entry.notes += entry.placed.notes
+    image = entry.existing
+    if image and _is_stored(image, entry.placed, checked=checked, with_region=entry.listed):
+        return
+    if not checked and entry.facts.split == "test":
+        entry.notes.append(
+            "Its points are not imported: a test image never starts from another detector's "
+            "proposals, which would flatter that detector."
+        )
+    elif not checked and image and image.reference_id:
+        entry.notes.append("Its points are not imported as proposals: it has checked points.")
+    else:
+        entry.takes_points = True
+        if image and image.reference_id:
+            entry.notes.append("These points become a new version. Its history keeps the last.")
+
+
+def _is_stored(image: Image, placed: PlacedPoints, *, checked: bool, with_region: bool) -> bool:
+    """In any version, so that importing an old file again undoes nobody's corrections."""
+    if not checked:
+        stored = image.proposals.filter(origin="imported").values_list("points", flat=True)
+        return any(_same(Points.from_bytes(each), placed.points) for each in stored)
+    for data, outlines in image.versions.values_list("points", "region"):
+        points, region = Points.from_bytes(data), Region.from_json(outlines)
+        if with_region:
+            if region == placed.region and _same(points, placed.points):
+                return True
+        elif _same(points, placed.points) or _same(
+            points[region.contains(points.xy, image.shape)], placed.points
+        ):
+            return True
+    return False
+
+
+def _same(one: Points, other: Points) -> bool:
+    if len(one) != len(other) or not len(one):
+        return len(one) == len(other)
+    first, second = (np.column_stack([each.xy, each.kind]) for each in (one, other))
+    return bool(
+        KDTree(first).query(second)[0].max() < _SAME_PLACE_PX
+        and KDTree(second).query(first)[0].max() < _SAME_PLACE_PX
+    )

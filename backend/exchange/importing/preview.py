@@ -1,0 +1,82 @@
+"""What the lead sees before confirming: each image as understood, with its points drawn."""
+
+from functools import partial
+from math import ceil
+from typing import Any
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from numpy.typing import NDArray
+
+from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.plan import Plan
+from backend.exchange.importing.summary import understood
+from backend.exchange.models import Import, PreviewImage
+from backend.exchange.progress import Report, each
+from backend.imaging.pixels import load_channel
+from backend.viewing.contrast import thumbnail_png
+from ml.images.read import read_image
+from ml.points import Kind
+from ml.regions import Region
+
+PICTURE_PX = 1200
+MOST_DRAWN = 40_000
+
+
+def preview_images(*, transfer: Import, plan: Plan, report: Report) -> list[PreviewImage]:
+    """Unsaved rows, those that need a look first. Their pictures are stored."""
+    entries = sorted(plan.entries, key=lambda entry: not _needs_a_look(entry))
+    return [
+        PreviewImage(
+            transfer=transfer,
+            number=number,
+            needs_a_look=_needs_a_look(entry),
+            understood=understood(entry),
+            drawing=_drawing(entry),
+            picture=_picture(transfer, entry),
+        )
+        for number, entry in enumerate(each(entries, report, "Drawing the preview", 0, 1))
+    ]
+
+
+def _needs_a_look(entry: Entry) -> bool:
+    return bool(entry.notes or entry.points_refused or not entry.facts.subject)
+
+
+def _picture(transfer: Import, entry: Entry) -> str:
+    """Empty for an image that only gains a fact from a table."""
+    if page := next(iter(entry.pages.values()), None):
+        label, load = (
+            f"{page.sha256}-{page.number}",
+            partial(read_image, page.file.path, page.number),
+        )
+    elif entry.existing and entry.point_files:
+        channel = entry.existing.channels.all()[0]
+        label, load = f"channel-{channel.pk}", partial(load_channel, channel)
+    else:
+        return ""
+    name = f"{transfer.uploads_folder}/pictures/{label}.png"
+    if default_storage.exists(name):
+        return name
+    pixels = load()
+    step = ceil(max(pixels.shape) / PICTURE_PX / 2)
+    return default_storage.save(
+        name, ContentFile(thumbnail_png(pixels[::step, ::step], PICTURE_PX))
+    )
+
+
+def _drawing(entry: Entry) -> dict[str, Any]:
+    if (placed := entry.placed) is None:
+        return {"cones": [], "rods": [], "duplicates": [], "outside": [], **Region().to_json()}
+    return {
+        "cones": _drawn(placed.points.of_kind(Kind.CONE).xy),
+        "rods": _drawn(placed.points.of_kind(Kind.ROD).xy),
+        "duplicates": _drawn(placed.duplicates),
+        "outside": _drawn(placed.outside),
+        **placed.region.to_json(),
+    }
+
+
+def _drawn(xy: NDArray[np.float64]) -> list[list[float]]:
+    return xy[:: ceil(len(xy) / MOST_DRAWN) or 1].round(2).tolist()

@@ -1,0 +1,170 @@
+import math
+from typing import Any
+
+from rest_framework import serializers
+
+from backend.exchange.importing.choices import SUBJECT_SOURCES, Choices
+from backend.exchange.models import Import
+from backend.imaging.models import Split
+from backend.jobs.api import JobSerializer
+from ml.formats.marks import Convention
+from ml.formats.scales import UM_PER_PX
+from ml.samples import Modality
+
+CONVENTIONS = [each.value for each in Convention]
+MODALITIES = [each.value for each in Modality]
+
+
+def _text(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=100, allow_blank=True, **options)
+
+
+def _texts() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField())
+
+
+def _path() -> serializers.ListField:
+    return serializers.ListField(child=serializers.ListField(child=serializers.FloatField()))
+
+
+class ImportChoicesSerializer(serializers.Serializer[Choices]):
+    subject = _text(default="", help_text="One subject for every new image.")
+    subject_from = serializers.ChoiceField(list(SUBJECT_SOURCES), default="name")
+    subject_of = serializers.DictField(child=_text(), default=dict, help_text="By an image's key.")
+    split = serializers.ChoiceField(["", *Split.values], default="", help_text="Empty for 70:30.")
+    split_of = serializers.DictField(child=serializers.ChoiceField(Split.values), default=dict)
+    visit = _text(default="")
+    um_per_px = serializers.FloatField(
+        min_value=UM_PER_PX[0], max_value=UM_PER_PX[1], allow_null=True, default=None
+    )
+    modality = serializers.ChoiceField(MODALITIES, allow_null=True, default=None)
+    checked = serializers.BooleanField(default=True, help_text="False makes the points proposals.")
+    convention = serializers.ChoiceField(CONVENTIONS, allow_null=True, default=None)
+    convention_of = serializers.DictField(child=serializers.ChoiceField(CONVENTIONS), default=dict)
+    pages = serializers.ChoiceField(["", "images", "channels"], default="")
+    page_order = serializers.ListField(
+        child=serializers.ChoiceField(MODALITIES), min_length=2, default=lambda: MODALITIES
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if len(set(attrs["page_order"])) < len(attrs["page_order"]):
+            raise serializers.ValidationError("Each page needs a channel of its own.")
+        if math.isnan(attrs["um_per_px"] or 0):
+            raise serializers.ValidationError("The scale must be a number.")
+        if not all(
+            map(
+                str.isprintable, [*attrs["subject_of"], *attrs["split_of"], *attrs["convention_of"]]
+            )
+        ):
+            raise serializers.ValidationError("A key holds a character that no name has.")
+        return attrs
+
+
+class ImportFilesSerializer(serializers.Serializer[object]):
+    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    names = serializers.ListField(
+        child=serializers.CharField(max_length=600),
+        required=False,
+        help_text="Each file's name with its folders, in the same order.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        names = attrs.get("names") or [file.name for file in attrs["files"]]
+        if len(names) != len(attrs["files"]):
+            raise serializers.ValidationError("Give one name for each file.")
+        return {"files": list(zip(names, attrs["files"], strict=True))}
+
+
+class ImportRemarkSerializer(serializers.Serializer[object]):
+    message = serializers.CharField()
+    is_error = serializers.BooleanField()
+
+
+class ImportSubjectSerializer(serializers.Serializer[object]):
+    code = serializers.CharField()
+    split = serializers.ChoiceField(Split.values)
+    is_new = serializers.BooleanField()
+    images = serializers.IntegerField()
+    images_with_points = serializers.IntegerField()
+
+
+class ImportSummarySerializer(serializers.Serializer[object]):
+    new_images = serializers.IntegerField()
+    updated_images = serializers.IntegerField()
+    unchanged_images = serializers.IntegerField()
+    images_with_points = serializers.IntegerField()
+    points = serializers.IntegerField()
+    duplicate_points = serializers.IntegerField()
+    points_outside = serializers.IntegerField()
+    without_scale = serializers.IntegerField()
+    without_subject = serializers.IntegerField()
+    point_tools = _texts()
+    multi_page_files = _texts()
+    tables = _texts()
+    simulated = serializers.BooleanField()
+    subjects = ImportSubjectSerializer(many=True)
+    remark_count = serializers.IntegerField()
+    remarks = ImportRemarkSerializer(many=True)
+
+
+class ImportSerializer(serializers.ModelSerializer[Import]):
+    choices = ImportChoicesSerializer(read_only=True)
+    job = JobSerializer(read_only=True, allow_null=True)
+    summary = ImportSummarySerializer(read_only=True, allow_null=True)
+    file_count = serializers.IntegerField(source="uploads.count", read_only=True)
+
+    class Meta:
+        model = Import
+        fields = read_only_fields = (
+            "id",
+            "choices",
+            "job",
+            "summary",
+            "file_count",
+            "created_at",
+            "imported_at",
+        )
+
+
+class PreviewImageSerializer(serializers.Serializer[object]):
+    number = serializers.IntegerField()
+    has_picture = serializers.BooleanField()
+    key = serializers.CharField()
+    name = serializers.CharField()
+    outcome = serializers.ChoiceField(["new", "updated", "unchanged"])
+    channels = _texts()
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    subject = serializers.CharField(allow_blank=True)
+    subject_is_fixed = serializers.BooleanField()
+    visit = serializers.CharField(allow_blank=True)
+    eye = serializers.CharField(allow_blank=True)
+    position = serializers.CharField(allow_blank=True)
+    um_per_px = serializers.FloatField(allow_null=True)
+    point_files = _texts()
+    tool = serializers.CharField(allow_blank=True)
+    convention = serializers.ChoiceField(CONVENTIONS, allow_null=True)
+    points_refused = serializers.BooleanField()
+    cones = serializers.IntegerField(allow_null=True)
+    rods = serializers.IntegerField(allow_null=True)
+    notes = _texts()
+
+
+class PreviewQuerySerializer(serializers.Serializer[object]):
+    offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
+
+
+class PreviewPageSerializer(serializers.Serializer[object]):
+    count = serializers.IntegerField()
+    need_a_look = serializers.IntegerField()
+    page_size = serializers.IntegerField()
+    images = PreviewImageSerializer(many=True)
+
+
+class PreviewDrawingSerializer(serializers.Serializer[object]):
+    cones = _path()
+    rods = _path()
+    duplicates = _path()
+    outside = _path()
+    graded = serializers.ListField(child=_path())
+    ungradable = serializers.ListField(child=_path())

@@ -14,8 +14,10 @@ CENTROID_CONTOUR = 0.8  # of the peak
 
 # The map averages over 13 spacings, so a grid of one node to four cells loses nothing.
 _NODES_PER_CELL = 0.25
-_FEWEST_NODES = 10_000
-_REFINED_PIXELS = 20_000
+# A small image can afford a finer grid, which draws better.
+_FINE_NODES_PER_CELL = 4
+_MOST_FINE_NODES = 10_000
+_REFINED_NODES = 40
 _QUERIES_AT_ONCE = 10_000
 
 
@@ -33,10 +35,10 @@ def density_map(cells: Tessellation) -> DensityMap | None:
     """None with fewer bound cells than each value of the map needs."""
     if cells.bound.sum() < NEAREST_CELLS:
         return None
-    field = _Field(cells)
+    field, count = _Field(cells), len(cells.xy)
     low, high = np.ceil(cells.xy.min(axis=0)), cells.xy.max(axis=0)
     covered_px2 = cells.area_px2[cells.bound].sum()
-    nodes_wanted = max(_FEWEST_NODES, _NODES_PER_CELL * len(cells.xy))
+    nodes_wanted = max(min(_FINE_NODES_PER_CELL * count, _MOST_FINE_NODES), _NODES_PER_CELL * count)
     # The second bound keeps a sparse, cross-shaped montage's empty corners affordable.
     step = int(np.ceil(np.sqrt(max(covered_px2, np.prod(high - low) / 20) / nodes_wanted)))
     columns, rows = (
@@ -88,10 +90,10 @@ class _Field:
 
 def _peak(field: _Field, nodes: Floats, density: Floats, step: int) -> tuple[Floats, float]:
     """The highest value at any pixel around the densest nodes."""
-    reach = min(step // 2, 50)
+    reach = min(step // 2, 10)
     around = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-    densest = np.argsort(-density)[: max(1, _REFINED_PIXELS // len(around))]
-    densest = densest[density[densest] > 0.98 * np.nanmax(density)]
+    densest = np.argsort(-density)[:_REFINED_NODES]
+    densest = densest[np.isfinite(density[densest])]
     pixels = (nodes[densest, None] + around).reshape(-1, 2)
     refined = field.at(pixels)
     return pixels[np.nanargmax(refined)], float(np.nanmax(refined))

@@ -39,15 +39,13 @@ def measure_image(
     points: Points,
     window: BaseGeometry,
     kinds: Sequence[Kind],
-    *,
-    with_density: bool = True,
 ) -> dict[Kind, Mosaic]:
     rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))
     rings = _rings_px(channels, window, rods_prevail=rods_prevail)
     mosaics = {}
     for kind in kinds:
         cells = tessellate(points.of_kind(kind).xy, window)
-        density = density_map(cells) if with_density else None
+        density = density_map(cells)
         metrics = {**mosaic_metrics(cells), "yellott_spacing": rings.get(kind)}
         if density and kind is Kind.CONE:
             metrics |= density.metrics

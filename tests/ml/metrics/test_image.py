@@ -14,7 +14,7 @@ from tests.requirements import real_data
 
 def metrics_of(channels, points, kinds=(Kind.CONE,)):
     window = measured_window(channels, points, Region())
-    mosaics = measure_image(channels, points, window, kinds, with_density=False)
+    mosaics = measure_image(channels, points, window, kinds)
     return [mosaic.metrics for mosaic in mosaics.values()]
 
 

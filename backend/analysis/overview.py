@@ -1,0 +1,61 @@
+"""All that the project's Analysis page shows."""
+
+from typing import Any
+
+from backend.accounts.models import Membership
+from backend.analysis.accuracy import accuracy_rows
+from backend.analysis.models import Source
+from backend.analysis.results import project_results
+from backend.analysis.study import Study
+from backend.web.fields import PAGE_SIZE, page_slice
+from ml import histology
+from ml.metrics.catalogue import with_units
+from ml.points import Kind
+
+
+def overview(
+    *, membership: Membership, kind: Kind, source: Source, subject_id: int | None, page: int
+) -> dict[str, Any]:
+    found = project_results(membership=membership)
+    chosen = [one for one in found.of(source) if subject_id in (None, one.subject.pk)]
+    study = Study(chosen, kind=kind)
+    pairs, agreement = study.model_against_grader()
+    kinds = {label for one in found.results for label in one.measurement.metrics}
+    # F1 is over all the test subjects' checked points, whichever of them are hidden or left out.
+    has_f1 = source is Source.CHECKED and not found.withheld and subject_id is None
+    return {
+        "points": source,
+        "simulated": membership.project.simulated,
+        "waiting": found.waiting,
+        "job": found.job,
+        "withheld": found.withheld,
+        "checked_images": len(found.of(Source.CHECKED)),
+        "proposed_images": len(found.of(Source.PROPOSALS)),
+        "kinds": sorted(kinds),
+        "subjects": sorted({one.subject for one in found.results}, key=lambda who: who.code),
+        "density_unit": study.density_unit,
+        "length_unit": study.length_unit,
+        "without_scale": study.without_scale,
+        "without_eccentricity": study.without_eccentricity,
+        "curve": study.curve(),
+        "histology": study.histology(),
+        "histology_credit": histology.CREDIT,
+        "visits": study.visits(),
+        "reflectivity": study.reflectivity(),
+        "density_pairs": pairs,
+        "agreement": agreement,
+        "accuracy": accuracy_rows(project=membership.project, kind=kind) if has_f1 else [],
+        "count": len(study.results),
+        "page_size": PAGE_SIZE,
+        "images": [
+            {
+                "id": one.image.pk,
+                "name": one.image.name,
+                "subject": one.subject.code,
+                "eccentricity_deg": one.image.eccentricity_deg,
+                "um_per_px": one.image.um_per_px,
+                "metrics": with_units(one.measurement.metrics[kind.label], one.image.um_per_px),
+            }
+            for one in study.results[page_slice(page)]
+        ],
+    }

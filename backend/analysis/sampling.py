@@ -1,0 +1,85 @@
+"""Sampling windows along a montage's four meridians."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shapely.geometry.base import BaseGeometry
+
+from backend.imaging.models import Image
+from ml.errors import InputError
+from ml.metrics.catalogue import Measured
+from ml.metrics.tessellation import Floats
+from ml.metrics.windows import window_of_cells, window_of_side
+from ml.names import um_per_degree
+
+STANDARD_ECCENTRICITIES_DEG = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15)
+STANDARD_BOUND_CELLS = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    meridian: str
+    eccentricity: float
+    x_px: float
+    y_px: float
+    side_px: float
+    metrics: Measured
+
+
+def sample_windows(
+    *,
+    image: Image,
+    xy: Floats,
+    graded: BaseGeometry,
+    origin_px: tuple[float, float],
+    eccentricities: Sequence[float] = STANDARD_ECCENTRICITIES_DEG,
+    unit: str = "deg",
+    side: float | None = None,
+    bound_cells: int = STANDARD_BOUND_CELLS,
+) -> list[Sample]:
+    """Those of the windows that lie on graded retina. `side` is in µm if there is a scale."""
+    px_per_unit = _px_per(unit, image)
+    samples = []
+    for eccentricity in sorted(set(eccentricities)):
+        reach = eccentricity * px_per_unit
+        for meridian, angle in (_meridians(image) if eccentricity else {"centre": 0.0}).items():
+            # Angles run anticlockwise, and y runs down.
+            centre = origin_px[0] + reach * math.cos(angle), origin_px[1] - reach * math.sin(angle)
+            if side is None:
+                window = window_of_cells(xy, graded, centre, bound_cells)
+            else:
+                window = window_of_side(xy, graded, centre, side / (image.um_per_px or 1))
+            if window:
+                samples.append(
+                    Sample(meridian, eccentricity, *centre, window.side_px, window.metrics)
+                )
+    return samples
+
+
+def fovea_px(image: Image) -> tuple[float, float] | None:
+    if image.fovea_x_px is None or image.fovea_y_px is None:
+        return None
+    return image.fovea_x_px, image.fovea_y_px
+
+
+def _px_per(unit: str, image: Image) -> float:
+    if unit == "px":
+        return 1
+    if image.um_per_px is None:
+        raise InputError("This image has no scale, so give the eccentricities in pixels.")
+    return (um_per_degree(image.axial_length_mm) if unit == "deg" else 1) / image.um_per_px
+
+
+def _meridians(image: Image) -> dict[str, float]:
+    """Superior is the perpendicular to temporal that points up the image, in either eye."""
+    if image.temporal_direction_deg is None:
+        return {"right": 0, "up": math.pi / 2, "left": math.pi, "down": -math.pi / 2}
+    temporal = math.radians(image.temporal_direction_deg)
+    superior = temporal + math.copysign(math.pi / 2, math.cos(temporal))
+    return {
+        "temporal": temporal,
+        "superior": superior,
+        "nasal": temporal + math.pi,
+        "inferior": superior + math.pi,
+    }

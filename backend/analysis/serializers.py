@@ -1,0 +1,214 @@
+from typing import Any
+
+from rest_framework import serializers as fields
+from rest_framework.serializers import Serializer
+
+from backend.analysis.models import Source
+from backend.analysis.sampling import STANDARD_BOUND_CELLS
+from backend.jobs.api import JobSerializer
+from backend.web.fields import FiniteField, IdField, PageQuerySerializer
+from ml.points import Kind
+
+KINDS = [kind.label for kind in Kind]
+
+
+def _figure(**options: Any) -> fields.FloatField:
+    """Null is "not defined"."""
+    return fields.FloatField(allow_null=True, **options)
+
+
+def _metrics() -> fields.DictField:
+    return fields.DictField(child=_figure(), help_text="Keyed as `coneloop metrics --json` is.")
+
+
+class SourceQuerySerializer(Serializer[Any]):
+    # DRF keeps the attribute `source` for itself.
+    points = fields.ChoiceField(Source.choices, default=Source.CHECKED.value)
+
+
+class StudyQuerySerializer(SourceQuerySerializer, PageQuerySerializer):
+    kind = fields.ChoiceField(KINDS, default=Kind.CONE.label)
+    subject = IdField(required=False)
+
+
+class HistologyPointSerializer(Serializer[Any]):
+    eccentricity_deg = fields.FloatField()
+    density = _figure(help_text="Bound density.")
+    spacing = _figure(help_text="Inter-cell distance.")
+
+
+class CurvePointSerializer(HistologyPointSerializer):
+    subject = fields.CharField()
+    group = fields.CharField()
+    samples = fields.IntegerField(help_text="The images or windows that were averaged.")
+
+
+class VisitPointSerializer(Serializer[Any]):
+    subject = fields.CharField()
+    visit = fields.CharField()
+    date = fields.DateField(allow_null=True)
+    place = fields.CharField()
+    samples = fields.IntegerField()
+    density = _figure()
+    spacing = _figure()
+
+
+class BrightnessShareSerializer(Serializer[Any]):
+    name = fields.CharField()
+    share_percent = fields.FloatField()
+    mean = fields.FloatField()
+
+
+class SubjectReflectivitySerializer(Serializer[Any]):
+    subject = fields.CharField()
+    groups = BrightnessShareSerializer(many=True)
+    dark_cones_percent = _figure()
+
+
+class DensityPairSerializer(Serializer[Any]):
+    image_id = fields.IntegerField()
+    image = fields.CharField()
+    subject = fields.CharField()
+    model = fields.FloatField()
+    grader = fields.FloatField()
+    mean = fields.FloatField()
+    difference = fields.FloatField()
+
+
+class LimitsOfAgreementSerializer(Serializer[Any]):
+    bias = fields.FloatField()
+    lower = fields.FloatField()
+    upper = fields.FloatField()
+
+
+class ModelAccuracySerializer(Serializer[Any]):
+    model = fields.CharField()
+    channel_set = fields.CharField()
+    subjects = fields.IntegerField()
+    images = fields.IntegerField()
+    f1 = _figure()
+    f1_low = _figure(help_text="Of the 95% interval, by resampling subjects.")
+    f1_high = _figure()
+    saw_test_data = fields.BooleanField()
+
+
+class MeasuredImageSerializer(Serializer[Any]):
+    id = fields.IntegerField()
+    name = fields.CharField()
+    subject = fields.CharField()
+    eccentricity_deg = _figure()
+    um_per_px = _figure()
+    metrics = _metrics()
+
+
+class StudiedSubjectSerializer(Serializer[Any]):
+    id = fields.IntegerField()
+    code = fields.CharField()
+
+
+class StudySerializer(Serializer[Any]):
+    points = fields.ChoiceField(Source.choices, help_text="What every figure here comes from.")
+    simulated = fields.BooleanField()
+    waiting = fields.IntegerField(help_text="Images that `job` has still to measure.")
+    job = JobSerializer(allow_null=True)
+    withheld = fields.IntegerField(help_text="Images that you have still to grade blind.")
+    checked_images = fields.IntegerField()
+    proposed_images = fields.IntegerField()
+    kinds = fields.ListField(child=fields.ChoiceField(KINDS))
+    subjects = StudiedSubjectSerializer(many=True)
+
+    density_unit = fields.CharField()
+    length_unit = fields.CharField()
+    without_scale = fields.IntegerField()
+    without_eccentricity = fields.IntegerField()
+    curve = CurvePointSerializer(many=True)
+    histology = HistologyPointSerializer(many=True)
+    histology_credit = fields.CharField()
+    visits = VisitPointSerializer(many=True)
+    reflectivity = SubjectReflectivitySerializer(many=True)
+    density_pairs = DensityPairSerializer(many=True)
+    agreement = LimitsOfAgreementSerializer(allow_null=True)
+    accuracy = ModelAccuracySerializer(many=True)
+
+    count = fields.IntegerField()
+    page_size = fields.IntegerField()
+    images = MeasuredImageSerializer(many=True)
+
+
+class MetricNameSerializer(Serializer[Any]):
+    name = fields.CharField()
+    key = fields.CharField(help_text="In `metrics`: physical if the image has a scale.")
+    title = fields.CharField()
+    unit = fields.CharField()
+
+
+class MapBoxSerializer(Serializer[Any]):
+    left = fields.FloatField()
+    top = fields.FloatField()
+    right = fields.FloatField()
+    bottom = fields.FloatField()
+
+
+class DensityMapSerializer(Serializer[Any]):
+    picture = fields.CharField(help_text="A PNG, as a data URL, to stretch over `box`.")
+    box = MapBoxSerializer()
+    low = fields.FloatField()
+    high = fields.FloatField()
+    colours = fields.ListField(child=fields.CharField(), help_text="From `low` to `high`.")
+
+
+class MosaicSerializer(Serializer[Any]):
+    kind = fields.ChoiceField(KINDS)
+    metrics = _metrics()
+    density_map = DensityMapSerializer(allow_null=True)
+
+
+class MosaicReflectivitySerializer(Serializer[Any]):
+    groups = BrightnessShareSerializer(many=True)
+    dark_cones = fields.IntegerField(allow_null=True)
+
+
+class ImageAnalysisSerializer(Serializer[Any]):
+    name = fields.CharField()
+    points = fields.ChoiceField(Source.choices, allow_null=True, help_text="Null until measured.")
+    simulated = fields.BooleanField()
+    job = JobSerializer(allow_null=True)
+    um_per_px = _figure()
+    fovea = fields.ListField(child=fields.FloatField(), allow_null=True)
+    catalogue = MetricNameSerializer(many=True)
+    mosaics = MosaicSerializer(many=True)
+    outlines = fields.ListField(
+        child=fields.ListField(child=fields.ListField(child=fields.FloatField())),
+        help_text="The edges of the area that was measured.",
+    )
+    reflectivity = MosaicReflectivitySerializer(allow_null=True)
+
+
+class WindowsQuerySerializer(Serializer[Any]):
+    kind = fields.ChoiceField(KINDS, default=Kind.CONE.label)
+    eccentricities = fields.ListField(
+        child=FiniteField(min_value=0, max_value=100_000), min_length=1, max_length=20
+    )
+    unit = fields.ChoiceField(["deg", "um", "px"], default="deg")
+    side = FiniteField(
+        min_value=5, max_value=300, default=None, help_text="In µm, or in px without a scale."
+    )
+    bound_cells = fields.IntegerField(
+        min_value=5, max_value=1000, default=STANDARD_BOUND_CELLS, help_text="If there is no side."
+    )
+
+
+class SamplingWindowSerializer(Serializer[Any]):
+    meridian = fields.CharField()
+    eccentricity = fields.FloatField()
+    x_px = fields.FloatField()
+    y_px = fields.FloatField()
+    side_px = fields.FloatField()
+    metrics = _metrics()
+
+
+class SamplingWindowsSerializer(Serializer[Any]):
+    points = fields.ChoiceField(Source.choices)
+    counted_from = fields.ChoiceField(["fovea", "centroid"])
+    left_out = fields.IntegerField(help_text="Windows off the graded retina, or short of cells.")
+    windows = SamplingWindowSerializer(many=True)

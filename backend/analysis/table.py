@@ -1,0 +1,61 @@
+"""Every metric of a project as one tidy table: a row for each image or window, and each kind."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from backend.analysis.results import Result
+from ml.metrics.catalogue import with_units
+from ml.points import Kind
+from ml.reflectivity import GROUP_NAMES
+
+_ABOUT = (
+    *("image", "subject", "group", "split", "visit", "date", "eye", "location", "um_per_px"),
+    *("simulated", "source", "kind", "sample", "eccentricity_deg", "meridian"),
+)
+_REFLECTIVITY = (
+    *(f"{name}_group_{field}" for name in GROUP_NAMES for field in ("share_percent", "mean")),
+    "dark_cones",
+)
+COLUMNS = (*_ABOUT, *with_units({}, None), *_REFLECTIVITY)
+
+
+def tidy_rows(results: Sequence[Result], *, simulated: bool) -> Iterator[Sequence[object]]:
+    yield COLUMNS
+    for result in results:
+        for row in _rows_of(result):
+            row["simulated"] = simulated
+            yield [row.get(column) for column in COLUMNS]
+
+
+def _rows_of(result: Result) -> Iterator[dict[str, Any]]:
+    image, subject, measurement = result.image, result.subject, result.measurement
+    about = {
+        "image": image.name,
+        "subject": subject.code,
+        "group": subject.group,
+        "split": subject.split,
+        "visit": image.batch.label,
+        "date": image.batch.date,
+        "eye": image.eye,
+        "location": image.location,
+        "um_per_px": image.um_per_px,
+        "source": result.inputs.source.value,
+    }
+    for kind, metrics in sorted(measurement.metrics.items()):
+        whole = {"kind": kind, "sample": "whole image", "eccentricity_deg": image.eccentricity_deg}
+        light = _reflectivity(measurement.reflectivity) if kind == Kind.CONE.label else {}
+        yield about | whole | with_units(metrics, image.um_per_px) | light
+        for window in measurement.windows[kind]:
+            place = {"eccentricity_deg": window["eccentricity"], "meridian": window["meridian"]}
+            values = with_units(window["metrics"], image.um_per_px)
+            yield about | {"kind": kind, "sample": "window"} | place | values
+
+
+def _reflectivity(found: dict[str, Any] | None) -> dict[str, Any]:
+    if found is None:
+        return {}
+    return {"dark_cones": found["dark_cones"]} | {
+        f"{group['name']}_group_{field}": group[field]
+        for group in found["groups"]
+        for field in ("share_percent", "mean")
+    }

@@ -1,0 +1,87 @@
+"""The demo's projects come in as a lab's would: files, a metadata sheet, and an import."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+
+from backend.accounts.models import Project, Role, User
+from backend.accounts.projects import create_project
+from backend.demo.studies import MONTAGE_PX, UM_PER_PX, Shot, cone_study, rod_and_cone_study
+from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.commit import commit_import
+from backend.exchange.importing.dropped import Given
+from backend.exchange.importing.plan import plan_import
+from backend.grading.queues import queue_images
+from backend.imaging.models import Split, Status
+from backend.imaging.positions import set_position
+from ml.formats.safe_csv import csv_text
+from ml.simulator.files import image_files, point_file
+
+STUDIES = {"Simulated cones": cone_study, "Simulated rods and cones": rod_and_cone_study}
+
+
+def build_demo(*, lead: User, graders: Sequence[User]) -> list[Project]:
+    """The labels are the simulator's true centres. Workers add the proposals once they run."""
+    projects = []
+    for name, study in STUDIES.items():
+        shots = list(study())
+        with transaction.atomic():
+            project = create_project(name=name, lead=lead, simulated=True)
+            for grader in graders:
+                project.memberships.create(user=grader, role=Role.GRADER)
+            _import(project, shots)
+            _place_montages(project, shots)
+            _fill_queues(project)
+        projects.append(project)
+    return projects
+
+
+def _import(project: Project, shots: Sequence[Shot]) -> None:
+    sheet: list[Sequence[object]] = [("image", "split", "group", "date", "eye", "um_per_px")]
+    files = {}
+    for shot in shots:
+        pixels = image_files(shot.image)
+        files |= pixels | (point_file(shot.image) if shot.labelled else {})
+        sheet.append((next(iter(pixels)), shot.split.value, shot.group, shot.day, "OD", UM_PER_PX))
+    files["metadata.csv"] = csv_text(sheet).encode()
+
+    with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        plan = plan_import(
+            project=project,
+            files=[Given(name, Path(folder, name)) for name in files],
+            choices=Choices(),
+            scratch=Path(scratch),
+            inspections={},
+            report=_quietly,
+        )
+        transfer = project.imports.create()
+        commit_import(transfer=transfer, plan=plan, report=_quietly, transaction=transaction.atomic)
+
+
+def _place_montages(project: Project, shots: Sequence[Shot]) -> None:
+    for name in (shot.image.name for shot in shots if shot.is_montage):
+        image = project.images.get(name__startswith=name)
+        image.fovea_x_px = image.fovea_y_px = (MONTAGE_PX - 1) / 2
+        image.temporal_direction_deg = 180  # a right eye, as the fundus is seen
+        set_position(image=image, unit="")
+        image.save()
+
+
+def _fill_queues(project: Project) -> None:
+    """Most training images stay out, so that an iteration has some to choose from."""
+    unlabelled = project.images.filter(status=Status.UNLABELLED).order_by("name")
+    training, test = (
+        list(unlabelled.filter(batch__subject__split=split).values_list("pk", flat=True))
+        for split in (Split.TRAIN, Split.TEST)
+    )
+    reasons = dict.fromkeys(training[1::3], "One of the first training images.")
+    reasons |= dict.fromkeys(test, "A test image, to measure the models by.")
+    queue_images(project=project, reasons=reasons)
+
+
+def _quietly(progress: float, message: str) -> None:
+    """The demo is ready too soon to need a progress bar."""

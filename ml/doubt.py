@@ -1,4 +1,4 @@
-"""The places in a mosaic that are most likely to be wrong, worst first. Nothing here loads torch."""
+"""The places in a mosaic that are most likely to be wrong. Nothing here loads torch."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -85,7 +85,9 @@ def doubtful_places(
         near = np.array(tree.query_ball_point(xy, SAME_PLACE_IN_SPACINGS * spacing_px))
         covered[near[found["kind"][near] == kind]] = True
         point = int(index) if index >= 0 else None
-        places.append(Place(*xy.tolist(), Why(why), Kind(kind), point, float(risk[rank])))
+        places.append(
+            Place(float(xy[0]), float(xy[1]), Why(why), Kind(kind), point, float(risk[rank]))
+        )
     return places
 
 
@@ -147,14 +149,15 @@ class _Mosaic:
             corners = obstacles[Delaunay(obstacles).simplices]
         except QhullError:  # The points lie on one line.
             return np.zeros(0, SUSPECT)
-        first = corners[:, 0] @ (1, 1j)
-        a, b = corners[:, 1] @ (1, 1j) - first, corners[:, 2] @ (1, 1j) - first
-        with np.errstate(divide="ignore", invalid="ignore"):
-            radius = (abs(a) ** 2 * b - abs(b) ** 2 * a) / (2j * (a.conj() * b).imag)
-        finite = np.isfinite(radius)
-        centres = (first + radius)[finite].view(np.float64).reshape(-1, 2)
+        # In any other triangle the circle can slide outwards and grow, so its centre is no gap's.
+        squares = ((corners - np.roll(corners, 1, axis=1)) ** 2).sum(axis=2)
+        is_acute = 2 * squares.max(axis=1) <= 1.001 * squares.sum(axis=1)
+        first, second, third = (corners[is_acute] @ np.array([1, 1j])).T
+        a, b = second - first, third - first
+        radius = (abs(a) ** 2 * b - abs(b) ** 2 * a) / (2j * (a.conj() * b).imag)
+        centres = (first + radius).view(np.float64).reshape(-1, 2)
         spacing_px = self.spacing_px[self.tree.query(centres)[1]]
-        room = np.abs(radius[finite]) / spacing_px
+        room = np.abs(radius) / spacing_px
         # Anything much wider than a cell is a vessel's shadow, a lesion or the edge of the mosaic.
         is_gap = (room > 0.8) & (room < 2.0)
         return self._suspects(Why.GAP, centres[is_gap], spacing_px[is_gap], room[is_gap])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ml.detection.card import ModelCard, pixel_checksum
 from ml.points import Kind
@@ -14,6 +15,8 @@ from ml.samples import LabelledImage
 
 SHARE = 0.2
 FEWEST_SUBJECTS = 3
+# Just over half, so that one of two like locations can be spared.
+_MOST_MARKS = 0.6
 
 
 class Basis(StrEnum):
@@ -47,14 +50,14 @@ class _Record:
     """One image, and what earlier models have done with it."""
 
     image: LabelledImage
-    marks: np.ndarray  # graded marks of each kind
+    marks: NDArray[np.intp]  # graded marks of each kind
     trained_on: bool
     held_before: bool
     subject_known: bool
 
 
 def hold_out(images: Sequence[LabelledImage], earlier: Sequence[ModelCard] = ()) -> HoldOut:
-    """Keeps back about a fifth of the subjects; failing that of the locations; failing that a strip.
+    """Keeps back a fifth of the subjects; failing that, of the locations; failing that, a strip.
 
     `earlier` are the models that the new one starts from or is compared with. What they held out
     stays held out, and what they trained on is used only when nothing else is left.
@@ -100,7 +103,7 @@ def _records(images: Sequence[LabelledImage], earlier: Sequence[ModelCard]) -> l
     return records
 
 
-def _graded(image: LabelledImage) -> np.ndarray:
+def _graded(image: LabelledImage) -> NDArray[np.bool_]:
     points = image.points
     return image.region.contains(points.xy, image.shape) & np.isin(points.kind, image.kinds)
 
@@ -121,8 +124,8 @@ def _is_unlearned_subject(group: list[_Record]) -> bool:
 
 
 def _spare(eligible: list[list[_Record]], wanted: int, everything: list[_Record]) -> set[_Record]:
-    """Groups that have marks to be judged on, and that leave most marks of each kind to learn."""
-    spare = sum((one.marks for one in everything), np.zeros(len(Kind))) * 0.6
+    """Groups that have marks to be judged on, and that leave enough of each kind to learn."""
+    spare = sum((one.marks for one in everything), np.zeros(len(Kind))) * _MOST_MARKS
     held: list[list[_Record]] = []
     for group in sorted(eligible, key=lambda group: not any(one.held_before for one in group)):
         marks = np.sum([one.marks for one in group], axis=0)

@@ -90,7 +90,7 @@ def select(
 
 
 def _subject_turns(pool: Sequence[Candidate], labelled: Sequence[Candidate]) -> Iterator[list[int]]:
-    """Subjects take turns, least labelled first. A turn is a list, for the caller to take one from."""
+    """Subjects take turns, least labelled first. The caller takes one index out of each list."""
     members = defaultdict(list)
     for index, candidate in enumerate(pool):
         members[candidate.subject].append(index)
@@ -117,7 +117,7 @@ def _diverse(
     repeats = Counter((one.subject, one.location) for one in labelled if one.location)
     for indices in _subject_turns(pool, labelled):
         seen = np.array([repeats[pool[index].subject, pool[index].location] for index in indices])
-        worth = rankdata(novelty[indices]) / len(indices) + doubt_rank[indices]
+        worth = rankdata(novelty[indices].round(3)) / len(indices) + doubt_rank[indices]
         index = indices.pop(np.lexsort((-worth, seen))[0])
         chosen = pool[index]
         if chosen.subject not in subjects:

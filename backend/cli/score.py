@@ -1,0 +1,92 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from ml.errors import InputError
+from ml.folders import find_images, find_marks, pair_channels
+from ml.formats.placing import place
+from ml.images.read import read_header
+from ml.names import parse_name
+from ml.points import Kind, Points
+from ml.scoring import Score, f1_interval, score_image, summarise
+from ml.simulator.files import is_simulated
+
+FOLDER = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("images", nargs=-1, required=True, type=FOLDER)
+@click.option("--points", type=FOLDER, required=True, metavar="DIR", help="The checked points.")
+@click.option("--found", type=FOLDER, required=True, metavar="DIR", help="The detections.")
+@click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
+def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) -> None:
+    """Compare detections with checked points: F1 (Dice), precision and recall over IMAGES.
+
+    Both folders may hold any point format that Coneloop imports. Only the kinds and the region
+    that were graded count.
+    """
+    acquisitions = pair_channels(find_images(images))
+    truths, detections = find_marks(acquisitions, points), find_marks(acquisitions, found)
+    checked = [each for each in zip(acquisitions, truths, detections, strict=True) if each[1]]
+    if not checked:
+        raise InputError(f"{points}: holds no point file that is named after any of the images")
+    # Leaving these out would flatter a detector that fails on the hard images.
+    if lacking := [image.name for image, _, detected in checked if not detected]:
+        others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
+        raise InputError(f"{found}: holds no detections for {lacking[0]}{others}")
+
+    scores: dict[Kind, list[tuple[str, Score]]] = {kind: [] for kind in Kind}
+    partly_marked = 0
+    for image, marks, detected in tqdm(checked, "Scoring", unit="image", delay=2, leave=False):
+        header = read_header(image.first_file)
+        truth = place(marks, header.shapes[0], units_per_px=header.units_per_px)
+        proposed = Points.joined([each.points for each in detected])
+        partly_marked += not truth.region.is_whole
+        for kind in truth.kinds:
+            score = score_image(
+                truth.points, proposed, header.shapes[0], region=truth.region, kind=kind
+            )
+            scores[kind].append((parse_name(image.first_file.name).subject or "", score))
+
+    counted = {
+        "Images left out, having no checked points": len(acquisitions) - len(checked),
+        "Images scored only inside the outline of their points": partly_marked,
+        "Images that are simulated": sum(is_simulated(image.name) for image, _, _ in checked),
+    }
+    notes = [f"{what}: {count}." for what, count in counted.items() if count]
+    for note in notes:
+        click.echo(note, err=True)
+    results = {kind: _result(scores[kind]) for kind in Kind}
+    if as_json:
+        rods = results[Kind.ROD] if scores[Kind.ROD] else None
+        click.echo(json.dumps({**results[Kind.CONE], "rods": rods, "notes": notes}, indent=2))
+    else:
+        click.echo("\n\n".join(_text(kind, results[kind]) for kind in Kind if scores[kind]))
+
+
+def _result(scored: list[tuple[str, Score]]) -> dict[str, Any]:
+    subjects, scores = [subject for subject, _ in scored], [score for _, score in scored]
+    return {**asdict(summarise(scores)), "f1_interval": f1_interval(scores, subjects)}
+
+
+def _text(kind: Kind, result: dict[str, Any]) -> str:
+    def shown(name: str, digits: int = 4) -> str:
+        return "undefined" if result[name] is None else f"{result[name]:.{digits}f}"
+
+    interval = result["f1_interval"]
+    over_subjects = "  (95% interval over subjects {:.4f} to {:.4f})"
+    lines = {
+        f"Images with {kind.label}s graded": result["images"],
+        "F1 (Dice)": shown("f1") + (over_subjects.format(*interval) if interval else ""),
+        "Precision": shown("precision"),
+        "Recall": shown("recall"),
+        "Mean distance, px": shown("mean_distance_px", 2),
+        "Hits": f"{result['true_positives']:,}",
+        "Misses": f"{result['false_negatives']:,}",
+        "False detections": f"{result['false_positives']:,}",
+    }
+    return "\n".join(f"{label:<26}{value}" for label, value in lines.items())

@@ -1,0 +1,57 @@
+"""Coneloop beside Cellpose, in one run. Usage: python -m benchmarks.peers.speed CELLPOSE_PYTHON"""
+
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+from benchmarks import cunefare
+from benchmarks.markdown import print_table
+from benchmarks.peers import protocol
+from benchmarks.peers.table import own_scores, peer_scores, validation
+from ml.detection.load import load_detector
+from ml.detection.starters import starter_path
+from ml.detection.train import train
+from ml.samples import Modality
+from ml.scoring import summarise
+
+SIDE_PX = 550
+STEP_LADDER = (25, 50, 100, 200, 400, 800)
+
+
+def inference(cellpose_python: str) -> list[str]:
+    # The real images are 150 px a side, so sixteen of one subject are laid side by side.
+    parts = [image.channels[Modality.CONFOCAL] for image in validation()[:32:2]]
+    pixels = np.block([parts[row : row + 4] for row in range(0, 16, 4)])[:SIDE_PX, :SIDE_PX]
+    np.save(protocol.TIMED_IMAGE, pixels)
+    command = [cellpose_python, "-m", "benchmarks.peers.run_cellpose", "time"]
+    theirs_s = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    detector = load_detector(starter_path(Modality.CONFOCAL))
+    ours_s = protocol.median_seconds(lambda: detector.detect({Modality.CONFOCAL: pixels}))
+    return _row(f"Image to points, {SIDE_PX} x {SIDE_PX}", theirs_s, ours_s)
+
+
+def training() -> list[str]:
+    """The first rung of the ladder that reaches Cellpose's Dice, from images in memory to a model."""
+    target = summarise(peer_scores("cellpose")).f1
+    spent = json.loads((protocol.WORK / "cellpose" / "training.json").read_text())
+    images = cunefare.load(Modality.CONFOCAL, "training")
+    for steps in STEP_LADDER:
+        start = time.perf_counter()
+        detector = train(images, steps=steps)
+        ours_s = time.perf_counter() - start
+        f1 = summarise(own_scores(detector)).f1
+        print(f"{steps} steps, {ours_s:.1f} s: Dice {f1:.4f}", file=sys.stderr, flush=True)
+        if f1 >= target:
+            return _row(f"Training to Dice {target:.4f} ({steps} steps)", spent["wall_s"], ours_s)
+    return [f"Training to Dice {target:.4f}", f"{spent['wall_s']:.3g} s", "not reached", ""]
+
+
+def _row(what: str, theirs_s: float, ours_s: float) -> list[str]:
+    return [what, f"{theirs_s:.3g} s", f"{ours_s:.3g} s", f"{theirs_s / ours_s:.0f}"]
+
+
+if __name__ == "__main__":
+    print_table(["", "Cellpose", "Coneloop", "Times faster"], [inference(sys.argv[1]), training()])

@@ -34,7 +34,7 @@ def inference(cellpose_python: str) -> list[str]:
 
 
 def training() -> list[str]:
-    """The first rung of the ladder that reaches Cellpose's Dice, from images in memory to a model."""
+    """The first rung that reaches Cellpose's Dice, from images in memory to a tuned model."""
     target = summarise(peer_scores("cellpose")).f1
     spent = json.loads((protocol.WORK / "cellpose" / "training.json").read_text())
     images = cunefare.load(Modality.CONFOCAL, "training")

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import requests
 
 CONELOOP = [sys.executable, "-m", "backend.cli"]
 
@@ -114,3 +115,23 @@ class Service:
         with suppress(OSError), urllib.request.urlopen(f"{self.url}/api/health", timeout=30):
             return True
         return False
+
+
+class Remote:
+    """An HTTP client for a running service, with the `get` and `post` of Django's test client."""
+
+    def __init__(self, service, *, username, password):
+        self.url, self.session = service.url, requests.Session()
+        self.session.trust_env = False
+        self.get("/")
+        answer = self.post("/api/sign-in", {"username": username, "password": password})
+        assert answer.ok, answer.text
+
+    def get(self, path):
+        return self.session.get(self.url + path, timeout=120)
+
+    def post(self, path, body=None, **options):
+        headers = {"X-CSRFToken": self.session.cookies["csrftoken"]}
+        return self.session.post(
+            self.url + path, json=body, headers=headers, timeout=120, **options
+        )

@@ -2,6 +2,9 @@
 
 import sys
 import threading
+import warnings
+
+from celery.exceptions import SecurityWarning
 
 from backend.operations.processes import exit_with_parent
 from backend.startup import set_up_django
@@ -16,6 +19,8 @@ def main() -> None:
     from workers.app import app
     from workers.presence import keep_announcing
 
+    # Its advice to root users is an option of the `celery` command, which nobody here types.
+    warnings.simplefilter("ignore", SecurityWarning)
     queue, name = sys.argv[1:]
     threading.Thread(
         target=keep_announcing, kwargs={"name": name, "queue": queue}, daemon=True

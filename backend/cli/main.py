@@ -64,7 +64,7 @@ class Coneloop(click.Group):
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
-            raise _one_line(error.format_message(), exit_code=error.exit_code) from error
+            raise _one_line(error.format_message()) from error
         except InputError as error:
             raise _one_line(str(error)) from error
         except BrokenPipeError:
@@ -92,10 +92,8 @@ def _with_database(command: click.Command) -> click.Command:
     return click.Command(command.name, callback=callback, params=command.params, help=command.help)
 
 
-def _one_line(message: str, *, exit_code: int = 1) -> click.ClickException:
-    error = click.ClickException(" ".join(message.splitlines()))
-    error.exit_code = exit_code
-    return error
+def _one_line(message: str) -> click.ClickException:
+    return click.ClickException(" ".join(message.splitlines()))
 
 
 @click.group(cls=Coneloop, context_settings={"help_option_names": ["-h", "--help"]})

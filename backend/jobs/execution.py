@@ -2,12 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -47,7 +48,15 @@ def perform(run: JobRun) -> None:
 
 
 def finish(run: JobRun, state: JobState, **fields: Any) -> None:
-    run.row.update(state=state, finished_at=timezone.now(), seconds_left=None, **fields)
+    """Waits out a full disk or a restarting database, so that the true cause is what is shown."""
+    while True:
+        try:
+            run.row.update(state=state, finished_at=timezone.now(), seconds_left=None, **fields)
+            return
+        except (OperationalError, InterfaceError) as error:
+            log.warning("The end of job %s cannot be recorded yet: %s", run.job.pk, error)
+            connection.close()
+            time.sleep(2)
 
 
 def _explain(error: Exception) -> str:

@@ -33,7 +33,6 @@ JOB_KINDS: dict[str, JobKind] = {
     ),
     "measure": JobKind("Measuring", "backend.analysis.updating.measure_images"),
     "measure-many": JobKind("Measuring", "backend.analysis.updating.measure_images", Queue.LONG),
-    # One line each, such as "export": JobKind("Export", "backend.exchange.jobs.export"),
 }
 
 # Functions without arguments that the sweep calls once an hour.

@@ -79,7 +79,7 @@ def check_files() -> str:
     originals = set(Channel.objects.values_list("original", "sha256", "original_name"))
     for name, checksum, given_name in tqdm(originals, "Files", leave=False, disable=None):
         with default_storage.open(name) as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:  # type: ignore[arg-type]
+            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
                 raise InputError(f"{name} ({given_name}) has changed; restore a backup")
     return f"all present, and {len(originals):,} originals match their checksums"
 

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
 from tqdm import tqdm
 
 from backend.operations import tables
@@ -29,14 +30,7 @@ def restore_backup(path: Path) -> None:
             _require_unused_database()
             _migrate_to(migrations)
             _restore_files(archive)
-            with transaction.atomic():
-                for model in tables.models_at(migrations):
-                    model._base_manager.all().delete()
-                for model in tqdm(
-                    tables.models_at(migrations), "Tables", leave=False, disable=None
-                ):
-                    with archive.open(table_entry(model)) as lines:
-                        tables.load_rows(model, lines)
+            _restore_tables(archive, tables.models_at(migrations))
             call_command("migrate", verbosity=0)
     except (zipfile.BadZipFile, zlib.error, KeyError, SuspiciousFileOperation) as error:
         raise InputError(f"{path}: not a whole Coneloop backup ({error}).") from error
@@ -66,18 +60,11 @@ def _require_unused_database() -> None:
 
 def _migrate_to(migrations: list[tables.Migration]) -> None:
     """Give the empty database the tables that the backed-up one had."""
-    graph = MigrationExecutor(connection).loader.graph
     for app in sorted({app for app, _ in set(tables.applied_migrations()) - set(migrations)}):
         call_command("migrate", app, "zero", verbosity=0)
-    latest = [
-        node
-        for node in migrations
-        if not any(
-            child[0] == node[0] and child.key in migrations
-            for child in graph.node_map[node].children
-        )
-    ]
-    MigrationExecutor(connection).migrate(latest)
+    # Names start with their number, so each app's last one wins.
+    latest = dict(sorted(migrations))
+    MigrationExecutor(connection).migrate(list(latest.items()))
 
 
 def _restore_files(archive: zipfile.ZipFile) -> None:
@@ -88,3 +75,12 @@ def _restore_files(archive: zipfile.ZipFile) -> None:
         if not default_storage.exists(name):
             with archive.open(entry) as content:
                 default_storage.save(name, File(content, name))
+
+
+@transaction.atomic
+def _restore_tables(archive: zipfile.ZipFile, models: list[type[Model]]) -> None:
+    for model in models:
+        model._base_manager.all().delete()
+    for model in tqdm(models, "Tables", leave=False, disable=None):
+        with archive.open(table_entry(model)) as lines:
+            tables.load_rows(model, lines)

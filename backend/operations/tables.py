@@ -35,7 +35,7 @@ def require_known(migrations: Iterable[Migration], *, holder: str) -> None:
 
 
 def models_at(migrations: list[Migration]) -> list[type[Model]]:
-    state = MigrationLoader(None).project_state(migrations)  # type: ignore[arg-type]
+    state = MigrationLoader(None).project_state(migrations)
     models = state.apps.get_models(include_auto_created=True)
     return [model for model in models if model._meta.app_label not in DJANGOS_OWN]
 

@@ -9,7 +9,8 @@ import { ProjectContext, UserContext } from "./context";
 export function SignedIn() {
   const me = api.useQuery("get", "/api/me");
   const { pathname, search } = useLocation();
-  if (!me.data && me.error instanceof ApiError && me.error.status === 401) {
+  const error: unknown = me.error;
+  if (!me.data && error instanceof ApiError && error.status === 401) {
     return <Navigate to="/sign-in" state={{ from: pathname + search }} replace />;
   }
   return (
@@ -28,7 +29,8 @@ export function InProject() {
   const project = api.useQuery("get", "/api/projects/{project_id}", {
     params: { path: { project_id: Number(useParams().projectId) } },
   });
-  if (!project.data && project.error) return <Lost error={project.error} />;
+  const error: unknown = project.error;
+  if (!project.data && error) return <Lost error={error} />;
   return (
     <Loaded query={project}>
       {(data) => (

@@ -6,7 +6,7 @@ from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.grading.queues import queue_images
 from backend.imaging.models import Image, Split, Status
-from backend.iterations.current import CurrentModels, adopt_starter, channel_sets_of, current_models
+from backend.iterations.current import CurrentModels, models_for_work
 from backend.iterations.figures import refresh_figures
 from backend.iterations.labels import images_in
 from backend.iterations.proposals import propose
@@ -33,9 +33,7 @@ def prepare_images(*, project: Project, user: User | None = None) -> Job:
 
 def prepare(run: JobRun) -> None:
     project = run.project
-    for channel_set in channel_sets_of(project):
-        adopt_starter(project=project, channel_set=channel_set)
-    models = current_models(project)
+    models = models_for_work(project)
     _fill_first_queues(Stage(run, "Choosing the first images to grade", 0, 0.15), models)
     propose(Stage(run, "Proposing points", 0.15, 0.7), images=project.images.all(), models=models)
     refresh_figures(Stage(run, "Updating the dashboard", 0.7, 1))

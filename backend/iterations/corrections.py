@@ -1,6 +1,6 @@
 """How much work the proposals left for the graders."""
 
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, Value, When
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, Sum, Value, When
 
 from backend.accounts.models import Project
 from backend.annotations.models import GradingPass, Origin, Version
@@ -33,7 +33,7 @@ def corrected_images(project: Project) -> QuerySet[Image]:
         images_in(project, Split.TRAIN)
         .exclude(reference=None)
         .annotate(submitted_at=Subquery(first), **totals)
-        .filter(submitted_at__isnull=False)
+        .filter(Q(submitted_at__isnull=False))
         .annotate(
             round=Case(*rounds, default=Value(0)),
             corrections=F("added") + F("moved") + F("removed") + F("relabelled"),

@@ -73,6 +73,13 @@ def adopt_starter(*, project: Project, channel_set: str) -> TrainedModel | None:
     return adopted.get()
 
 
+def models_for_work(project: Project) -> CurrentModels:
+    """The current models, with a starter for every set of channels that the images have."""
+    for channel_set in channel_sets_of(project):
+        adopt_starter(project=project, channel_set=channel_set)
+    return current_models(project)
+
+
 def make_current(*, model: TrainedModel, channel_set: str, simulated_only: bool = False) -> None:
     if not includes(channel_set, channels_read_by(model)):
         raise InputError(

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 import uuid
 from pathlib import Path
-from typing import Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
@@ -32,7 +31,7 @@ def choose_model(*, model: TrainedModel, channel_set: str, user: User) -> None:
     prepare_images(project=model.project, user=user)
 
 
-def upload_model(*, project: Project, user: User, file: "UploadedFile[Any]") -> Job:
+def upload_model(*, project: Project, user: User, file: UploadedFile) -> Job:
     """A worker checks it, since that takes torch. It proposes nothing until a lead chooses it."""
     name = safe_file_name(str(file.name))
     check_file_size(name, file.size or 0, MODEL_BYTES)

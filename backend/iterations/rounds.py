@@ -9,7 +9,7 @@ from backend.grading.queues import queue_images
 from backend.imaging.models import Image, Split, Status
 from backend.iterations.checkpoints import delete_checkpoints
 from backend.iterations.cold_start import prepare_images
-from backend.iterations.current import CurrentModels, current_models, make_current
+from backend.iterations.current import CurrentModels, make_current, models_for_work
 from backend.iterations.detecting import Found, detect_images, save_proposals
 from backend.iterations.figures import refresh_figures
 from backend.iterations.labels import images_in
@@ -55,7 +55,7 @@ def _put_to_work(run: JobRun, iteration: Iteration, model: TrainedModel) -> None
     score_model(Stage(run, "Scoring on the test images", 0.72, 0.82), model=model)
     measure_checked_images(Stage(run, "Measuring reflectivity", 0.82, 0.85))
 
-    models, choice = current_models(project), _as_current(iteration, model)
+    models, choice = models_for_work(project), _as_current(iteration, model)
     if iteration.took_over:
         others = [one for one in models.choices if one.channel_set != choice.channel_set]
         models = replace(models, choices=[*others, choice])

@@ -11,7 +11,7 @@ from django.db.models import Count
 from backend.accounts.models import Project
 from backend.imaging.models import Split
 from backend.iterations.channel_sets import readable
-from backend.iterations.corrections import corrected_images
+from backend.iterations.corrections import CHANGES, corrected_images
 from backend.iterations.labels import images_in
 from backend.iterations.models import StoredDetection
 from backend.iterations.scores import standing_scores
@@ -68,11 +68,7 @@ def overlap_rows(project: Project) -> list[Row]:
 
 def correction_rows(project: Project) -> list[Row]:
     """Figure 8 of Kulyabin et al.: the mean per image in each round, and its running total."""
-    rounds = (
-        corrected_images(project)
-        .values_list("round", "added", "moved", "removed", "relabelled")
-        .order_by("round")
-    )
+    rounds = sorted(corrected_images(project).values_list(*("round", *CHANGES)))
     groups = defaultdict(list)
     for number, *counts in rounds:
         groups[number].append(counts)

@@ -65,7 +65,7 @@ class CorrectionRoundSerializer(serializers.Serializer[Any]):
     cumulative_per_image = serializers.FloatField()
 
 
-class BrightnessShareSerializer(serializers.Serializer[Any]):
+class ReflectivityGroupSerializer(serializers.Serializer[Any]):
     name = serializers.ChoiceField(GROUP_NAMES)
     share_percent = serializers.FloatField()
     mean = serializers.FloatField()
@@ -75,7 +75,7 @@ class ReflectivitySharesSerializer(serializers.Serializer[Any]):
     eccentricity = serializers.CharField(help_text=BIN_HELP)
     images = serializers.IntegerField()
     cones = serializers.IntegerField()
-    groups = BrightnessShareSerializer(many=True)
+    groups = ReflectivityGroupSerializer(many=True)
     paired_cones = serializers.IntegerField(help_text="Those that the absolute test applies to.")
     dark_cones = serializers.IntegerField()
 
@@ -91,7 +91,7 @@ class DashboardSerializer(serializers.Serializer[Any]):
     corrections = CorrectionRoundSerializer(many=True)
     reflectivity = ReflectivitySharesSerializer(many=True)
     up_to_date = serializers.BooleanField(help_text="False while a job catches up with new labels.")
-    update = JobSerializer(allow_null=True, help_text="That job, for leads.")
+    updating = JobSerializer(allow_null=True, help_text="That job, for leads.")
 
 
 class Dashboard(IterationsView):
@@ -102,7 +102,7 @@ class Dashboard(IterationsView):
         """Every model is scored against the test labels as they now stand."""
         project, census = self.project, take_census(self.project)
         figures, update = figures_and_update(project=project, census=census)
-        hidden = {"subjects": []} if self.membership.is_masked else {}
+        hidden: dict[str, list[str]] = {"subjects": []} if self.membership.is_masked else {}
         dashboard = {
             "counts": [
                 {"split": split, "status": status, "images": images}
@@ -117,6 +117,6 @@ class Dashboard(IterationsView):
             "corrections": figures.corrections,
             "reflectivity": figures.reflectivity,
             "up_to_date": update is None,
-            "update": update if self.membership.is_at_least(Role.LEAD) else None,
+            "updating": update if self.membership.is_at_least(Role.LEAD) else None,
         }
         return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

@@ -1,3 +1,4 @@
+from dataclasses import fields
 from typing import Any
 
 from django.db.models import Count, QuerySet
@@ -101,7 +102,7 @@ class IterationList(IterationsView):
         form = NewIterationSerializer(data=request.data)
         form.is_valid(raise_exception=True)
         choices = dict(form.validated_data)
-        recipe = {name: choices.pop(name) for name in RecipeSerializer().fields if name in choices}
+        recipe = {one.name: choices.pop(one.name) for one in fields(Recipe) if one.name in choices}
         iteration = start_iteration(
             project=self.project, user=self.user, recipe=Recipe(**recipe), **choices
         )

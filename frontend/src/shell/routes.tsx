@@ -21,6 +21,13 @@ const framedProjectPages: RouteObject[] = [
   { index: true, Component: ProjectHome },
   page("review", () => import("../history/ReviewPage"), "ReviewPage"),
   page("images/:imageId/history", () => import("../history/HistoryPage"), "HistoryPage"),
+  page("import", () => import("../exchange/ImportPage"), "ImportPage"),
+  page("export", () => import("../exchange/ExportPage"), "ExportPage"),
+  page("dashboard", () => import("../dashboard/DashboardPage"), "DashboardPage"),
+  page("dashboard/images", () => import("../dashboard/FigureImagesPage"), "FigureImagesPage"),
+  page("iterations", () => import("../iterations/IterationsPage"), "IterationsPage"),
+  page("iterations/:iterationId", () => import("../iterations/IterationPage"), "IterationPage"),
+  page("models", () => import("../iterations/ModelsPage"), "ModelsPage"),
   page("jobs", () => import("../jobs/JobsPage"), "JobsPage"),
 ];
 

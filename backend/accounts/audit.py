@@ -33,6 +33,8 @@ def note(request: HttpRequest, detail: str, *, project: Project | None = None) -
 
 def describe(changes: Mapping[str, Any]) -> str:
     def shown(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return f"({describe(value)})"
         if isinstance(value, bool):
             return "on" if value else "off"
         return "none" if value in (None, "") else value

@@ -1,37 +1,65 @@
-"""Where two gradings of one image agree, counted only where both graders looked."""
+"""Two gradings of one image, compared only where and in what both graders looked."""
 
 from dataclasses import dataclass
 
-import numpy as np
+from scipy.spatial import KDTree
 
+from backend.annotations.comparison import compare
 from backend.annotations.models import Version
 from ml.points import Kind, Points
-from ml.regions import Region, Shape
 from ml.scoring import Score, match
 
 
 @dataclass(frozen=True)
-class Comparison:
-    scores: dict[Kind, Score]
-    only_first: Points
-    only_second: Points
+class Dispute:
+    """A place that one grader marked and the other did not, or marked as the other kind."""
+
+    x: float
+    y: float
+    first: Kind | None
+    second: Kind | None
+    first_id: int | None
 
 
-def compare(*, first: Version, second: Version, shape: Shape) -> Comparison:
+def agreement_scores(*, first: Version, second: Version) -> dict[Kind, Score]:
     """By the scoring protocol, with the first grading as the truth."""
-    ours, theirs = Points.from_bytes(first.points), Points.from_bytes(second.points)
-    first_region, second_region = Region.from_json(first.region), Region.from_json(second.region)
-    scores: dict[Kind, Score] = {}
-    only_first, only_second = np.zeros(len(ours), bool), np.zeros(len(theirs), bool)
-    ours_counts = second_region.contains(ours.xy, shape)
-    theirs_counts = second_region.contains(theirs.xy, shape)
-    for kind in Kind:
-        if kind.label not in first.kinds or kind.label not in second.kinds:
-            continue
-        matching = match(ours, theirs, shape, region=first_region, kind=kind)
-        hits = matching.hits[ours_counts[matching.hits[:, 0]] & theirs_counts[matching.hits[:, 1]]]
-        misses = matching.misses[ours_counts[matching.misses]]
-        false = matching.false[theirs_counts[matching.false]]
-        only_first[misses] = only_second[false] = True
-        scores[kind] = Score(len(hits), len(false), len(misses))
-    return Comparison(scores, ours[only_first], theirs[only_second])
+    shape, region = first.image.shape, second.read_region()
+    ours, theirs = first.read_points(), second.read_points()
+    ours_count, theirs_count = region.contains(ours.xy, shape), region.contains(theirs.xy, shape)
+    scores = {}
+    for kind in _shared_kinds(first, second):
+        matching = match(ours, theirs, shape, region=first.read_region(), kind=kind)
+        hits = ours_count[matching.hits[:, 0]] & theirs_count[matching.hits[:, 1]]
+        counted = (hits, theirs_count[matching.false], ours_count[matching.misses])
+        scores[kind] = Score(*(int(each.sum()) for each in counted))
+    return scores
+
+
+def disputes(*, first: Version, second: Version) -> list[Dispute]:
+    """From top to bottom. Unlike the scores, they reach to the image's edge."""
+    kinds, shape = _shared_kinds(first, second), first.image.shape
+    ours = first.read_points()
+    difference = compare(ours, second.read_points())
+
+    def judged_by_both(points: Points) -> list[tuple[float, float, Kind, int]]:
+        for version in (first, second):
+            points = points[version.read_region().contains(points.xy, shape)]
+        rows = zip(points.xy.tolist(), points.kind.tolist(), points.ids.tolist(), strict=True)
+        return [(x, y, Kind(kind), id_) for (x, y), kind, id_ in rows]
+
+    found = [
+        Dispute(x, y, kind, None, id_) for x, y, kind, id_ in judged_by_both(difference.removed)
+    ]
+    found += [Dispute(x, y, None, kind, None) for x, y, kind, _ in judged_by_both(difference.added)]
+    tree = KDTree(ours.xy)
+    for x, y, kind, _ in judged_by_both(difference.relabelled):
+        row = tree.query((x, y))[1]
+        found.append(Dispute(x, y, Kind(ours.kind[row]), kind, int(ours.ids[row])))
+    return sorted(
+        (each for each in found if {each.first, each.second} <= {None, *kinds}),
+        key=lambda each: (each.y, each.x),
+    )
+
+
+def _shared_kinds(first: Version, second: Version) -> list[Kind]:
+    return [kind for kind in first.read_kinds() if kind in second.read_kinds()]

@@ -8,12 +8,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from backend.accounts.models import User
+from backend.accounts.projects import lock_project
 from backend.annotations.models import GradingPass, Version
 from backend.errors import ConflictError
 from backend.grading.blind import keep_second_grading_share
-from backend.grading.comparison import compare
+from backend.grading.comparison import agreement_scores, disputes
 from backend.grading.models import Assignment, SecondGrading
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import is_blinded
 from backend.imaging.models import Image, Status
 
 
@@ -25,7 +26,6 @@ def after_submit(*, version: Version, user: User) -> None:
     if version.grading_pass == GradingPass.BLIND:
         _compare_with_main_pass(version)
     else:
-        Image.objects.filter(pk=image.pk).update(skip_reason="")
         keep_second_grading_share(project=image.project, newest=image)
 
 
@@ -33,13 +33,13 @@ def after_import_of_labels(*, image_ids: Collection[int]) -> None:
     """Images that came by checked points in another way wait for nobody any more."""
     waiting = Assignment.objects.filter(grading_pass=GradingPass.MAIN, done_at=None)
     waiting.filter(image__in=image_ids).delete()
-    Image.objects.filter(pk__in=image_ids).update(skip_reason="")
 
 
 @transaction.atomic
 def skip_image(*, image: Image, user: User, reason: str) -> None:
     """A second grader's skip ends that grading alone: the first grader's work stands."""
-    if open_blind_passes(user=user).filter(image=image).exists():
+    lock_project(project=image.project)
+    if is_blinded(user=user, image=image):
         _close(image, GradingPass.BLIND, user, skip_reason=reason)
         return
     ungraded = Image.objects.filter(pk=image.pk, reference=None).exclude(status=Status.IN_REVIEW)
@@ -68,17 +68,17 @@ def _close(image: Image, grading_pass: str, user: User, *, skip_reason: str = ""
 
 def _compare_with_main_pass(second: Version) -> None:
     image = second.image
-    first = image.versions.filter(grading_pass=GradingPass.MAIN).order_by("pk").last()
+    first = image.versions.latest_main()
     if first is None:
         return
-    comparison = compare(first=first, second=second, shape=image.shape)
+    scores = agreement_scores(first=first, second=second)
     SecondGrading.objects.update_or_create(
         image=image,
         defaults={
             "first": first,
             "second": second,
-            "scores": {kind.label: asdict(score) for kind, score in comparison.scores.items()},
-            "disagreements": len(comparison.only_first) + len(comparison.only_second),
+            "scores": {kind.label: asdict(score) for kind, score in scores.items()},
+            "disagreements": len(disputes(first=first, second=second)),
             "settled": None,
         },
     )

@@ -39,4 +39,6 @@ JOB_KINDS: dict[str, JobKind] = {
 HOUSEKEEPING: tuple[str, ...] = (
     "backend.jobs.broker.forget_consumed_messages",
     "backend.exchange.cleanup.remove_old_transfers",
+    "backend.imaging.erasure.purge_deleted",
+    "backend.accounts.users.forget_expired_logins",
 )

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import PermissionDenied
@@ -10,14 +9,13 @@ from rest_framework.response import Response
 from backend.accounts import audit
 from backend.accounts.access import ProjectView, UserView
 from backend.accounts.models import Membership, Role
+from backend.accounts.project_settings import change_settings
 from backend.accounts.projects import (
     NAME_LENGTH,
     create_project,
     may_create_projects,
     memberships_of,
-    rename_project,
 )
-from backend.grading.blind import keep_second_grading_share
 from backend.web.fields import FiniteField, checked
 
 
@@ -72,11 +70,5 @@ class ProjectDetail(ProjectView):
         given = checked(ProjectSettingsSerializer, request.data)
         changes = {key: new for key, new in given.items() if getattr(self.project, key) != new}
         audit.note(request, audit.describe(changes))
-        with transaction.atomic():
-            if "name" in changes:
-                rename_project(project=self.project, name=changes.pop("name"))
-            for key, new in changes.items():
-                setattr(self.project, key, new)
-            self.project.save(update_fields=list(changes))
-            keep_second_grading_share(project=self.project)
+        change_settings(project=self.project, **changes)
         return Response(ProjectSerializer(self.membership).data)

@@ -1,5 +1,6 @@
 /** Routes that load who is signed in and which project is open, before their pages show. */
 import { Link, Navigate, Outlet, useLocation, useParams, useRouteError } from "react-router";
+import { SignInAgain } from "../accounts/SignInAgain";
 import { api, ApiError } from "../api/client";
 import { WaitingEdits } from "../draft/WaitingEdits";
 import { Loaded, Problem } from "../ui/feedback";
@@ -19,6 +20,7 @@ export function SignedIn() {
         <UserContext value={user}>
           <Outlet />
           <WaitingEdits />
+          <SignInAgain />
         </UserContext>
       )}
     </Loaded>

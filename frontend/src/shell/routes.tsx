@@ -28,14 +28,32 @@ const framedProjectPages: RouteObject[] = [
   page("iterations", () => import("../iterations/IterationsPage"), "IterationsPage"),
   page("iterations/:iterationId", () => import("../iterations/IterationPage"), "IterationPage"),
   page("models", () => import("../iterations/ModelsPage"), "ModelsPage"),
+  page("queue", () => import("../grading/QueuePage"), "QueuePage"),
+  page("team", () => import("../grading/TeamPage"), "TeamPage"),
+  page("second-gradings", () => import("../grading/SecondGradingsPage"), "SecondGradingsPage"),
+  page("images/:imageId/settle", () => import("../grading/SettlePage"), "SettlePage"),
+  page("images", () => import("../images/ImagesPage"), "ImagesPage"),
+  page("deleted-images", () => import("../images/DeletedImagesPage"), "DeletedImagesPage"),
+  page("subjects", () => import("../images/SubjectsPage"), "SubjectsPage"),
+  page("settings", () => import("../accounts/SettingsPage"), "SettingsPage"),
+  page("audit", () => import("../accounts/AuditPage"), "ProjectAuditPage"),
   page("jobs", () => import("../jobs/JobsPage"), "JobsPage"),
 ];
 
-const fullScreenProjectPages: RouteObject[] = [];
+const fullScreenProjectPages: RouteObject[] = [
+  page("images/:imageId", () => import("../editor/EditorPage"), "EditorPage"),
+];
 
-const homePages: RouteObject[] = [];
+const homePages: RouteObject[] = [
+  page("/", () => import("../accounts/ProjectsPage"), "ProjectsPage"),
+  page("account", () => import("../accounts/AccountPage"), "AccountPage"),
+  page("audit", () => import("../accounts/AuditPage"), "LabAuditPage"),
+];
 
-const publicPages: RouteObject[] = [];
+const publicPages: RouteObject[] = [
+  page("sign-in", () => import("../accounts/SignInPage"), "SignInPage"),
+  page("setup", () => import("../accounts/SetupPage"), "SetupPage"),
+];
 
 export const routes: RouteObject[] = [
   {

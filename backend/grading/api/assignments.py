@@ -1,0 +1,95 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Role, User
+from backend.grading.blind import ask_for_second_gradings, withdraw_second_gradings
+from backend.grading.outcomes import unskip_images
+from backend.grading.queues import assign_images, open_assignments, unassign_images
+from backend.grading.workload import workloads
+from backend.imaging.api.selection import (
+    ImageCountSerializer,
+    ImageSelectionSerializer,
+    SelectionView,
+)
+from backend.web.fields import IdField, checked
+from ml.errors import InputError
+
+
+class UnassignSerializer(ImageSelectionSerializer):
+    blind = serializers.BooleanField(default=False, help_text="The blind second grading.")
+
+
+class AssignSerializer(UnassignSerializer):
+    grader_ids = serializers.ListField(
+        child=IdField(), max_length=1000, help_text="Shared evenly among these. None: anybody."
+    )
+
+
+class WorkloadSerializer(serializers.Serializer[Any]):
+    user_id = serializers.IntegerField()
+    username = serializers.CharField()
+    role = serializers.ChoiceField(Role.choices, allow_null=True, help_text="Null: not a member.")
+    may_reset_password = serializers.BooleanField()
+    waiting = serializers.IntegerField()
+    waiting_blind = serializers.IntegerField()
+    graded = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    seconds_spent = serializers.FloatField()
+    corrections = serializers.IntegerField()
+
+
+class TeamSerializer(serializers.Serializer[Any]):
+    people = WorkloadSerializer(many=True)
+    for_anybody = serializers.IntegerField(help_text="Images that wait for whoever comes first.")
+
+
+class Team(ProjectView):
+    roles = {"GET": Role.LEAD}
+
+    @extend_schema(responses=TeamSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """Who has what, with the time spent and the corrections made in submitted versions."""
+        team = {
+            "people": workloads(project=self.project, lead=self.user),
+            "for_anybody": open_assignments(project=self.project).filter(grader=None).count(),
+        }
+        return Response(TeamSerializer(team).data)
+
+
+class AssignImages(SelectionView):
+    @extend_schema(request=AssignSerializer, responses=ImageCountSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Each image goes to the shortest of the queues. Blind ones go to someone new to them."""
+        given = checked(AssignSerializer, request.data)
+        members = self.project.memberships.exclude(role=Role.VIEWER).values("user")
+        graders = User.objects.filter(pk__in=members).in_bulk(given["grader_ids"])
+        if graders.keys() != set(given["grader_ids"]):
+            raise InputError("Images can be given only to the project's graders and leads.")
+        if given["blind"] and not graders:
+            raise InputError("Choose who is to do the blind second grading.")
+        assign = ask_for_second_gradings if given["blind"] else assign_images
+        count = assign(project=self.project, images=self.selected(given), grader_ids=list(graders))
+        names = ", ".join(grader.username for grader in graders.values()) or "anybody"
+        return self.changed(count, f"blind, to {names}" if given["blind"] else f"to {names}")
+
+
+class UnassignImages(SelectionView):
+    @extend_schema(request=UnassignSerializer, responses=ImageCountSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        given = checked(UnassignSerializer, request.data)
+        if given["blind"]:
+            return self.changed(withdraw_second_gradings(images=self.selected(given)), "blind")
+        return self.changed(unassign_images(project=self.project, images=self.selected(given)))
+
+
+class UnskipImages(SelectionView):
+    @extend_schema(request=ImageSelectionSerializer, responses=ImageCountSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """Skipped images become unlabelled again."""
+        images = self.selected(checked(ImageSelectionSerializer, request.data))
+        return self.changed(unskip_images(images=images))

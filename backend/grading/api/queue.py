@@ -1,0 +1,89 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Role
+from backend.annotations.models import GradingPass
+from backend.grading.models import Assignment
+from backend.grading.outcomes import skip_image
+from backend.grading.own_queue import queue_of, take_next
+from backend.imaging.access import ImageView, shown_name
+from backend.imaging.models import Status
+from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
+
+
+class QueueEntrySerializer(serializers.Serializer[Any]):
+    image_id = serializers.IntegerField()
+    name = serializers.CharField()
+    reason = serializers.CharField(help_text="Why it was chosen. Empty under masked grading.")
+    blind = serializers.BooleanField()
+    returned = serializers.BooleanField()
+    for_anybody = serializers.BooleanField()
+
+
+class QueuePageSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
+    page_size = serializers.IntegerField()
+    results = QueueEntrySerializer(many=True)
+
+
+class QueuePlaceSerializer(serializers.Serializer[Any]):
+    after = IdField(required=False, allow_null=True, help_text="The image that is being left.")
+
+
+class NextImageSerializer(serializers.Serializer[Any]):
+    image_id = serializers.IntegerField(allow_null=True)
+
+
+class SkipSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=500)
+
+
+class OwnQueue(ProjectView):
+    roles = {"GET": Role.GRADER}
+
+    @extend_schema(parameters=[PageQuerySerializer], responses=QueuePageSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """The caller's queue, with the images that wait for anybody at its end."""
+        page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+        queue = queue_of(membership=self.membership)
+        page_ids = list(queue.values_list("pk", flat=True)[page])
+        rows = Assignment.objects.select_related("image").in_bulk(page_ids)
+        entries = [self._entry(rows[pk]) for pk in page_ids if pk in rows]
+        return Response({"count": queue.count(), "page_size": PAGE_SIZE, "results": entries})
+
+    def _entry(self, assignment: Assignment) -> dict[str, Any]:
+        image, blind = assignment.image, assignment.grading_pass == GradingPass.BLIND
+        return {
+            "image_id": image.pk,
+            "name": shown_name(image=image, membership=self.membership),
+            # A selection's reason can speak of the subject.
+            "reason": "" if self.membership.is_masked else assignment.reason,
+            "blind": blind,
+            "returned": image.status == Status.RETURNED and not blind,
+            "for_anybody": assignment.grader_id is None,
+        }
+
+
+class NextImage(ProjectView):
+    roles = {"POST": Role.GRADER}
+
+    @extend_schema(request=QueuePlaceSerializer, responses=NextImageSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        """The next image to grade. One that waited for anybody becomes the caller's."""
+        after = checked(QueuePlaceSerializer, request.data).get("after")
+        return Response({"image_id": take_next(membership=self.membership, after_image_id=after)})
+
+
+class SkipImage(ImageView):
+    roles = {"POST": Role.GRADER}
+
+    @extend_schema(request=SkipSerializer, responses={204: None})
+    def post(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Marks the image as ungradable. No selection picks it until a lead brings it back."""
+        skip_image(image=self.image, user=self.user, **checked(SkipSerializer, request.data))
+        return Response(status=status.HTTP_204_NO_CONTENT)

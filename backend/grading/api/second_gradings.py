@@ -1,0 +1,156 @@
+from typing import Any
+
+from django.db.models import F, Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Project, Role
+from backend.annotations.models import GradingPass, Version
+from backend.grading.agreement import agreement_rows, stored_scores
+from backend.grading.comparison import disputes
+from backend.grading.models import SecondGrading
+from backend.grading.queues import open_assignments
+from backend.grading.settling import settle, standing_version
+from backend.imaging.access import ImageView
+from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
+from ml.points import Kind
+
+KINDS = [kind.label for kind in Kind]
+
+
+class AgreementSpreadSerializer(serializers.Serializer[Any]):
+    mean = serializers.FloatField()
+    sd = serializers.FloatField(allow_null=True)
+
+
+class AgreementRowSerializer(serializers.Serializer[Any]):
+    method = serializers.CharField()
+    kind = serializers.ChoiceField(KINDS)
+    images = serializers.IntegerField()
+    true_positive_rate = AgreementSpreadSerializer(allow_null=True)
+    false_discovery_rate = AgreementSpreadSerializer(allow_null=True)
+    dice = AgreementSpreadSerializer(allow_null=True)
+
+
+class GraderAgreementSerializer(serializers.Serializer[Any]):
+    rows = AgreementRowSerializer(many=True)
+    waiting = serializers.IntegerField(help_text="Second gradings that are still in queues.")
+    unsettled = serializers.IntegerField(help_text="Images with disagreements to settle.")
+
+
+class SecondGradingSerializer(serializers.Serializer[SecondGrading]):
+    image_id = serializers.IntegerField()
+    name = serializers.CharField(source="image.name")
+    first_graders = serializers.ListField(child=serializers.CharField(), source="first.authors.all")
+    second_graders = serializers.ListField(
+        child=serializers.CharField(), source="second.authors.all"
+    )
+    dice = serializers.SerializerMethodField(help_text="For each kind.")
+    disagreements = serializers.IntegerField()
+    settled = serializers.SerializerMethodField()
+
+    def get_dice(self, grading: SecondGrading) -> dict[str, float | None]:
+        return {kind.label: score.f1 for kind, score in stored_scores(grading).items()}
+
+    def get_settled(self, grading: SecondGrading) -> bool:
+        return grading.settled_id is not None
+
+
+class SecondGradingPageSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
+    page_size = serializers.IntegerField()
+    results = SecondGradingSerializer(many=True)
+
+
+class DisputeSerializer(serializers.Serializer[Any]):
+    x = serializers.FloatField()
+    y = serializers.FloatField()
+    first = serializers.ChoiceField(KINDS, source="first.label", allow_null=True)
+    second = serializers.ChoiceField(KINDS, source="second.label", allow_null=True)
+
+
+class SettlementSerializer(serializers.Serializer[Any]):
+    grading = SecondGradingSerializer()
+    first_version_id = serializers.IntegerField()
+    undisputed = serializers.ListField(child=serializers.ListField(child=serializers.FloatField()))
+    disputes = DisputeSerializer(many=True)
+
+
+class SettlementDecisionSerializer(serializers.Serializer[Any]):
+    first_version_id = IdField()
+    sides = serializers.ListField(
+        child=serializers.ChoiceField(["first", "second"]), help_text="One for each dispute."
+    )
+
+
+def _second_gradings(project: Project) -> QuerySet[SecondGrading]:
+    return SecondGrading.objects.filter(image__project=project, image__deleted_at=None)
+
+
+class Agreement(ProjectView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=GraderAgreementSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """The second grader and the model, each scored against the first grading."""
+        waiting = open_assignments(project=self.project).filter(grading_pass=GradingPass.BLIND)
+        unsettled = _second_gradings(self.project).filter(settled=None, disagreements__gt=0)
+        agreement = {
+            "rows": agreement_rows(project=self.project, user=self.user),
+            "waiting": waiting.count(),
+            "unsettled": unsettled.count(),
+        }
+        return Response(GraderAgreementSerializer(agreement).data)
+
+
+class SecondGradingList(ProjectView):
+    roles = {"GET": Role.LEAD}
+
+    @extend_schema(parameters=[PageQuerySerializer], responses=SecondGradingPageSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """Images that were graded twice: the unsettled first, by their number of disagreements."""
+        page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+        gradings = _second_gradings(self.project)
+        versions = Version.objects.defer("points").prefetch_related("authors")
+        rows = (
+            gradings.select_related("image")
+            .prefetch_related(Prefetch("first", versions), Prefetch("second", versions))
+            .order_by(F("settled").desc(nulls_first=True), "-disagreements", "pk")
+        )
+        shown = {"count": gradings.count(), "page_size": PAGE_SIZE, "results": rows[page]}
+        return Response(SecondGradingPageSerializer(shown).data)
+
+
+class Settlement(ImageView):
+    roles = {"GET": Role.LEAD, "POST": Role.LEAD}
+
+    @property
+    def grading(self) -> SecondGrading:
+        return get_object_or_404(SecondGrading, image=self.image)
+
+    @extend_schema(responses=SettlementSerializer)
+    def get(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Where the two gradings differ."""
+        grading = self.grading
+        first = standing_version(grading=grading)
+        found, points = disputes(first=first, second=grading.second), first.read_points()
+        disputed = {each.first_id for each in found}
+        rows = zip(points.ids.tolist(), points.xy.round(2).tolist(), strict=True)
+        settlement = {
+            "grading": grading,
+            "first_version_id": first.pk,
+            "undisputed": [xy for id_, xy in rows if id_ not in disputed],
+            "disputes": found,
+        }
+        return Response(SettlementSerializer(settlement).data)
+
+    @extend_schema(request=SettlementDecisionSerializer, responses={204: None})
+    def post(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Makes the reference version: the first grading, changed where the second is right."""
+        given = checked(SettlementDecisionSerializer, request.data)
+        settle(grading=self.grading, user=self.user, **given)
+        return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,0 +1,52 @@
+"""The image list's filters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from rest_framework.exceptions import PermissionDenied
+
+from backend.accounts.models import Membership, Role
+from backend.annotations.models import Authorship, GradingPass, Origin
+from backend.grading.models import Assignment
+from backend.imaging.models import Batch, Image
+
+UNKNOWN = "unknown"
+REVEALING = {"subject": "subject", "batch": "pk", "split": "subject__split"}
+
+
+def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QuerySet[Image]:
+    name = "masked_name" if membership.is_masked else "name"
+    images = membership.project.images.order_by(name, "pk")
+    if visits := {path: filters[key] for key, path in REVEALING.items() if key in filters}:
+        if membership.is_masked:
+            raise PermissionDenied("Grading is masked, so images cannot be picked by subject.")
+        batches = Batch.objects.filter(subject__project=membership.project, **visits)
+        images = images.filter(batch__in=batches)
+    for word in filters.get("search", "").split():
+        images = images.filter(**{f"{name}__icontains": word})
+    if "status" in filters:
+        images = images.filter(status=filters["status"])
+    if "eccentricity" in filters:
+        images = images.filter(_in_bin(filters["eccentricity"]))
+    if "grader" in filters:
+        images = images.filter(_worked_on_by(filters["grader"], membership))
+    return images
+
+
+def _in_bin(eccentricity: str) -> Q:
+    if eccentricity == UNKNOWN:
+        return Q(eccentricity_deg=None)
+    nearest_deg = int(eccentricity)
+    return Q(eccentricity_deg__gte=nearest_deg - 0.5, eccentricity_deg__lt=nearest_deg + 0.5)
+
+
+def _worked_on_by(user_id: int, asker: Membership) -> Q:
+    """Graders are not told which of their images a colleague grades again."""
+    sees_blind = asker.role == Role.LEAD or asker.user.pk == user_id
+    passes = GradingPass.values if sees_blind else [GradingPass.MAIN]
+    assigned = Assignment.objects.filter(grader=user_id, grading_pass__in=passes)
+    shares = Authorship.objects.filter(
+        user=user_id, version__origin=Origin.SUBMITTED, version__grading_pass__in=passes
+    )
+    return Q(pk__in=assigned.values("image").union(shares.values("version__image")))

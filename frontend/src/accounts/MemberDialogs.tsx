@@ -1,0 +1,109 @@
+import { useState } from "react";
+import { api, type Schema } from "../api/client";
+import { useProject } from "../shell/context";
+import { Field, FormModal } from "../ui/forms";
+import { Secret } from "./Secret";
+
+export type Role = Schema<"Member">["role"];
+
+export const ROLES: Record<Role, string> = {
+  grader: "Corrects and submits images.",
+  viewer: "Sees images and results, and changes nothing.",
+  lead: "Grades too, and runs the project: imports, iterations, review and the team.",
+};
+
+export function RoleOptions() {
+  return Object.keys(ROLES).map((role) => <option key={role}>{role}</option>);
+}
+
+interface Props {
+  member: { user_id: number; username: string };
+  onClose: () => void;
+}
+
+function Handover({ to, password, onClose }: { to: string; password: string; onClose(): void }) {
+  return (
+    <Secret title={`Password for ${to}`} secret={password} onClose={onClose}>
+      Give it to {to}, and ask them to change it on their account's page.
+    </Secret>
+  );
+}
+
+export function AddMember({ onClose }: Omit<Props, "member">) {
+  const project = useProject();
+  const [role, setRole] = useState<Role>("grader");
+  const add = api.useMutation("post", "/api/projects/{project_id}/members", {
+    onSuccess: ({ password }) => password ?? onClose(),
+  });
+  if (add.data?.password) {
+    return <Handover to={add.data.username} password={add.data.password} onClose={onClose} />;
+  }
+  return (
+    <FormModal
+      title="Add a member"
+      action="Add"
+      mutation={add}
+      onClose={onClose}
+      onSubmit={(form) =>
+        add.mutate({
+          params: { path: { project_id: project.id } },
+          body: { username: String(form.get("username")), role, new_account: !form.has("known") },
+        })
+      }
+    >
+      <Field label="User name" hint="Letters and digits, with no spaces.">
+        <input name="username" required maxLength={150} autoComplete="off" autoCapitalize="none" />
+      </Field>
+      <label className="row">
+        <input type="checkbox" name="known" /> They have an account here already
+      </label>
+      <Field label="Role" hint={ROLES[role]}>
+        <select value={role} onChange={(event) => setRole(event.target.value as Role)}>
+          <RoleOptions />
+        </select>
+      </Field>
+    </FormModal>
+  );
+}
+
+export function ResetPassword({ member, onClose }: Props) {
+  const path = { project_id: useProject().id, user_id: member.user_id };
+  const reset = api.useMutation("post", "/api/projects/{project_id}/members/{user_id}/password");
+  if (reset.data?.password) {
+    return <Handover to={member.username} password={reset.data.password} onClose={onClose} />;
+  }
+  return (
+    <FormModal
+      title={`Reset the password of ${member.username}?`}
+      action="Reset the password"
+      danger
+      mutation={reset}
+      onClose={onClose}
+      onSubmit={() => reset.mutate({ params: { path } })}
+    >
+      <p>They are signed out everywhere, and their API tokens stop working. No edit is lost.</p>
+    </FormModal>
+  );
+}
+
+export function RemoveMember({ member, onClose }: Props) {
+  const path = { project_id: useProject().id, user_id: member.user_id };
+  const remove = api.useMutation("delete", "/api/projects/{project_id}/members/{user_id}", {
+    onSuccess: onClose,
+  });
+  return (
+    <FormModal
+      title={`Remove ${member.username}?`}
+      action="Remove"
+      danger
+      mutation={remove}
+      onClose={onClose}
+      onSubmit={() => remove.mutate({ params: { path } })}
+    >
+      <p>
+        They lose access at once. Their work stays, under their name, and their queue is shared
+        among the other graders.
+      </p>
+    </FormModal>
+  );
+}

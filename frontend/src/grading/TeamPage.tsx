@@ -1,0 +1,169 @@
+import { Scale, UserPlus } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+import {
+  AddMember,
+  RemoveMember,
+  ResetPassword,
+  RoleOptions,
+  type Role,
+} from "../accounts/MemberDialogs";
+import { api, type Schema } from "../api/client";
+import { useProject } from "../shell/context";
+import { Loaded, Notice, Problem } from "../ui/feedback";
+import { counted, duration, fixed } from "../ui/format";
+import { Empty, Page } from "../ui/layout";
+import { AgreementCard } from "./AgreementCard";
+import { AssignDialog } from "./AssignDialog";
+
+type Person = Schema<"Workload">;
+
+export function TeamPage() {
+  const path = { project_id: useProject().id };
+  const team = api.useQuery("get", "/api/projects/{project_id}/team", { params: { path } });
+  const [dialog, setDialog] = useState<"add" | "share">();
+  const close = () => setDialog(undefined);
+  const waiting = (team.data?.people ?? []).reduce(
+    (sum, person) => sum + person.waiting - person.waiting_blind,
+    team.data?.for_anybody ?? 0,
+  );
+  return (
+    <Page
+      title="Team"
+      about={
+        <>
+          Who has what, and what each has done. To assign by hand, select{" "}
+          <Link to="../images">images</Link>.
+        </>
+      }
+      actions={
+        <>
+          <button disabled={waiting === 0} onClick={() => setDialog("share")}>
+            <Scale /> Even out the queues
+          </button>
+          <button className="primary" onClick={() => setDialog("add")}>
+            <UserPlus /> Add a member
+          </button>
+        </>
+      }
+    >
+      <Loaded query={team}>
+        {({ people, for_anybody }) => (
+          <>
+            {for_anybody > 0 && (
+              <Notice>
+                {counted(for_anybody, "image waits", "images wait")} for whoever comes first.
+              </Notice>
+            )}
+            {people.length > 0 ? (
+              <People people={people} />
+            ) : (
+              <Empty title="No members yet">
+                Add your graders. Each gets a password from you, so no mail server is needed.
+              </Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+      <AgreementCard />
+      {dialog === "add" && <AddMember onClose={close} />}
+      {dialog === "share" && (
+        <AssignDialog
+          selection={{ matching: { status: "queued" } }}
+          title="Share the queued images evenly"
+          onClose={close}
+          onDone={close}
+        />
+      )}
+    </Page>
+  );
+}
+
+function People({ people }: { people: Person[] }) {
+  const project = useProject();
+  const change = api.useMutation("put", "/api/projects/{project_id}/members/{user_id}");
+  const [asked, setAsked] = useState<{ member: Person; Dialog: typeof RemoveMember }>();
+  const setRole = (user_id: number, role: Role) =>
+    change.mutate({ params: { path: { project_id: project.id, user_id } }, body: { role } });
+  return (
+    <div className="card stack">
+      <Problem error={change.error} />
+      <table>
+        <thead>
+          <tr>
+            <th>Member</th>
+            <th>Role</th>
+            {["In queue", "Graded", "Skipped", "Time spent", "Corrections"].map((heading) => (
+              <th key={heading} className="number">
+                {heading}
+              </th>
+            ))}
+            <td />
+          </tr>
+        </thead>
+        <tbody>
+          {people.map((member) => (
+            <tr key={member.user_id}>
+              <th scope="row" className="name">
+                <Link to={`../images?grader=${member.user_id}`}>{member.username}</Link>
+              </th>
+              <td>
+                {member.role ? (
+                  <select
+                    aria-label={`Role of ${member.username}`}
+                    value={member.role}
+                    onChange={(event) => setRole(member.user_id, event.target.value as Role)}
+                  >
+                    <RoleOptions />
+                  </select>
+                ) : (
+                  <span className="muted">not a member</span>
+                )}
+              </td>
+              <Work of={member} />
+              <td className="number">
+                {member.may_reset_password && (
+                  <button
+                    className="quiet small"
+                    onClick={() => setAsked({ member, Dialog: ResetPassword })}
+                  >
+                    Reset password
+                  </button>
+                )}
+                {member.role && (
+                  <button
+                    className="quiet small"
+                    onClick={() => setAsked({ member, Dialog: RemoveMember })}
+                  >
+                    Remove
+                  </button>
+                )}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {asked && <asked.Dialog member={asked.member} onClose={() => setAsked(undefined)} />}
+    </div>
+  );
+}
+
+function Work({ of: { graded, ...work } }: { of: Person }) {
+  const cells = [
+    [fixed(work.waiting), work.waiting_blind > 0 && `${fixed(work.waiting_blind)} blind`],
+    [fixed(graded)],
+    [fixed(work.skipped)],
+    [duration(work.seconds_spent), graded > 0 && `${duration(work.seconds_spent / graded)} each`],
+    [fixed(work.corrections), graded > 0 && `${fixed(work.corrections / graded, 1)} each`],
+  ];
+  return cells.map(([total, note], index) => (
+    <td key={index} className="number">
+      {total}
+      {note && (
+        <div className="muted">
+          <small>{note}</small>
+        </div>
+      )}
+    </td>
+  ));
+}

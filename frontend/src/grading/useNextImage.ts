@@ -1,0 +1,20 @@
+import { useNavigate } from "react-router";
+import { api } from "../api/client";
+import { useProject } from "../shell/context";
+
+/** `go` opens the next image of the user's queue, or the queue's page when there is none. */
+export function useNextImage() {
+  const { id } = useProject();
+  const navigate = useNavigate();
+  const { mutate, isPending, error } = api.useMutation(
+    "post",
+    "/api/projects/{project_id}/queue/next",
+    {
+      onSuccess: ({ image_id }) =>
+        navigate(`/projects/${id}/${image_id === null ? "queue" : `images/${image_id}`}`),
+    },
+  );
+  const go = (leavingImageId?: number) =>
+    mutate({ params: { path: { project_id: id } }, body: { after: leavingImageId } });
+  return { go, isPending, error };
+}

@@ -1,0 +1,135 @@
+import { useState } from "react";
+import { api, type Schema } from "../api/client";
+import { useProject } from "../shell/context";
+import { counted } from "../ui/format";
+import { Field, FormModal } from "../ui/forms";
+import type { SelectionDialogProps } from "./selection";
+
+type Details = Schema<"ImageDetailsRequest">;
+
+const PLACES = {
+  keep: "Leave as it is",
+  distance: "An eccentricity",
+  components: "Temporal and superior distances",
+  fovea: "A montage, with the fovea's pixel",
+  forget: "Unknown",
+};
+type Place = keyof typeof PLACES;
+
+function detailsFrom(form: FormData, place: Place): Details {
+  const number = (name: string) => Number(form.get(name));
+  const optional = (name: string) => (form.get(name) ? number(name) : undefined);
+  const unit = form.get("unit") === "um" ? "um" : "deg";
+  const eye = String(form.get("eye"));
+  const places: Record<Place, Details> = {
+    keep: {},
+    distance: { position: { unit, distance: number("distance") } },
+    components: { position: { unit, temporal: number("temporal"), superior: number("superior") } },
+    fovea: {
+      fovea: {
+        fovea_x_px: number("x"),
+        fovea_y_px: number("y"),
+        temporal_direction_deg: optional("direction") ?? null,
+      },
+    },
+    forget: { position: null, fovea: null },
+  };
+  return {
+    ...places[place],
+    um_per_px: form.has("no-scale") ? null : optional("scale"),
+    axial_length_mm: optional("axial"),
+    eye: eye === "keep" ? undefined : (eye as Details["eye"]),
+  };
+}
+
+function Figure({ label, ...input }: { label: string } & React.ComponentProps<"input">) {
+  return (
+    <Field label={label}>
+      <input type="number" step="any" {...input} />
+    </Field>
+  );
+}
+
+function PlaceFields({ place }: { place: Place }) {
+  if (place === "keep" || place === "forget") return null;
+  if (place === "fovea") {
+    return (
+      <div className="row details-row">
+        <Figure label="Fovea x (px)" name="x" required />
+        <Figure label="Fovea y (px)" name="y" required />
+        <Field label="Temporal is">
+          <select name="direction">
+            <option value="">Unknown</option>
+            {["To the right", "Up", "To the left", "Down"].map((label, quarters) => (
+              <option key={label} value={90 * quarters}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </Field>
+      </div>
+    );
+  }
+  return (
+    <div className="row details-row">
+      {place === "distance" ? (
+        <Figure label="From the fovea" name="distance" min={0} required />
+      ) : (
+        <>
+          <Figure label="Temporal (nasal < 0)" name="temporal" required />
+          <Figure label="Superior (inferior < 0)" name="superior" required />
+        </>
+      )}
+      <Field label="Unit">
+        <select name="unit">
+          <option value="deg">degrees</option>
+          <option value="um">µm</option>
+        </select>
+      </Field>
+    </div>
+  );
+}
+
+export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogProps) {
+  const params = { path: { project_id: useProject().id } };
+  const [place, setPlace] = useState<Place>("keep");
+  const describe = api.useMutation("post", "/api/projects/{project_id}/images/describe", {
+    onSuccess: ({ images }) => onDone(images, `${counted(images, "image")} changed.`),
+  });
+  return (
+    <FormModal
+      {...modal}
+      action="Change"
+      mutation={describe}
+      onSubmit={(form) =>
+        describe.mutate({ params, body: { ...selection, details: detailsFrom(form, place) } })
+      }
+    >
+      <Field label="Position on the retina">
+        <select value={place} onChange={(event) => setPlace(event.target.value as Place)}>
+          {Object.entries(PLACES).map(([value, label]) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </Field>
+      <PlaceFields place={place} />
+      <div className="row details-row">
+        <Figure label="Scale (µm per pixel)" name="scale" placeholder="As it is" />
+        <Figure label="Axial length (mm)" name="axial" placeholder="As it is" />
+        <Field label="Eye">
+          <select name="eye">
+            <option value="keep">As it is</option>
+            <option value="OD">Right (OD)</option>
+            <option value="OS">Left (OS)</option>
+            <option value="">Unknown</option>
+          </select>
+        </Field>
+      </div>
+      <label className="row">
+        <input type="checkbox" name="no-scale" /> The scale is unknown: give results in pixels
+      </label>
+    </FormModal>
+  );
+}

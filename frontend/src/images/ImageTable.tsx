@@ -1,0 +1,118 @@
+import { ChartScatter, History } from "lucide-react";
+import { Link } from "react-router";
+import type { Schema } from "../api/client";
+import { useProject } from "../shell/context";
+import { Badge } from "../ui/feedback";
+import { fixed } from "../ui/format";
+import { ImageLink } from "./ImageLink";
+import { STATUSES } from "./statuses";
+
+type Image = Schema<"Image">;
+
+/** Ids, or everything that the filters match, on all pages. */
+export type Ticked = number[] | "all";
+
+interface Props {
+  images: Image[];
+  ticked: Ticked;
+  onTick?: (ticked: Ticked) => void;
+}
+
+export function ImageTable({ images, ticked, onTick }: Props) {
+  const { is_masked } = useProject();
+  const onPage = images.map(({ id }) => id);
+  const chosen = ticked === "all" ? onPage : ticked;
+  function box(label: string, ids: number[]) {
+    const checked = ids.every((id) => chosen.includes(id));
+    const others = chosen.filter((id) => !ids.includes(id));
+    return (
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={checked}
+        onChange={() => onTick?.(checked ? others : [...others, ...ids])}
+      />
+    );
+  }
+  return (
+    <table className="image-table">
+      <thead>
+        <tr>
+          {onTick && <td>{box("Select this page", onPage)}</td>}
+          <th>Image</th>
+          {!is_masked && <th>Subject</th>}
+          <th className="number">Eccentricity</th>
+          <th className="number">µm/px</th>
+          <th>Status</th>
+          <th className="number">Points</th>
+          <td />
+        </tr>
+      </thead>
+      <tbody>
+        {images.map((image) => (
+          <tr key={image.id}>
+            {onTick && <td>{box(`Select ${image.name}`, [image.id])}</td>}
+            <Cells image={image} />
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Note({ parts }: { parts: (string | false | null | undefined)[] }) {
+  return (
+    <div className="muted name">
+      <small>{parts.filter(Boolean).join(" · ")}</small>
+    </div>
+  );
+}
+
+function Cells({ image }: { image: Image }) {
+  const { masked_grading, is_masked } = useProject();
+  const { subject, eccentricity_deg, second_grader } = image;
+  const { label, tone } = STATUSES[image.status];
+  return (
+    <>
+      <td>
+        <ImageLink id={image.id} name={image.name} />
+        {masked_grading && !is_masked && <Note parts={[`Graders see ${image.masked_name}`]} />}
+      </td>
+      {subject && (
+        <td>
+          {subject.code}
+          <Note parts={[subject.split === "test" && "test", image.eye, subject.visit]} />
+        </td>
+      )}
+      <td className="number">
+        {fixed(eccentricity_deg, 1)}
+        {eccentricity_deg !== null && "°"}
+      </td>
+      <td className="number">{fixed(image.um_per_px, 3)}</td>
+      <td>
+        <Badge tone={tone}>{image.blind ? "Yours to grade blind" : label}</Badge>
+        <Note
+          parts={[image.grader, second_grader && `blind: ${second_grader}`, image.skip_reason]}
+        />
+      </td>
+      <td className="number">{fixed(image.point_count)}</td>
+      <td className="actions">
+        {!image.blind &&
+          [
+            { to: "history", title: "History", Icon: History },
+            { to: "analysis", title: "Analysis", Icon: ChartScatter },
+          ].map(({ to, title, Icon }) => (
+            <Link
+              key={to}
+              className="button quiet small"
+              to={`${image.id}/${to}`}
+              title={title}
+              aria-label={`${title} of ${image.name}`}
+            >
+              <Icon />
+            </Link>
+          ))}
+      </td>
+    </>
+  );
+}

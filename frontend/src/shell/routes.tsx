@@ -37,6 +37,12 @@ const framedProjectPages: RouteObject[] = [
   page("subjects", () => import("../images/SubjectsPage"), "SubjectsPage"),
   page("settings", () => import("../accounts/SettingsPage"), "SettingsPage"),
   page("audit", () => import("../accounts/AuditPage"), "ProjectAuditPage"),
+  page("analysis", () => import("../analysis/AnalysisPage"), "AnalysisPage"),
+  page(
+    "images/:imageId/analysis",
+    () => import("../analysis/ImageAnalysisPage"),
+    "ImageAnalysisPage",
+  ),
   page("jobs", () => import("../jobs/JobsPage"), "JobsPage"),
 ];
 

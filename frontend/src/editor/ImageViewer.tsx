@@ -1,0 +1,159 @@
+import { Contrast, Maximize, ZoomIn, ZoomOut } from "lucide-react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+
+import { Problem } from "../ui/feedback";
+import { CommandButton } from "./CommandButton";
+import { Swatch } from "./Swatch";
+import { LayerScene, type Layers } from "./drawing/layerScene";
+import { type ImagePoint, boxContains, imageBox, imagePoint } from "./geometry/coordinates";
+import type { ViewerClick } from "./layers";
+import { CURVES, type Curve } from "./pixels/tone";
+import { VIEW_COMMANDS, commandFor, keyOf } from "./stage/keys";
+import { PointerInput, panning } from "./stage/pointer";
+import type { Stage } from "./stage/stage";
+import { useSignal, useStage } from "./stage/useStage";
+
+/** A place that is focused is shown with its neighbours at least this far away on the screen. */
+const FOCUSED_SPACING_PX = 36;
+
+interface Props extends Layers {
+  imageId: number;
+  /** What a screen reader calls the picture. */
+  label: string;
+  /** In CSS pixels. Without it the viewer fills its parent. */
+  height?: number;
+  /** The view moves here whenever this changes. */
+  focus?: { x: number; y: number } | null;
+  /** Also called by Enter, for the middle of the view. */
+  onClick?: (click: ViewerClick) => void;
+}
+
+/** An image of the open project, to look at only: pan, zoom, contrast, and layers over it. */
+export function ImageViewer({ imageId, height, ...props }: Props) {
+  const { stage, error } = useStage(imageId);
+  return (
+    <div className="viewer dark" style={{ height }}>
+      <Problem error={error} />
+      {stage && <OpenViewer stage={stage} {...props} />}
+    </div>
+  );
+}
+
+function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
+  const { stage, label, marks, lines, pins, raster, focus, onClick } = props;
+  useSignal(stage.changed);
+  const host = useRef<HTMLDivElement>(null);
+  const [hidden, setHidden] = useState<readonly string[]>([]);
+  const scene = useMemo(
+    () => new LayerScene({ marks, lines, pins, raster }, hidden),
+    [marks, lines, pins, raster, hidden],
+  );
+
+  function pick(at: ImagePoint) {
+    if (!boxContains(imageBox(stage.image), at.x, at.y)) return;
+    onClick?.({ x: at.x, y: at.y, mark: scene.markAt(at, stage.view) });
+  }
+  const clicked = useEffectEvent(pick);
+  const focusOn = useEffectEvent((at: ImagePoint) => {
+    const { view } = stage;
+    const scale = Math.max(view.scale, FOCUSED_SPACING_PX / scene.spacingPx(view));
+    stage.setView(view.centredOn(at, scale));
+  });
+
+  useEffect(() => {
+    if (host.current) stage.mount(host.current);
+    new PointerInput(stage, ({ at, button }) =>
+      panning(stage, at, () => button === "left" && clicked(at)),
+    );
+  }, [stage]);
+  useEffect(() => stage.setScene(scene), [stage, scene]);
+  const [focusX, focusY] = [focus?.x, focus?.y];
+  useEffect(() => {
+    if (focusX !== undefined && focusY !== undefined) focusOn(imagePoint(focusX, focusY));
+  }, [stage, focusX, focusY]);
+
+  function onKeyDown(event: KeyboardEvent) {
+    const key = keyOf(event);
+    const command = commandFor(Object.values(VIEW_COMMANDS), { stage }, key);
+    if (command) command.run({ stage }, key);
+    else if (key === "Enter" && onClick) pick(stage.cursor);
+    else return;
+    event.preventDefault();
+  }
+
+  const legend = [
+    ...(marks ?? []),
+    ...(lines ?? []).map((layer) => ({ ...layer, shape: "line" as const })),
+  ];
+  const toggle = (name: string) =>
+    setHidden(hidden.includes(name) ? hidden.filter((each) => each !== name) : [...hidden, name]);
+  return (
+    <>
+      <div
+        ref={host}
+        className="stage-host"
+        role="application"
+        aria-label={label}
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+      >
+        {stage.picture.tiles.failing && <p className="stage-note">Waiting for the server…</p>}
+      </div>
+      <div className="viewer-bar row spread">
+        <div className="row">
+          {legend.map(
+            ({ label: name, colour, shape }) =>
+              name && (
+                <button
+                  type="button"
+                  key={name}
+                  className="quiet small"
+                  aria-pressed={!hidden.includes(name)}
+                  onClick={() => toggle(name)}
+                >
+                  <Swatch colour={colour} shape={shape} /> {name}
+                </button>
+              ),
+          )}
+        </div>
+        <ViewerControls stage={stage} />
+      </div>
+    </>
+  );
+}
+
+function ViewerControls({ stage }: { stage: Stage }) {
+  const { picture } = stage;
+  const target = { stage };
+  return (
+    <div className="row">
+      {stage.pictures.length > 1 && (
+        <button
+          type="button"
+          className="small"
+          title="Next channel (C)"
+          onClick={() => stage.flipChannel()}
+        >
+          {picture.name}
+        </button>
+      )}
+      <select
+        className="small"
+        aria-label="Brightness curve"
+        value={picture.tone.curve}
+        onChange={(event) => {
+          picture.adjust({ curve: event.target.value as Curve });
+          stage.refresh();
+        }}
+      >
+        {CURVES.map((curve) => (
+          <option key={curve}>{curve}</option>
+        ))}
+      </select>
+      <CommandButton command={VIEW_COMMANDS.autoContrast} target={target} icon={Contrast} />
+      <CommandButton command={VIEW_COMMANDS.zoomOut} target={target} icon={ZoomOut} />
+      <CommandButton command={VIEW_COMMANDS.zoomIn} target={target} icon={ZoomIn} />
+      <CommandButton command={VIEW_COMMANDS.fit} target={target} icon={Maximize} />
+    </div>
+  );
+}

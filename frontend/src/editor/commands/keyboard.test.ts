@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+
+import { keyOf } from "../stage/keys";
+import { COMMAND_GROUPS } from "./keyboard";
+
+const NONE = { shiftKey: false, ctrlKey: false, metaKey: false, altKey: false };
+
+test.each([
+  ["D", { key: "d" }],
+  ["D", { key: "D" }], // Caps Lock
+  ["Shift+D", { key: "D", shiftKey: true }],
+  ["Ctrl+Shift+Z", { key: "z", metaKey: true, shiftKey: true }],
+  ["?", { key: "?", shiftKey: true }],
+  ["1", { key: "1", shiftKey: true }], // a French keyboard
+  ["[", { key: "[", ctrlKey: true, altKey: true }], // AltGr on a German one
+  ["Ctrl++", { key: "+", ctrlKey: true }],
+  ["Alt+ArrowLeft", { key: "ArrowLeft", altKey: true }],
+  ["Space", { key: " " }],
+])("%s is the name of %j", (name, press) => {
+  expect(keyOf({ ...NONE, ...press })).toBe(name);
+});
+
+test("no command is shut out by an earlier one that always takes its key", () => {
+  const commands = Object.values(COMMAND_GROUPS).flatMap((group) => Object.values(group));
+  const taken = new Set<string>();
+  for (const { keys, available } of commands) {
+    expect(keys.filter((key) => taken.has(key))).toEqual([]);
+    if (!available || available.name === "canEdit") keys.forEach((key) => taken.add(key));
+  }
+});

@@ -1,0 +1,158 @@
+import { Kind, type KindName } from "../../draft/types";
+import type { Editor, Tool } from "../editor";
+import { KIND_NAMES } from "../mosaic";
+import { ARROW_KEYS, type Command, arrowStep } from "../stage/keys";
+import { addAt } from "../tools/placing";
+import { addCorner, closeOutline, removeOutlineAt } from "../tools/regions";
+
+export type EditorCommands = Record<string, Command<Editor>>;
+
+const NUDGE_PX = 0.25;
+const LONG_NUDGE_PX = 1;
+
+export const canEdit = ({ draft }: Editor) => draft.editable;
+const isOutlining = ({ tool }: Editor) => tool === "graded" || tool === "ungradable";
+
+export const MARKING = {
+  add: {
+    label: "Add at the pointer (Shift: without snapping)",
+    keys: ["A", "Shift+A"],
+    available: canEdit,
+    run(editor, key) {
+      const { cursor } = editor.stage;
+      const mark = editor.markAt(cursor);
+      if (isOutlining(editor)) addCorner(editor, cursor);
+      else if (!editor.isResolved(cursor)) editor.closeUp(cursor);
+      else if (mark !== null && key === "A") editor.select([mark]);
+      else addAt(editor, cursor, key !== "A");
+    },
+  },
+  remove: {
+    label: "Delete",
+    keys: ["Delete", "Backspace"],
+    available: canEdit,
+    run(editor) {
+      if (editor.corners.length > 0) editor.set({ corners: editor.corners.slice(0, -1) });
+      else if (isOutlining(editor)) removeOutlineAt(editor, editor.stage.cursor);
+      else editor.draft.remove(editor.targets());
+    },
+  },
+  nudge: {
+    label: "Nudge the selection by ¼ px (Shift: 1 px)",
+    keys: ARROW_KEYS,
+    repeats: true,
+    available: (editor) => canEdit(editor) && editor.selectedInSight().length > 0,
+    hold: ({ draft }) => draft.beginStep(),
+    run({ selection }, key) {
+      selection.dragBy(...arrowStep(key, NUDGE_PX, LONG_NUDGE_PX));
+      selection.drop();
+    },
+    release: ({ draft }) => draft.endStep(),
+  },
+  undo: {
+    label: "Undo",
+    keys: ["Ctrl+Z", "Z"],
+    repeats: true,
+    available: ({ draft }) => draft.canUndo,
+    run(editor) {
+      const answered = editor.draft.ticked.doubts.size;
+      editor.reveal(editor.draft.undo());
+      editor.walk.retrace(answered);
+    },
+  },
+  redo: {
+    label: "Redo",
+    keys: ["Ctrl+Shift+Z", "Ctrl+Y", "Shift+Z"],
+    repeats: true,
+    available: ({ draft }) => draft.canRedo,
+    run: (editor) => editor.reveal(editor.draft.redo()),
+  },
+  selectInView: {
+    label: "Select all in view",
+    keys: ["Ctrl+A"],
+    available: canEdit,
+    run: (editor) => editor.select(editor.mosaic.idsWithin(editor.stage.view.visible)),
+  },
+  snap: {
+    label: "Snap to the cell’s centre",
+    keys: ["S"],
+    available: canEdit,
+    run(editor) {
+      editor.prefer({ snap: !editor.preferences.snap });
+      editor.say(`Snapping is ${editor.preferences.snap ? "on" : "off"}.`);
+    },
+  },
+  escape: {
+    label: "Cancel, deselect, or go back to marking",
+    keys: ["Escape"],
+    run(editor) {
+      const { input, walk } = editor;
+      if (input.gesture) input.cancel();
+      else if (editor.corners.length > 0) editor.set({ corners: [] });
+      else {
+        walk.stop();
+        editor.select([]);
+        editor.set({ tool: "mark" });
+      }
+    },
+  },
+} satisfies EditorCommands;
+
+const choosing = (tool: Tool, label: string, key: string): Command<Editor> => ({
+  label,
+  keys: [key],
+  available: canEdit,
+  run: (editor) => editor.set({ tool: editor.tool === tool ? "mark" : tool, corners: [] }),
+});
+
+export const TOOLS = {
+  mark: choosing("mark", "Add, move and delete", "M"),
+  box: choosing("box", "Box selection", "B"),
+  lasso: choosing("lasso", "Lasso selection", "L"),
+  eraser: choosing("eraser", "Eraser", "E"),
+  graded: choosing("graded", "Draw the graded region", "G"),
+  ungradable: choosing("ungradable", "Draw an ungradable region", "U"),
+  close: {
+    label: "Close the outline",
+    keys: ["Enter"],
+    available: ({ corners }) => corners.length > 0,
+    run: closeOutline,
+  },
+} satisfies EditorCommands;
+
+const grading = (name: KindName, key: string): Command<Editor> => ({
+  label: `Say whether ${name}s were graded`,
+  keys: [key],
+  available: canEdit,
+  run(editor) {
+    const { gradedKinds } = editor.draft;
+    const others = gradedKinds.filter((each) => each !== name);
+    if (others.length === 0) editor.say("At least one kind must be graded.");
+    else editor.draft.setGradedKinds(gradedKinds.includes(name) ? others : [...others, name]);
+  },
+});
+
+const marking = (kind: Kind, key: string): Command<Editor> => ({
+  label: `Work on ${KIND_NAMES[kind]}s`,
+  keys: [key],
+  run: (editor) => editor.set({ newKind: kind }),
+});
+
+export const KIND_COMMANDS = {
+  change: {
+    label: "Change between cone and rod",
+    keys: ["K"],
+    available: canEdit,
+    run(editor) {
+      const { draft } = editor;
+      const ids = editor.targets();
+      const allRods = ids.every((id) => draft.points.get(id)?.kind === Kind.rod);
+      if (ids.length === 0) editor.say("Point at a mark, or select some, to change their kind.");
+      else draft.setKind(ids, allRods ? Kind.cone : Kind.rod);
+    },
+  },
+  cone: marking(Kind.cone, "1"),
+  rod: marking(Kind.rod, "2"),
+  rodGraded: grading("rod", "R"),
+  coneGraded: grading("cone", "Shift+R"),
+} satisfies EditorCommands;

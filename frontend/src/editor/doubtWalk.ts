@@ -1,0 +1,141 @@
+/** Going through the places most likely to be wrong. Each asks one thing: is there a cell here? */
+import type { Schema } from "../api/client";
+import { Kind } from "../draft/types";
+import type { Editor } from "./editor";
+import { type ImagePoint, imagePoint } from "./geometry/coordinates";
+import { placeFor } from "./tools/placing";
+
+export type Place = Schema<"DoubtfulPlace">;
+
+/** In spacings: a mark this near to a gap or a near miss has filled it. */
+const FILLED = 0.45;
+/** Ghosts are drawn for the near misses among this many of the coming places. */
+const GHOSTS_AHEAD = 60;
+
+export class DoubtWalk {
+  isLoading = false;
+  private places: readonly Place[] = [];
+  private position = -1;
+  /** The positions that have been shown, so that going back retraces them. */
+  private trail: number[] = [];
+  private starts = 0;
+
+  constructor(private readonly editor: Editor) {}
+
+  get place(): Place | null {
+    return this.places[this.position] ?? null;
+  }
+
+  get step(): number {
+    return this.trail.length + 1;
+  }
+
+  get ghosts(): Place[] {
+    const coming = this.places.slice(this.position + 1, this.position + 1 + GHOSTS_AHEAD);
+    return coming.filter((place) => place.why === "near-miss" && this.isOpen(place));
+  }
+
+  /** Where a place now is: its mark may have been moved since the walk began. */
+  positionOf(place: Place): ImagePoint {
+    const { x, y } = (place.point !== null && this.editor.draft.points.get(place.point)) || place;
+    return imagePoint(x, y);
+  }
+
+  /** The mark that stands at a place, if any. */
+  markOf(place: Place): number | null {
+    const { draft, mosaic } = this.editor;
+    if (place.point !== null && draft.points.get(place.point)) return place.point;
+    const at = imagePoint(place.x, place.y);
+    const kind = Kind[place.kind];
+    const [nearest] = mosaic.neighbours(at, kind, 1);
+    // A crowded mark's neighbour is near, yet is not that mark.
+    const reachPx = place.point === null ? FILLED * this.editor.spacingAt(at) : 0;
+    return nearest && nearest.distancePx <= reachPx ? draft.points.ids[nearest.slot] : null;
+  }
+
+  next(): void {
+    if (!this.place) return void this.start();
+    this.trail.push(this.position);
+    this.advance();
+  }
+
+  back(): void {
+    this.show(this.trail.pop() ?? this.position);
+  }
+
+  answer(isCell: boolean): void {
+    const { editor, place } = this;
+    if (!place) return;
+    const { draft } = editor;
+    const mark = this.markOf(place);
+    draft.beginStep();
+    if (!isCell && mark !== null) draft.remove([mark]);
+    if (isCell && mark === null) {
+      const at = this.positionOf(place);
+      const { x, y } = place.why === "gap" ? placeFor(editor, at, Kind[place.kind]) : at;
+      draft.add(x, y, Kind[place.kind]);
+    }
+    draft.tick("doubts", keyOf(place), true);
+    draft.endStep();
+    this.next();
+  }
+
+  /** After an undo: goes back to the last place, if its answer was what was undone. */
+  retrace(answeredBefore: number): void {
+    if (this.place && this.editor.draft.ticked.doubts.size < answeredBefore) this.back();
+  }
+
+  stop(): void {
+    this.starts += 1;
+    this.isLoading = false;
+    this.places = [];
+    this.trail = [];
+    this.position = -1;
+    this.editor.stage.refresh();
+  }
+
+  private async start(): Promise<void> {
+    if (this.isLoading) return;
+    const { editor, starts } = this;
+    this.isLoading = true;
+    editor.stage.refresh();
+    const places = await editor.host.doubtfulPlaces().catch((error: Error) => {
+      editor.say(error.message);
+      return null;
+    });
+    if (starts !== this.starts) return;
+    this.isLoading = false;
+    if (!places) return editor.stage.refresh();
+    this.places = places;
+    this.advance();
+  }
+
+  private advance(): void {
+    const next = this.places.findIndex((place, at) => at > this.position && this.isOpen(place));
+    if (next >= 0) return this.show(next);
+    this.stop();
+    this.editor.select([]);
+    this.editor.say("No doubtful places are left.");
+  }
+
+  private show(position: number): void {
+    this.position = position;
+    const place = this.places[position];
+    const mark = this.markOf(place);
+    this.editor.closeUp(this.positionOf(place));
+    // Keys then act on this place, wherever the mouse was left.
+    this.editor.stage.pointer = null;
+    this.editor.select(mark === null ? [] : [mark]);
+  }
+
+  /** Not yet answered, nor already mended by hand. */
+  private isOpen(place: Place): boolean {
+    if (this.editor.draft.ticked.doubts.has(keyOf(place))) return false;
+    return this.markOf(place) === place.point;
+  }
+}
+
+/** A place's name in the draft's list of answered ones. */
+function keyOf({ point, kind, x, y }: Place): string {
+  return point === null ? `${kind} at ${Math.round(x)},${Math.round(y)}` : `point ${point}`;
+}

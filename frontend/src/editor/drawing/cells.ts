@@ -1,0 +1,36 @@
+import { CELL_COLOURINGS, stepsBelow } from "../colourings";
+import { quantile } from "../geometry/statistics";
+import type { View } from "../geometry/view";
+import type { Cell } from "../geometry/voronoi";
+import type { CellView } from "../preferences";
+import { type Pen, trace } from "./canvas";
+
+const FILL_OPACITY = 0.42;
+const OUTLINE = "rgb(130 205 255 / 0.6)";
+
+export function drawCells(pen: Pen, view: View, cells: readonly Cell[], shown: CellView): void {
+  if (shown === "area" || shown === "sides") {
+    const { shades, steps } = CELL_COLOURINGS[shown];
+    const medianPx2 = quantile(
+      cells.map(({ areaPx2 }) => areaPx2),
+      0.5,
+    );
+    pen.globalAlpha = FILL_OPACITY;
+    for (const { corners, areaPx2 } of cells) {
+      const step = stepsBelow(shown === "area" ? areaPx2 / medianPx2 : corners.length, steps);
+      // The usual cells stay clear, so that the odd ones stand out.
+      if (step === steps.length / 2) continue;
+      pen.fillStyle = shades[step].colour;
+      pen.beginPath();
+      trace(pen, view, corners);
+      pen.fill();
+    }
+    pen.globalAlpha = 1;
+  }
+  pen.beginPath();
+  for (const { corners } of cells) trace(pen, view, corners);
+  pen.strokeStyle = OUTLINE;
+  // A line of at most one device pixel is many times quicker to draw than a wider one.
+  pen.lineWidth = 0.99 / devicePixelRatio;
+  pen.stroke();
+}

@@ -1,0 +1,96 @@
+/** Everything that the editor draws over the image. */
+import { MARK_COLOURINGS } from "../colourings";
+import { COLOURS } from "../colours";
+import type { Editor } from "../editor";
+import { clamp, grown } from "../geometry/coordinates";
+import type { View } from "../geometry/view";
+import { KINDS } from "../mosaic";
+import { currentSquare } from "../tools/squares";
+import { type Pen, Scratch } from "./canvas";
+import { drawCells } from "./cells";
+import { drawGhosts, drawPlace } from "./doubts";
+import { drawChecked, drawGrid } from "./grid";
+import { cursorFor, drawHover, drawOpenOutline } from "./hover";
+import { MarkBatch, type MarkStyle } from "./marks";
+import { drawPins } from "./pins";
+import { drawRegion } from "./regions";
+
+/** A rod differs from a cone in shape, whatever the colours stand for. */
+export const KIND_SHAPES = ["dot", "diamond"] as const;
+/** In spacings. */
+const MARK_RADIUS = 0.085;
+const SELECTED_GAP_PX = 3;
+
+export class DraftScene {
+  private readonly marks = new MarkBatch();
+  private readonly selected = new MarkBatch();
+  private readonly veil = new Scratch();
+
+  constructor(private readonly editor: Editor) {}
+
+  drawStill(pen: Pen, view: View): void {
+    const { editor } = this;
+    const { draft, preferences, squares } = editor;
+    if (editor.marksHidden) return;
+    if (preferences.cells !== "off") {
+      drawCells(pen, view, editor.tessellation.cells ?? [], preferences.cells);
+    }
+    if (preferences.grid) {
+      drawChecked(pen, view, squares, draft.ticked.squares);
+      drawGrid(pen, view, squares, currentSquare(editor));
+    }
+    this.drawMarks(pen, view);
+    drawRegion(pen, view, editor.mosaic.region, this.veil);
+    drawGhosts(pen, view, editor);
+    drawPins(pen, view, editor.pins, COLOURS.yellow);
+    const clashes = draft.clashes.map(({ x, y }) => ({ x, y, label: "Clash" }));
+    drawPins(pen, view, clashes, COLOURS.vermilion);
+  }
+
+  drawLive(pen: Pen, view: View): void {
+    const { editor } = this;
+    editor.stage.element.style.cursor = cursorFor(editor);
+    drawPlace(pen, view, editor);
+    drawOpenOutline(pen, view, editor);
+    drawHover(pen, view, editor);
+    editor.input.gesture?.draw?.(pen, view);
+  }
+
+  private drawMarks(pen: Pen, view: View): void {
+    const { editor, marks, selected } = this;
+    const { draft, mosaic, selection } = editor;
+    const { shades, shadeOf } = MARK_COLOURINGS[editor.colouring];
+    const shadeAt = shadeOf(editor);
+    const { ids, kind, count } = draft.points;
+    const [dx, dy] = selection.shift ?? [0, 0];
+    const anySelected = selection.ids.size > 0;
+    marks.restart(count);
+    selected.restart(selection.ids.size);
+    const marginPx = 10 / view.scale + Math.max(Math.abs(dx), Math.abs(dy));
+    mosaic.index.within(grown(view.visible, marginPx), (slot, x, y) => {
+      if (anySelected && selection.ids.has(ids[slot])) {
+        x += dx;
+        y += dy;
+        selected.add(x, y, kind[slot]);
+      }
+      marks.add(x, y, shadeAt(slot) * KINDS.length + kind[slot]);
+    });
+
+    const radii = KINDS.map((each) => {
+      const onScreenPx = mosaic.typicalSpacing(each) * view.scale;
+      // Small marks are drawn larger than their share, or they could not be seen at all.
+      const radius = Math.max(MARK_RADIUS * onScreenPx, Math.min(0.16 * onScreenPx, 1.6));
+      return editor.preferences.markSize * Math.min(radius, 4);
+    });
+    const styles = shades.flatMap(({ colour }) =>
+      KINDS.map((each) => ({ colour, shape: KIND_SHAPES[each], radius: radii[each] })),
+    );
+    const rings = radii.map((radius): MarkStyle => ({
+      colour: COLOURS.white,
+      shape: "ring",
+      radius: radius + clamp(radius, 0.5, SELECTED_GAP_PX),
+    }));
+    marks.draw(pen, view, styles);
+    selected.draw(pen, view, rings);
+  }
+}

@@ -1,0 +1,169 @@
+/** One open image: its draft on a stage, and what the grader has chosen. It knows nothing of React. */
+import { type Draft, type DraftChange, Kind, type PointChange } from "../draft/types";
+import { DoubtWalk, type Place } from "./doubtWalk";
+import { DraftScene } from "./drawing/draftScene";
+import { type ImagePoint, boxContains, clamp, imagePoint } from "./geometry/coordinates";
+import type { Corner } from "./geometry/outlines";
+import { Squares } from "./geometry/squares";
+import type { Pin } from "./layers";
+import { Mosaic } from "./mosaic";
+import { type Colouring, type Preferences, loadPreferences, storePreferences } from "./preferences";
+import { Selection } from "./selection";
+import { PointerInput } from "./stage/pointer";
+import type { Stage } from "./stage/stage";
+import { Tessellation } from "./tessellation";
+import { gestureFor } from "./tools/gestures";
+
+export type Tool = "mark" | "box" | "lasso" | "eraser" | "graded" | "ungradable";
+export type PageRequest = "submit" | "skip" | "history" | "keys";
+
+/** What the editor needs from the page around it. */
+export interface EditorHost {
+  doubtfulPlaces(): Promise<readonly Place[]>;
+  request(what: PageRequest): void;
+}
+
+/** Cells closer than this on the screen cannot be told apart, and so not be clicked. */
+const RESOLVED_PX = 5;
+/** How far apart cells are on the screen when the editor zooms in on a place. */
+const CLOSE_UP_PX = 44;
+const NOTE_MS = 3500;
+
+export class Editor {
+  readonly mosaic: Mosaic;
+  readonly selection: Selection;
+  readonly tessellation = new Tessellation(this);
+  readonly walk = new DoubtWalk(this);
+  readonly squares: Squares;
+  readonly input: PointerInput;
+  preferences = loadPreferences();
+  tool: Tool = "mark";
+  newKind: Kind = Kind.cone;
+  /** The corners of an outline that is being clicked out. */
+  corners: Corner[] = [];
+  marksHidden = false;
+  /** While Space is down, every drag pans. */
+  grabbing = false;
+  /** Each cone's reflectivity group, by id. */
+  reflectivity: ReadonlyMap<number, number> = new Map();
+  pins: readonly Pin[] = [];
+  /** A few words on what just happened. */
+  note = "";
+  private noteTimer: ReturnType<typeof setTimeout> | undefined;
+  private readonly unsubscribe: () => void;
+
+  constructor(
+    readonly stage: Stage,
+    readonly draft: Draft,
+    readonly host: EditorHost,
+  ) {
+    this.mosaic = new Mosaic(draft);
+    this.selection = new Selection(draft);
+    this.squares = new Squares(draft);
+    this.input = new PointerInput(stage, (press) => gestureFor(this, press));
+    this.unsubscribe = draft.subscribe((change) => this.follow(change));
+    stage.setScene(new DraftScene(this));
+    this.applyPreferences();
+  }
+
+  close(): void {
+    this.unsubscribe();
+    clearTimeout(this.noteTimer);
+  }
+
+  get colouring(): Colouring {
+    return this.preferences.colouring ?? (this.mosaic.count(Kind.rod) > 0 ? "kind" : "source");
+  }
+
+  /** Changes what the grader has chosen, and shows it. */
+  set(change: Partial<Pick<Editor, Settable>>): void {
+    Object.assign(this, change);
+    this.stage.refresh();
+  }
+
+  prefer(change: Partial<Preferences>): void {
+    this.preferences = { ...this.preferences, ...change };
+    storePreferences(this.preferences);
+    this.applyPreferences();
+  }
+
+  say(note: string): void {
+    clearTimeout(this.noteTimer);
+    this.noteTimer = setTimeout(() => this.set({ note: "" }), NOTE_MS);
+    this.set({ note });
+  }
+
+  select(ids: Iterable<number>): void {
+    this.selection.replace(ids);
+    this.stage.refresh();
+  }
+
+  spacingAt(at: ImagePoint): number {
+    return this.mosaic.spacingNear(at) ?? this.mosaic.typicalSpacing(Kind.cone);
+  }
+
+  isResolved(at: ImagePoint): boolean {
+    return this.spacingAt(at) * this.stage.view.scale >= RESOLVED_PX;
+  }
+
+  /** How near a click must be to take a mark: never so far that a missed cell cannot be clicked. */
+  reachAt(at: ImagePoint): number {
+    const { scale } = this.stage.view;
+    return clamp(0.4 * this.spacingAt(at) * scale, 2, 16) / scale;
+  }
+
+  markAt(at: ImagePoint): number | null {
+    return this.isResolved(at) ? this.mosaic.idAt(at, this.reachAt(at)) : null;
+  }
+
+  /** What a key acts on: a group that is selected, else the mark under the mouse, else the last one. */
+  targets(): number[] {
+    const { ids } = this.selection;
+    const hovered = ids.size > 1 ? null : this.markAt(this.stage.cursor);
+    if (hovered !== null && (this.stage.pointer || this.stage.steeredByKeys)) return [hovered];
+    return this.selectedInSight();
+  }
+
+  /** A lone selection that has been panned off the screen has been forgotten by the grader too. */
+  selectedInSight(): number[] {
+    const ids = [...this.selection.ids];
+    const only = ids.length === 1 ? this.draft.points.get(ids[0]) : null;
+    return only && !boxContains(this.stage.view.visible, only.x, only.y) ? [] : ids;
+  }
+
+  /** Centres on a place, zooming in if its cells would be too small to judge. */
+  closeUp(at: ImagePoint): void {
+    const { view } = this.stage;
+    this.stage.setView(view.centredOn(at, Math.max(view.scale, CLOSE_UP_PX / this.spacingAt(at))));
+  }
+
+  /** Undo must never change something unseen. */
+  reveal(changes: readonly PointChange[]): void {
+    const { view } = this.stage;
+    const points = changes.flatMap(({ before, after }) => after ?? before ?? []);
+    if (points.length === 0 || points.some(({ x, y }) => boxContains(view.visible, x, y))) return;
+    this.stage.setView(view.centredOn(imagePoint(points[0].x, points[0].y)));
+  }
+
+  private follow(change: DraftChange): void {
+    this.mosaic.follow(change);
+    this.selection.follow(change);
+    if (change.points === null) this.walk.stop();
+    this.stage.refresh();
+  }
+
+  private applyPreferences(): void {
+    const { stage } = this;
+    const { curve, gamma, smooth, sideBySide } = this.preferences;
+    for (const picture of stage.pictures) {
+      const { tone } = picture;
+      if (tone.curve !== curve || tone.gamma !== gamma) picture.adjust({ curve, gamma });
+    }
+    stage.smooth = smooth;
+    if (stage.sideBySide !== sideBySide) stage.show(stage.picture, sideBySide);
+    stage.refresh();
+  }
+}
+
+type Settable =
+  "tool" | "newKind" | "corners" | "marksHidden" | "grabbing" | "reflectivity" | "pins" | "note";

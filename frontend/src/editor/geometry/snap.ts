@@ -1,0 +1,90 @@
+/** Finding the centre of the cell that was clicked, by climbing a matched filter's response. */
+import { type ImagePoint, distance, imagePoint } from "./coordinates";
+
+/** A pixel's value; beyond the image's edge, the nearest pixel's. */
+export type Sampler = (column: number, row: number) => number;
+
+/**
+ * A cell is a bright spot in confocal light. In split detection it is a dark and a bright lobe side
+ * by side, and instruments differ in which side is the bright one.
+ */
+export type Look = "spot" | "bright-right" | "bright-left";
+
+/** In cell spacings: the widths that came nearest to graders' marks on Cunefare's training images. */
+const SPOT_SIGMA = 0.25;
+const LOBES_SIGMA = 0.28;
+/** Further than this, in spacings, lies another cell than the one that was clicked. */
+const REACH = 0.5;
+const STEPS = [-1, 0, 1].flatMap((dx) => [-1, 0, 1].map((dy) => [dx, dy] as const));
+
+/** The best match over the looks and spacings that are possible, or the click where none is near. */
+export function snapped(
+  sample: Sampler,
+  click: ImagePoint,
+  looks: readonly Look[],
+  spacingsPx: readonly number[],
+): ImagePoint {
+  let best = { at: click, strength: 0 };
+  for (const look of looks) {
+    for (const spacingPx of spacingsPx) {
+      const peak = climb(matchedFilter(sample, look, spacingPx), click, REACH * spacingPx);
+      if (peak && peak.strength > best.strength) best = peak;
+    }
+  }
+  return best.at;
+}
+
+/** Which way round the lobes are, as shown by cells that are already marked. */
+export function lobesAt(sample: Sampler, marks: readonly ImagePoint[], spacingPx: number): Look {
+  const response = matchedFilter(sample, "bright-right", spacingPx);
+  const total = marks.reduce((sum, { x, y }) => sum + response(Math.round(x), Math.round(y)), 0);
+  return total >= 0 ? "bright-right" : "bright-left";
+}
+
+/** A Laplacian of Gaussian, or its derivative along x, normalised so that scales compare. */
+function matchedFilter(sample: Sampler, look: Look, spacingPx: number): Sampler {
+  const sigma = Math.max(0.8, spacingPx * (look === "spot" ? SPOT_SIGMA : LOBES_SIGMA));
+  // A large cell needs no more taps than a small one.
+  const stride = Math.ceil(sigma / 6);
+  const reach = stride * Math.ceil((3.5 * sigma) / stride);
+  const taps: { dx: number; dy: number; weight: number }[] = [];
+  for (let dy = -reach; dy <= reach; dy += stride) {
+    for (let dx = -reach; dx <= reach; dx += stride) {
+      const r2 = (dx * dx + dy * dy) / sigma ** 2;
+      const towardsBright = (look === "bright-left" ? -dx : dx) / sigma;
+      const shape = look === "spot" ? 2 - r2 : towardsBright * (4 - r2);
+      taps.push({ dx, dy, weight: shape * Math.exp(-r2 / 2) * (stride / sigma) ** 2 });
+    }
+  }
+  return (column, row) => {
+    // Measured from the centre's value, so that a 16-bit image's offset adds nothing.
+    const level = sample(column, row);
+    let sum = 0;
+    for (const { dx, dy, weight } of taps) sum += weight * (sample(column + dx, row + dy) - level);
+    return sum;
+  };
+}
+
+function climb(response: Sampler, start: ImagePoint, reachPx: number) {
+  let here = imagePoint(Math.round(start.x), Math.round(start.y));
+  let strength = response(here.x, here.y);
+  for (let from: ImagePoint | null = null; from !== here;) {
+    from = here;
+    if (distance(from, start) > reachPx + 1) return null;
+    for (const [dx, dy] of STEPS) {
+      const beside = response(from.x + dx, from.y + dy);
+      if (beside > strength) [here, strength] = [imagePoint(from.x + dx, from.y + dy), beside];
+    }
+  }
+  const { x, y } = here;
+  const at = imagePoint(
+    x + parabolaPeak(response(x - 1, y), strength, response(x + 1, y)),
+    y + parabolaPeak(response(x, y - 1), strength, response(x, y + 1)),
+  );
+  return distance(at, start) <= reachPx ? { at, strength } : null;
+}
+
+function parabolaPeak(before: number, peak: number, after: number): number {
+  const curvature = before - 2 * peak + after;
+  return curvature < 0 ? (before - after) / (2 * curvature) : 0;
+}

@@ -1,0 +1,41 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+
+import { Columns } from "../../draft/columns";
+import { Kind, Source } from "../../draft/types";
+import { boxAround, boxContains, imagePoint } from "./coordinates";
+import { SpatialIndex } from "./spatialIndex";
+
+const IMAGE = { width: 90, height: 60 };
+const places = fc
+  .tuple(fc.integer({ min: -1, max: 179 }), fc.integer({ min: -1, max: 119 }))
+  .map(([x, y]) => imagePoint(x / 2, y / 2));
+const edits = fc.array(fc.tuple(fc.nat(40), fc.option(places)), { maxLength: 150, size: "max" });
+
+test("after any adds, moves and deletions, searches find what a scan of all points finds", () => {
+  const property = fc.property(edits, places, fc.nat(80), (steps, at, reachPx) => {
+    const points = new Columns();
+    const index = new SpatialIndex(points, IMAGE);
+    for (const [id, to] of steps) {
+      points.set(
+        id,
+        to && { x: to.x, y: to.y, kind: Kind.cone, source: Source.person, score: null },
+      );
+      index.update(points.slotOf(id) ?? NaN);
+    }
+    const { x, y, alive, length } = points;
+    const slots = [...Array(length).keys()].filter((slot) => alive[slot]);
+
+    const box = boxAround(at, reachPx);
+    const found: number[] = [];
+    index.within(box, (slot) => found.push(slot));
+    expect(found.sort((a, b) => a - b)).toEqual(slots.filter((s) => boxContains(box, x[s], y[s])));
+
+    const distances = slots.map((slot) => Math.hypot(x[slot] - at.x, y[slot] - at.y));
+    const nearest = distances.filter((px) => px <= reachPx).sort((a, b) => a - b);
+    expect(index.nearest(at, 3, reachPx).map((each) => each.distancePx)).toEqual(
+      nearest.slice(0, 3),
+    );
+  });
+  fc.assert(property, { seed: 1 });
+});

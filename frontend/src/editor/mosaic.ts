@@ -1,0 +1,130 @@
+/** What the editor asks of a draft's points, kept up to date at the cost of the edit alone. */
+import { type Draft, type DraftChange, Kind, type Outline } from "../draft/types";
+import { type Box, type ImagePoint, imagePoint } from "./geometry/coordinates";
+import { type Region, gradedTest } from "./geometry/outlines";
+import { type Neighbour, SpatialIndex } from "./geometry/spatialIndex";
+import { quantile } from "./geometry/statistics";
+
+export const KINDS = [Kind.cone, Kind.rod];
+export const KIND_NAMES = ["cone", "rod"] as const;
+
+/** For sizing marks, until an image has enough of them to say. */
+const USUAL_SPACING_PX = [10, 5];
+/** Fewer marks than this are scattered ones, whose distances are not the mosaic's. */
+const FEWEST_FOR_SPACING = 20;
+const NEIGHBOURS = 9;
+const FURTHEST_NEIGHBOUR_PX = 200;
+const SAMPLED_MARKS = 200;
+/** A point's tally is its kind, if it lies in the graded region. */
+const OUTSIDE = 2;
+const DELETED = 3;
+
+export class Mosaic {
+  index!: SpatialIndex;
+  region!: Region;
+  isGraded!: (x: number, y: number) => boolean;
+  private outlines: readonly Outline[] = [];
+  private tallyOf: number[] = [];
+  private tallies = [0, 0, 0, 0];
+  private typical: (number | null)[] = [];
+
+  constructor(private readonly draft: Draft) {
+    this.follow({ points: null, remote: true });
+  }
+
+  /** How many marks lie outside the graded region, or in an ungradable part. */
+  get outside(): number {
+    return this.tallies[OUTSIDE];
+  }
+
+  /** How many marks of a kind lie in the graded region. */
+  count(kind: Kind): number {
+    return this.tallies[kind];
+  }
+
+  follow(change: DraftChange): void {
+    const { points } = this.draft;
+    const slots = change.points?.flatMap(({ id }) => points.slotOf(id) ?? []);
+    if (slots) for (const slot of slots) this.index.update(slot);
+    else this.index = new SpatialIndex(points, this.draft);
+    if (!slots || points.count < SAMPLED_MARKS) this.typical = [];
+
+    const outlines = [...this.draft.outlines.values()];
+    const sameRegion =
+      outlines.length === this.outlines.length &&
+      outlines.every((outline, index) => outline === this.outlines[index]);
+    if (slots && sameRegion) for (const slot of slots) this.tally(slot);
+    else this.takeRegion(outlines);
+  }
+
+  positionOf(slot: number): ImagePoint {
+    return imagePoint(this.draft.points.x[slot], this.draft.points.y[slot]);
+  }
+
+  idAt(at: ImagePoint, reachPx: number): number | null {
+    const [nearest] = this.index.nearest(at, 1, reachPx);
+    return nearest ? this.draft.points.ids[nearest.slot] : null;
+  }
+
+  idsWithin(box: Box, wanted: (x: number, y: number) => boolean = () => true): number[] {
+    const ids: number[] = [];
+    this.index.within(box, (slot, x, y) => {
+      if (wanted(x, y)) ids.push(this.draft.points.ids[slot]);
+    });
+    return ids;
+  }
+
+  /** The nearest few marks, of one kind or of any. */
+  neighbours(at: ImagePoint, kind?: Kind, count = NEIGHBOURS): Neighbour[] {
+    const kinds = this.draft.points.kind;
+    const wanted = (slot: number) => kind === undefined || kinds[slot] === kind;
+    return this.index.nearest(at, count, FURTHEST_NEIGHBOUR_PX, wanted);
+  }
+
+  /** The distance between the marks around a place, or null where they are too few to tell. */
+  spacingNear(at: ImagePoint, kind?: Kind): number | null {
+    const count = kind === undefined ? this.draft.points.count : this.count(kind);
+    const around = count < FEWEST_FOR_SPACING ? [] : this.neighbours(at, kind);
+    if (around.length < NEIGHBOURS) return null;
+    const slots = around.map(({ slot }) => slot);
+    return this.medianGap(slots, kind);
+  }
+
+  /** One spacing for the whole image, so that marks keep their size as the view moves. */
+  typicalSpacing(kind: Kind): number {
+    if (this.count(kind) >= FEWEST_FOR_SPACING && this.typical[kind] === undefined) {
+      const slots = this.tallyOf.flatMap((tally, slot) => (tally === kind ? slot : []));
+      const stride = Math.ceil(slots.length / SAMPLED_MARKS);
+      const sample = slots.filter((_, index) => index % stride === 0);
+      this.typical[kind] = this.medianGap(sample, kind);
+    }
+    return this.typical[kind] ?? USUAL_SPACING_PX[kind];
+  }
+
+  private medianGap(slots: readonly number[], kind?: Kind): number | null {
+    const gaps = slots.flatMap((slot) => {
+      const [, nearest] = this.neighbours(this.positionOf(slot), kind, 2);
+      return nearest?.distancePx || [];
+    });
+    return gaps.length ? quantile(gaps, 0.5) : null;
+  }
+
+  private takeRegion(outlines: readonly Outline[]): void {
+    const cornersOf = (part: Outline["part"]) =>
+      outlines.filter((outline) => outline.part === part).map(({ corners }) => corners);
+    this.outlines = outlines;
+    this.region = { graded: cornersOf("graded"), ungradable: cornersOf("ungradable") };
+    this.isGraded = gradedTest(this.region);
+    this.tallyOf = [];
+    this.tallies = [0, 0, 0, 0];
+    for (let slot = 0; slot < this.draft.points.length; slot++) this.tally(slot);
+  }
+
+  private tally(slot: number): void {
+    const { x, y, kind, alive } = this.draft.points;
+    const tally = !alive[slot] ? DELETED : this.isGraded(x[slot], y[slot]) ? kind[slot] : OUTSIDE;
+    this.tallies[this.tallyOf[slot] ?? DELETED] -= 1;
+    this.tallies[tally] += 1;
+    this.tallyOf[slot] = tally;
+  }
+}

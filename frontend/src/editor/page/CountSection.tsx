@@ -1,0 +1,80 @@
+import { useEffect, useState } from "react";
+
+import { counted, fixed } from "../../ui/format";
+import { KIND_COMMANDS } from "../commands/marking";
+import type { Editor } from "../editor";
+import { boundDensityPerPx2 } from "../geometry/voronoi";
+import { KINDS, KIND_NAMES } from "../mosaic";
+import { useSignal } from "../stage/useStage";
+import { KeyHint } from "./KeyButton";
+
+/** Long enough for an edit to be on the screen before the cells are worked out. */
+const DENSITY_DELAY_MS = 150;
+
+export function CountSection({ editor }: { editor: Editor }) {
+  const { draft, mosaic } = editor;
+  return (
+    <section className="editor-section" aria-label="Marks">
+      <div className="editor-pair">
+        {KINDS.map((kind) => {
+          const name = KIND_NAMES[kind];
+          const grading = KIND_COMMANDS[`${name}Graded`];
+          return (
+            <div key={name} className="editor-kind">
+              <button
+                aria-pressed={editor.newKind === kind}
+                title={KIND_COMMANDS[name].label}
+                onClick={() => editor.set({ newKind: kind })}
+              >
+                <strong>{fixed(mosaic.count(kind))}</strong>{" "}
+                <span>
+                  {name}s <KeyHint command={KIND_COMMANDS[name]} />
+                </span>
+              </button>
+              <label title={`Every ${name} in the graded region is marked (${grading.keys[0]})`}>
+                <input
+                  type="checkbox"
+                  checked={draft.gradedKinds.includes(name)}
+                  disabled={!draft.editable}
+                  onChange={() => grading.run(editor, "")}
+                />
+                <span className="visually-hidden">{name}s</span> graded
+              </label>
+            </div>
+          );
+        })}
+      </div>
+      <Density editor={editor} />
+      {mosaic.outside > 0 && (
+        <small className="muted">{counted(mosaic.outside, "mark")} outside the graded region</small>
+      )}
+    </section>
+  );
+}
+
+function Density({ editor }: { editor: Editor }) {
+  const changes = useSignal(editor.stage.changed);
+  const [density, setDensity] = useState("–");
+  useEffect(() => {
+    const timer = setTimeout(() => setDensity(densityInView(editor)), DENSITY_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [editor, changes]);
+  return (
+    <p
+      className="editor-density"
+      title={`Bound density of the ${KIND_NAMES[editor.newKind]}s in view`}
+    >
+      <span className="muted">Density in view</span> <span>{density}</span>
+    </p>
+  );
+}
+
+function densityInView({ tessellation, stage }: Editor): string {
+  const { cells } = tessellation;
+  if (!cells) return "zoom in";
+  const perPx2 = boundDensityPerPx2(cells);
+  const umPerPx = stage.image.um_per_px;
+  if (perPx2 === null) return "not defined";
+  if (umPerPx === null) return `${perPx2.toPrecision(3)} /px²`;
+  return `${fixed((perPx2 * 1e6) / umPerPx ** 2)} /mm²`;
+}

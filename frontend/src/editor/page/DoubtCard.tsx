@@ -1,0 +1,41 @@
+import { CHECKING } from "../commands/checking";
+import { MARKING } from "../commands/marking";
+import type { Place } from "../doubtWalk";
+import type { Editor } from "../editor";
+import { KeyButton } from "./KeyButton";
+
+const REASONS: Record<Place["why"], string> = {
+  "low-score": "The detector was unsure of this mark",
+  crowded: "This mark is very close to another",
+  "near-miss": "The detector nearly marked this",
+  gap: "There is a gap in the mosaic",
+};
+
+export function DoubtCard({ editor }: { editor: Editor }) {
+  const { walk } = editor;
+  const { place } = walk;
+  if (!place) return null;
+  const marked = walk.markOf(place) !== null;
+  return (
+    <section className="editor-doubt" aria-label="Doubt walk">
+      <div role="status">
+        <strong>Is there a {place.kind} here?</strong>
+        <small className="muted">
+          Place {walk.step} · {REASONS[place.why]}
+        </small>
+      </div>
+      <KeyButton editor={editor} command={CHECKING.accept}>
+        {marked ? "Yes, keep" : "Yes, add"}
+      </KeyButton>
+      <KeyButton editor={editor} command={CHECKING.reject}>
+        {marked ? "No, delete" : "No"}
+      </KeyButton>
+      <KeyButton className="quiet" editor={editor} command={CHECKING.nextDoubt}>
+        Pass
+      </KeyButton>
+      <KeyButton className="quiet" editor={editor} command={MARKING.escape}>
+        Stop
+      </KeyButton>
+    </section>
+  );
+}

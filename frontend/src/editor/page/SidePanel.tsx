@@ -1,0 +1,99 @@
+import { useEffect } from "react";
+
+import type { Schema } from "../../api/client";
+import { ClashList } from "../../draft/ClashList";
+import type { DraftSession } from "../../draft/types";
+import { ReturnedComments, useReturnedPins } from "../../history/ReturnedComments";
+import { Notice } from "../../ui/feedback";
+import { fixed } from "../../ui/format";
+import { CELL_COLOURINGS, MARK_COLOURINGS } from "../colourings";
+import { CHECKING } from "../commands/checking";
+import { DISPLAY } from "../commands/display";
+import type { Editor } from "../editor";
+import { imagePoint } from "../geometry/coordinates";
+import { CELL_VIEWS, COLOURINGS } from "../preferences";
+import { ChannelSection, ContrastSection } from "./ContrastSection";
+import { CountSection } from "./CountSection";
+import { KeyButton } from "./KeyButton";
+import { Readout } from "./Readout";
+import { ReflectivityGroups } from "./ReflectivityGroups";
+import { Choices, Legend, Section } from "./controls";
+import "./panel.css";
+
+interface Props {
+  editor: Editor;
+  image: Schema<"Image">;
+  session: DraftSession;
+}
+
+export function SidePanel({ editor, image, session }: Props) {
+  const { draft, stage, preferences, colouring } = editor;
+  const pins = useReturnedPins(image.id);
+  useEffect(() => editor.set({ pins }), [editor, pins]);
+  const show = (x: number, y: number) => editor.closeUp(imagePoint(x, y));
+  const { cells } = preferences;
+  return (
+    <aside className="editor-panel" hidden={!preferences.panel && draft.clashes.length === 0}>
+      <div className="editor-sections">
+        <div className="editor-messages">
+          {image.skip_reason && <Notice tone="warn">Skipped: {image.skip_reason}</Notice>}
+          <ClashList draft={draft} onShow={show} />
+          <ReturnedComments imageId={image.id} onShow={show} />
+        </div>
+        <CountSection editor={editor} />
+        {draft.editable && <CheckSection editor={editor} />}
+        {stage.pictures.length > 1 && <ChannelSection editor={editor} />}
+        <ContrastSection editor={editor} />
+        <Section title="Colour marks by" command={DISPLAY.colouring}>
+          <Choices
+            label="Colour marks by"
+            choices={COLOURINGS}
+            chosen={colouring}
+            onChoose={(chosen) => editor.prefer({ colouring: chosen })}
+          />
+          {colouring === "reflectivity" ? (
+            <ReflectivityGroups editor={editor} imageId={image.id} session={session} />
+          ) : (
+            <Legend shades={MARK_COLOURINGS[colouring].shades} />
+          )}
+        </Section>
+        <Section title="Voronoi cells" command={DISPLAY.cells}>
+          <Choices
+            label="Voronoi cells"
+            choices={CELL_VIEWS}
+            chosen={cells}
+            onChoose={(chosen) => editor.prefer({ cells: chosen })}
+          />
+          {cells !== "off" && !editor.tessellation.cells && (
+            <small className="muted">Zoom in to see the cells.</small>
+          )}
+          {(cells === "area" || cells === "sides") && (
+            <Legend shades={CELL_COLOURINGS[cells].shades} />
+          )}
+        </Section>
+      </div>
+      <Readout stage={stage} />
+    </aside>
+  );
+}
+
+function CheckSection({ editor }: { editor: Editor }) {
+  const checked = editor.draft.ticked.squares.size;
+  return (
+    <Section title="Check">
+      <div className="editor-pair">
+        <KeyButton className="small" editor={editor} command={CHECKING.nextDoubt}>
+          Next doubt
+        </KeyButton>
+        <KeyButton className="small" editor={editor} command={CHECKING.nextSquare}>
+          Next square
+        </KeyButton>
+      </div>
+      {(checked > 0 || editor.preferences.grid) && (
+        <small className="muted">
+          {fixed(checked)} of {fixed(editor.squares.count)} squares checked
+        </small>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,43 @@
+import * as icons from "lucide-react";
+
+import { CommandButton } from "../CommandButton";
+import { CHECKING } from "../commands/checking";
+import { VIEWING } from "../commands/display";
+import { MARKING, TOOLS } from "../commands/marking";
+import type { Editor, Tool } from "../editor";
+import type { Command } from "../stage/keys";
+
+const TOOL_ICONS: [Tool, icons.LucideIcon][] = [
+  ["mark", icons.MousePointerClick],
+  ["box", icons.SquareDashed],
+  ["lasso", icons.Lasso],
+  ["eraser", icons.Eraser],
+  ["graded", icons.Pentagon],
+  ["ungradable", icons.Ban],
+];
+
+export function ToolRail({ editor }: { editor: Editor }) {
+  const { preferences } = editor;
+  const button = (command: Command<Editor>, icon: icons.LucideIcon, pressed?: boolean) => (
+    <CommandButton key={command.label} {...{ command, icon, pressed }} target={editor} />
+  );
+  return (
+    <div className="editor-rail" role="group" aria-label="Tools">
+      {editor.draft.editable && (
+        <>
+          {TOOL_ICONS.map(([tool, icon]) => button(TOOLS[tool], icon, editor.tool === tool))}
+          <hr />
+          {button(MARKING.undo, icons.Undo2)}
+          {button(MARKING.redo, icons.Redo2)}
+          <hr />
+          {button(MARKING.snap, icons.Magnet, preferences.snap)}
+        </>
+      )}
+      {button(CHECKING.grid, icons.Grid3x3, preferences.grid)}
+      <hr />
+      {button(VIEWING.zoomIn, icons.ZoomIn)}
+      {button(VIEWING.zoomOut, icons.ZoomOut)}
+      {button(VIEWING.fit, icons.Maximize)}
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+import { ArrowLeft, ChartScatter, History, Keyboard, PanelRight } from "lucide-react";
+import { Link } from "react-router";
+
+import type { Schema } from "../../api/client";
+import { SaveBadge } from "../../draft/SaveBadge";
+import type { DraftSession } from "../../draft/types";
+import { STATUSES } from "../../images/statuses";
+import { useProject } from "../../shell/context";
+import { Badge } from "../../ui/feedback";
+import { fixed } from "../../ui/format";
+import { CommandButton } from "../CommandButton";
+import { PAGE } from "../commands/checking";
+import type { Editor } from "../editor";
+import { KeyButton } from "./KeyButton";
+
+interface Props {
+  editor: Editor;
+  image: Schema<"Image">;
+  session: DraftSession;
+  submitting: boolean;
+}
+
+export function TopBar({ editor, image, session, submitting }: Props) {
+  const project = useProject();
+  const { editable } = editor.draft;
+  const status = STATUSES[image.status];
+  const list = project.role === "grader" ? "queue" : "images";
+  const back = list === "queue" ? "Back to my queue" : "Back to the images";
+  return (
+    <header className="editor-top">
+      <Link
+        className="button quiet icon-button"
+        to={`/projects/${project.id}/${list}`}
+        aria-label={back}
+        title={back}
+      >
+        <ArrowLeft />
+      </Link>
+      <h1 title={image.name}>{image.name}</h1>
+      {image.eccentricity_deg !== null && (
+        <span className="muted" title="Eccentricity">
+          {fixed(image.eccentricity_deg, 1)}°
+        </span>
+      )}
+      {project.simulated && <Badge tone="warn">Simulated</Badge>}
+      {session.blind ? (
+        <Badge tone="info">Blind grading</Badge>
+      ) : (
+        <Badge tone={status.tone}>{status.label}</Badge>
+      )}
+      <div className="editor-actions">
+        {editable ? <SaveBadge session={session} /> : <Badge>Read only</Badge>}
+        {!session.blind && (
+          <>
+            <Link
+              className="button quiet icon-button"
+              to="analysis"
+              aria-label="Metrics and density map"
+              title="Metrics and density map"
+            >
+              <ChartScatter />
+            </Link>
+            <CommandButton command={PAGE.history} target={editor} icon={History} />
+          </>
+        )}
+        <CommandButton command={PAGE.keys} target={editor} icon={Keyboard} />
+        <CommandButton
+          command={PAGE.panel}
+          target={editor}
+          icon={PanelRight}
+          pressed={editor.preferences.panel}
+        />
+        {editable && (
+          <>
+            <button title={PAGE.skip.label} onClick={() => editor.host.request("skip")}>
+              Skip
+            </button>
+            <KeyButton
+              className="primary"
+              editor={editor}
+              command={PAGE.submit}
+              disabled={submitting}
+            >
+              {submitting ? "Submitting…" : "Submit and next"}
+            </KeyButton>
+          </>
+        )}
+      </div>
+    </header>
+  );
+}

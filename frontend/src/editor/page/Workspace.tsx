@@ -1,0 +1,121 @@
+import { useMutation } from "@tanstack/react-query";
+import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
+import { useNavigate } from "react-router";
+
+import { type Schema, client } from "../../api/client";
+import type { DraftSession } from "../../draft/types";
+import { SkipDialog } from "../../grading/SkipDialog";
+import { useNextImage } from "../../grading/useNextImage";
+import { useProject } from "../../shell/context";
+import { listenToKeys } from "../commands/keyboard";
+import { Editor, type PageRequest } from "../editor";
+import type { Stage } from "../stage/stage";
+import { useSignal } from "../stage/useStage";
+import { DoubtCard } from "./DoubtCard";
+import { KeyList } from "./KeyList";
+import { Minimap } from "./Minimap";
+import { SidePanel } from "./SidePanel";
+import { StageNote } from "./StageNote";
+import { ToolRail } from "./ToolRail";
+import { TopBar } from "./TopBar";
+import { UngradedKindDialog, ungradedKind } from "./UngradedKindDialog";
+
+interface Props {
+  image: Schema<"Image">;
+  stage: Stage;
+  session: DraftSession;
+}
+
+export function Workspace({ image, stage, session }: Props) {
+  const projectId = useProject().id;
+  const navigate = useNavigate();
+  const next = useNextImage();
+  const host = useRef<HTMLDivElement>(null);
+  const [editor, setEditor] = useState<Editor | null>(null);
+  const [dialog, setDialog] = useState<"keys" | "skip" | "kind" | null>(null);
+  useSignal(stage.changed);
+
+  const submission = useMutation({
+    mutationFn: () => session.submit(),
+    onSuccess: () => next.go(image.id),
+  });
+  const submitting = submission.isPending || next.isPending;
+  const problem =
+    (submission.error && `Not submitted. ${submission.error.message}`) ??
+    (next.error ? "Done, but the next image could not be found. Go back to your queue." : null);
+  const request = useEffectEvent((what: PageRequest) => {
+    if (what === "history") void navigate("history");
+    else if (what !== "submit") setDialog(what);
+    else if (editor && ungradedKind(editor)) setDialog("kind");
+    else if (!submitting) submission.mutate();
+  });
+
+  useEffect(() => {
+    const opened = new Editor(stage, session.draft, {
+      request: (what) => request(what),
+      async doubtfulPlaces() {
+        await session.flush();
+        const { data } = await client.GET("/api/projects/{project_id}/images/{image_id}/doubts", {
+          params: { path: { project_id: projectId, image_id: image.id } },
+        });
+        return data ?? [];
+      },
+    });
+    setEditor(opened);
+    const stopListening = listenToKeys(opened);
+    return () => {
+      stopListening();
+      opened.close();
+    };
+  }, [stage, session, projectId, image.id]);
+
+  useEffect(() => {
+    if (!editor || !host.current) return;
+    editor.stage.mount(host.current);
+    host.current.focus();
+  }, [editor]);
+
+  /** After the mouse has worked a control, Enter, Space and the arrows belong to the image again. */
+  function returnKeys({ target, detail }: MouseEvent) {
+    const control = target instanceof Element && target.closest("button, input:not([type=number])");
+    if (detail > 0 && control && !control.closest("dialog")) host.current?.focus();
+  }
+
+  if (!editor) return null;
+  const closeDialog = () => setDialog(null);
+  return (
+    <div className="editor dark" onClick={returnKeys}>
+      <TopBar editor={editor} image={image} session={session} submitting={submitting} />
+      <main className="editor-body">
+        <ToolRail editor={editor} />
+        <div className="editor-view">
+          <div
+            ref={host}
+            className="stage-host"
+            role="application"
+            aria-label="The image and its marks. Press ? for the keys."
+            tabIndex={0}
+          />
+          <StageNote editor={editor} problem={problem} />
+          <DoubtCard editor={editor} />
+          <Minimap editor={editor} />
+        </div>
+        <SidePanel editor={editor} image={image} session={session} />
+      </main>
+      {dialog === "keys" && <KeyList onClose={closeDialog} />}
+      {dialog === "skip" && (
+        <SkipDialog imageId={image.id} onClose={closeDialog} onSkipped={() => next.go(image.id)} />
+      )}
+      {dialog === "kind" && (
+        <UngradedKindDialog
+          editor={editor}
+          onClose={closeDialog}
+          onAnswered={() => {
+            closeDialog();
+            submission.mutate();
+          }}
+        />
+      )}
+    </div>
+  );
+}

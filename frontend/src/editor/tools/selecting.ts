@@ -1,0 +1,27 @@
+import { COLOURS } from "../colours";
+import type { Editor } from "../editor";
+import { boundsOf, outlineContains } from "../geometry/outlines";
+import type { Gesture, Press } from "../stage/pointer";
+import { type TracedShape, tracing } from "./tracing";
+
+/** With Shift or Ctrl the marks join the selection, and a click takes one in or out. */
+export function selecting(editor: Editor, press: Press, shape: TracedShape): Gesture {
+  const { stage, mosaic, selection } = editor;
+  // A lone selection is only the mark that was last touched, which nobody asked to keep.
+  const adding = press.shift || press.command;
+  const kept = new Set(adding && selection.ids.size > 1 ? selection.ids : []);
+  return {
+    ...tracing(stage, press.at, shape, COLOURS.white, (outline) => {
+      const inside = mosaic.idsWithin(boundsOf(outline), (x, y) => outlineContains(outline, x, y));
+      editor.select([...kept, ...inside]);
+      // So that the selection can be dragged straight away.
+      editor.set({ tool: "mark" });
+    }),
+    click() {
+      const ids = new Set(adding ? selection.ids : []);
+      const mark = editor.markAt(press.at);
+      if (mark !== null && !ids.delete(mark)) ids.add(mark);
+      editor.select(ids);
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { strokeWithHalo, trace } from "../drawing/canvas";
+import { type ImagePoint, distance } from "../geometry/coordinates";
+import { type Corner, type Outline, boundsOf, outlineOf } from "../geometry/outlines";
+import type { Gesture } from "../stage/pointer";
+import type { Stage } from "../stage/stage";
+
+/** A freehand outline gets a corner this often, in screen pixels. */
+const CORNER_EVERY_PX = 5;
+
+export type TracedShape = "box" | "lasso";
+
+/** Drags out a box or a freehand outline, and hands it over on release. */
+export function tracing(
+  stage: Stage,
+  start: ImagePoint,
+  shape: TracedShape,
+  colour: string,
+  finish: (outline: Outline) => void,
+): Gesture {
+  const corners: Corner[] = [[start.x, start.y]];
+  let last = start;
+  let outline: Outline = [];
+  return {
+    drag(to) {
+      if (shape === "box") outline = outlineOf(boundsOf([corners[0], [to.x, to.y]]));
+      else if (distance(last, to) * stage.view.scale >= CORNER_EVERY_PX) {
+        corners.push([to.x, to.y]);
+        [outline, last] = [corners, to];
+      }
+    },
+    drop: () => finish(outline),
+    draw(pen, view) {
+      pen.beginPath();
+      trace(pen, view, outline);
+      pen.fillStyle = `${colour}22`;
+      pen.fill();
+      strokeWithHalo(pen, colour, 1.25, true);
+    },
+  };
+}

@@ -32,10 +32,10 @@ def measure(inputs: Inputs) -> None:
     image, points, kinds = stored.image, stored.read_points(), stored.read_kinds()
     try:
         channels = load_channels(image)
-    except FileNotFoundError:
-        raise InputError(
-            "An image's file is missing from the server: run coneloop doctor."
-        ) from None
+    except (InputError, FileNotFoundError) as error:
+        # By number, because a masked grader may read this.
+        cause = f"The file of image {image.pk} is missing or damaged: run coneloop doctor."
+        raise InputError(cause) from error
     region = stored.read_region() if isinstance(stored, Version) else Region()
     window = measured_window(channels, points, region)
     mosaics = measure_image(channels, points, window, kinds)

@@ -32,7 +32,7 @@ def read_bundles(
     bundles = Bundles()
     by_name = {given.name: given for given in files}
     claimed: set[str] = set()
-    for given in (each for each in files if each.base_name == MANIFEST_NAME):
+    for given in (file for file in files if file.base_name == MANIFEST_NAME):
         root = given.name.removesuffix(MANIFEST_NAME)
         inside = {
             name.removeprefix(root): f for name, f in by_name.items() if name.startswith(root)

@@ -85,7 +85,7 @@ def _add_entries(
 ) -> None:
     batches = {batch.label: batch for batch in subject.batches.all()}
     channels = []
-    for entry in (each for each in entries if each.changes_anything):
+    for entry in (one for one in entries if one.changes_anything):
         facts = entry.facts
         if facts.group and facts.group != subject.group and _says(entry, "group"):
             subject.group = facts.group

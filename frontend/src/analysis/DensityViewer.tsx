@@ -1,0 +1,115 @@
+import { useEffect, useMemo, useState, type ReactNode } from "react";
+import type { Schema } from "../api/client";
+import { COLOURS } from "../editor/colours";
+import { ImageViewer } from "../editor/ImageViewer";
+import type { LineLayer, MarkLayer } from "../editor/layers";
+import { Field } from "../ui/forms";
+import { headline, written } from "./words";
+
+interface Props {
+  imageId: number;
+  analysis: Schema<"ImageAnalysis">;
+  mosaic: Schema<"Mosaic">;
+  windows?: Schema<"SamplingWindow">[];
+  children?: ReactNode;
+}
+
+function usePicture(url: string | undefined): HTMLImageElement | undefined {
+  const [picture, setPicture] = useState<HTMLImageElement>();
+  useEffect(() => {
+    if (!url) return;
+    const loading = new Image();
+    loading.onload = () => setPicture(loading);
+    loading.src = url;
+    return () => void (loading.onload = null);
+  }, [url]);
+  return picture?.src === url ? picture : undefined;
+}
+
+function landmarks(metrics: Schema<"Mosaic">["metrics"], fovea: number[] | null): MarkLayer[] {
+  const places = [
+    ["Peak", [metrics.peak_x_px, metrics.peak_y_px], COLOURS.vermilion, "cross"],
+    ["Centroid", [metrics.centroid_x_px, metrics.centroid_y_px], COLOURS.blue, "ring"],
+    ["Fovea", fovea ?? [null, null], COLOURS.purple, "plus"],
+  ] as const;
+  return places.flatMap(([label, [x, y], colour, shape]) =>
+    x === null || y === null ? [] : [{ label, points: [[x, y]], colour, shape }],
+  );
+}
+
+function square({ x_px: x, y_px: y, side_px }: Schema<"SamplingWindow">) {
+  const half = side_px / 2;
+  return [
+    [x - half, y - half],
+    [x + half, y - half],
+    [x + half, y + half],
+    [x - half, y + half],
+  ];
+}
+
+export function DensityViewer({ imageId, analysis, mosaic, windows, children }: Props) {
+  const { fovea, outlines } = analysis;
+  const { density_map: map, metrics } = mosaic;
+  const [opacity, setOpacity] = useState(0.5);
+  const picture = usePicture(map?.picture);
+  const raster = useMemo(
+    () => picture && { picture, opacity, box: map?.box },
+    [picture, opacity, map],
+  );
+  const marks = useMemo(() => landmarks(metrics, fovea), [metrics, fovea]);
+  const lines = useMemo(() => {
+    const layers: LineLayer[] = [
+      { label: "Area measured", paths: outlines, colour: COLOURS.sky, dashed: true },
+    ];
+    if (windows) {
+      layers.push({
+        label: "Windows",
+        paths: windows.map(square),
+        colour: COLOURS.white,
+        closed: true,
+      });
+    }
+    return layers;
+  }, [outlines, windows]);
+  const { densityUnit } = headline(metrics, analysis.um_per_px !== null);
+
+  return (
+    <div className="card stack">
+      <ImageViewer
+        imageId={imageId}
+        label="The image with its density map"
+        height={480}
+        {...{ raster, marks, lines }}
+      />
+      <div className="row spread analysis-controls">
+        {children}
+        {map ? (
+          <>
+            <Field label="Density map">
+              <input
+                type="range"
+                min={0}
+                max={1}
+                step={0.1}
+                value={opacity}
+                onChange={(event) => setOpacity(event.target.valueAsNumber)}
+              />
+            </Field>
+            <div className="analysis-scale">
+              <div style={{ background: `linear-gradient(to right, ${map.colours.join()})` }} />
+              <small className="row spread">
+                <span>{written(map.low)}</span>
+                <span className="muted">{`${mosaic.kind}s ${densityUnit}`}</span>
+                <span>{written(map.high)}</span>
+              </small>
+            </div>
+          </>
+        ) : (
+          <p className="muted">
+            There is no density map: it needs at least 150 bound {mosaic.kind}s.
+          </p>
+        )}
+      </div>
+    </div>
+  );
+}

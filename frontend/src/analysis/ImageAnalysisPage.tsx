@@ -1,0 +1,168 @@
+import { useState } from "react";
+import { Link, useParams } from "react-router";
+import { api, type Schema } from "../api/client";
+import { JobProgress } from "../jobs/JobProgress";
+import { useProject } from "../shell/context";
+import { Badge, Loaded, Notice } from "../ui/feedback";
+import { counted, fixed } from "../ui/format";
+import { Card, Empty, Page } from "../ui/layout";
+import "./analysis.css";
+import { Choice } from "./Choice";
+import { DensityViewer } from "./DensityViewer";
+import { Figure } from "./ImageTable";
+import { Windows, type WindowsQuery } from "./Windows";
+import { KINDS, POINTS, type Kind } from "./words";
+
+type Analysis = Schema<"ImageAnalysis">;
+
+export function ImageAnalysisPage() {
+  const imageId = Number(useParams().imageId);
+  const { id: projectId, role } = useProject();
+  const analysis = api.useQuery(
+    "get",
+    "/api/projects/{project_id}/images/{image_id}/analysis",
+    { params: { path: { project_id: projectId, image_id: imageId } } },
+    { refetchInterval: ({ state }) => state.data?.job?.state === "done" && 1000 },
+  );
+  const { name, points, simulated } = analysis.data ?? {};
+  const about = points && (
+    <span className="row">
+      <Badge tone={points === "checked" ? "good" : "warn"}>From {POINTS[points]}</Badge>
+      {simulated && <Badge tone="warn">Simulated data</Badge>}
+    </span>
+  );
+  const editor = (
+    <Link className="button" to={`../images/${imageId}`}>
+      {role === "viewer" ? "See the marks" : "Open in the editor"}
+    </Link>
+  );
+  return (
+    <Page title={name ?? "Analysis"} about={about} actions={editor}>
+      <Loaded query={analysis}>
+        {(loaded) =>
+          loaded.job ? (
+            <Card title="Measuring this image">
+              <JobProgress key={loaded.job.id} job={loaded.job} />
+            </Card>
+          ) : loaded.mosaics.length ? (
+            <Measured key={imageId} imageId={imageId} analysis={loaded} />
+          ) : (
+            <Empty title="Nothing to measure">
+              This image has no points yet, or it was skipped as ungradable. Mark it in the editor
+              and submit it, and its metrics appear here.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }) {
+  const [kind, setKind] = useState<Kind>(analysis.mosaics[0].kind);
+  const [asked, setAsked] = useState<WindowsQuery>();
+  const path = { project_id: useProject().id, image_id: imageId };
+  const windows = api.useQuery(
+    "get",
+    "/api/projects/{project_id}/images/{image_id}/analysis/windows",
+    { params: { path, query: { eccentricities: [], ...asked, kind } } },
+    { enabled: asked !== undefined },
+  );
+  const mosaic = analysis.mosaics.find((one) => one.kind === kind) ?? analysis.mosaics[0];
+  return (
+    <>
+      {analysis.um_per_px === null && (
+        <Notice>This image has no scale, so results are in pixels. A lead can set one.</Notice>
+      )}
+      <div className="analysis-image">
+        <div className="stack">
+          <DensityViewer
+            imageId={imageId}
+            analysis={analysis}
+            mosaic={mosaic}
+            windows={windows.data?.windows}
+          >
+            {analysis.mosaics.length > 1 && (
+              <Choice
+                label="Cells"
+                options={Object.entries(KINDS) as [Kind, string][]}
+                value={kind}
+                onChange={setKind}
+              />
+            )}
+          </DensityViewer>
+          <Windows analysis={analysis} asked={asked} answer={windows} onAsk={setAsked} />
+        </div>
+        <div className="stack">
+          <Metrics analysis={analysis} />
+          {analysis.reflectivity && <Reflectivity found={analysis.reflectivity} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Metrics({ analysis: { catalogue, mosaics } }: { analysis: Analysis }) {
+  return (
+    <Card title="Metrics">
+      <table className="analysis-metrics">
+        <thead>
+          <tr>
+            <th>Metric</th>
+            {mosaics.map(({ kind }) => (
+              <th key={kind} className="number">
+                {KINDS[kind]}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {catalogue.map(({ key, title, unit }) => (
+            <tr key={key}>
+              <th scope="row">
+                {title} {unit && <span className="muted analysis-figure">({unit})</span>}
+              </th>
+              {mosaics.map(({ kind, metrics }) => (
+                <Figure key={kind} value={metrics[key]} />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Card>
+  );
+}
+
+function Reflectivity({ found }: { found: Schema<"MosaicReflectivity"> }) {
+  return (
+    <Card
+      title="Reflectivity"
+      about="The groups are relative: a healthy retina has a dark one too."
+    >
+      <table className="analysis-metrics">
+        <thead>
+          <tr>
+            <th>Group</th>
+            <th className="number">Share</th>
+            <th className="number">Mean intensity</th>
+          </tr>
+        </thead>
+        <tbody>
+          {found.groups.map(({ name, share_percent, mean }) => (
+            <tr key={name}>
+              <th scope="row">{name}</th>
+              <td className="number">{fixed(share_percent, 1)}%</td>
+              <Figure value={mean} />
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {found.dark_cones !== null && (
+        <p>
+          <strong>{counted(found.dark_cones, "dark cone")}</strong>: present in split detection, and
+          no brighter than the surroundings in confocal.
+        </p>
+      )}
+    </Card>
+  );
+}

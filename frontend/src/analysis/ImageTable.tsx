@@ -1,0 +1,64 @@
+import { Link } from "react-router";
+import { fixed } from "../ui/format";
+import { Card } from "../ui/layout";
+import { Pager } from "../ui/Pager";
+import { from, headline, written, type Study } from "./words";
+
+export function ImageTable({ study }: { study: Study }) {
+  return (
+    <Card
+      title="Images"
+      about={`${from(study.points)} Open one for all its metrics and its density map.`}
+    >
+      <table>
+        <thead>
+          <tr>
+            <th>Image</th>
+            <th>Subject</th>
+            <th className="number">Eccentricity</th>
+            <th className="number">Bound cells</th>
+            <th className="number">Bound density</th>
+            <th className="number">Inter-cell distance</th>
+            <th className="number">Six-sided</th>
+          </tr>
+        </thead>
+        <tbody>
+          {study.images.map((image) => {
+            const figures = headline(image.metrics, image.um_per_px !== null);
+            return (
+              <tr key={image.id}>
+                <td className="name">
+                  <Link to={`../images/${image.id}/analysis`}>{image.name}</Link>
+                </td>
+                <td>{image.subject}</td>
+                <Figure value={image.eccentricity_deg} digits={2} unit="°" missing="unknown" />
+                <Figure value={image.metrics.bound_cells} />
+                <Figure value={figures.density} unit={` ${figures.densityUnit}`} />
+                <Figure value={figures.spacing} unit={` ${figures.lengthUnit}`} />
+                <Figure value={figures.sixSided} digits={1} unit="%" />
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+      <Pager of={study} />
+    </Card>
+  );
+}
+
+interface FigureProps {
+  value: number | null;
+  digits?: number;
+  unit?: string;
+  missing?: string;
+}
+
+export function Figure({ value, digits, unit, missing = written(null) }: FigureProps) {
+  if (value === null) return <td className="number analysis-figure muted">{missing}</td>;
+  return (
+    <td className="number analysis-figure">
+      {digits === undefined ? written(value) : fixed(value, digits)}
+      <span className="muted">{unit}</span>
+    </td>
+  );
+}

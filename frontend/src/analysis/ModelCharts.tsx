@@ -1,0 +1,106 @@
+import * as Plot from "@observablehq/plot";
+import { useNavigate } from "react-router";
+import { Chart } from "../charts/Chart";
+import { SERIES } from "../charts/drawing";
+import { Notice } from "../ui/feedback";
+import { counted, fixed } from "../ui/format";
+import { Card } from "../ui/layout";
+import { withUnits } from "./MosaicCharts";
+import { from, written, type Study } from "./words";
+
+type Pair = Study["density_pairs"][number];
+type Accuracy = Study["accuracy"][number];
+
+export function BlandAltmanChart({ study }: { study: Study }) {
+  const navigate = useNavigate();
+  const { density_pairs: pairs, agreement, density_unit: unit } = study;
+  const title = "Model against grader";
+  if (study.points !== "checked") return null;
+  if (!pairs.length) {
+    return (
+      <Card title={title}>
+        <p className="muted">
+          A Bland-Altman plot of density appears here once test images are checked, and the current
+          model finds this kind of cell.
+        </p>
+      </Card>
+    );
+  }
+  const limits = agreement
+    ? ` Bias ${written(agreement.bias)} (solid); 95% limits of agreement ${written(agreement.lower)} to ${written(agreement.upper)} (dashed).`
+    : "";
+  return (
+    <Chart
+      title={title}
+      about={`Bland-Altman plot: the current model’s density against the checked points’, on ${counted(pairs.length, "test image")}.${limits}`}
+      rows={withUnits(study, pairs)}
+      onPick={(pair: Pair) => void navigate(`../images/${pair.image_id}/analysis`)}
+      plot={{
+        marginLeft: 60,
+        x: { label: `Mean of the two (${unit})`, nice: true, ticks: 5 },
+        y: { label: `Model − grader (${unit})`, grid: true, zero: true, nice: true },
+        marks: [
+          agreement && Plot.ruleY([agreement.bias]),
+          agreement && Plot.ruleY([agreement.lower, agreement.upper], { strokeDasharray: "5 4" }),
+          Plot.dot(pairs, {
+            x: "mean",
+            y: "difference",
+            fill: SERIES[0],
+            title: "image",
+            tip: true,
+          }),
+        ],
+      }}
+    />
+  );
+}
+
+export function AccuracyChart({ study }: { study: Study }) {
+  const rows = study.accuracy.filter((row) => row.f1 !== null);
+  if (!rows.length) return null;
+  const mixed = new Set(rows.map((row) => row.channel_set)).size > 1;
+  const name = (row: Accuracy) => (mixed ? `${row.model}, ${row.channel_set}` : row.model);
+  const summary = (row: Accuracy) =>
+    row.f1_low === null
+      ? `${fixed(row.f1, 3)} (one subject)`
+      : `${fixed(row.f1, 3)} (${fixed(row.f1_low, 3)} to ${fixed(row.f1_high, 3)})`;
+  const flattered = rows.filter((row) => row.saw_test_data).map(name);
+  return (
+    <Chart
+      title="F1 with its 95% interval"
+      about={`${from(study.points)} The interval comes from resampling whole test subjects, so it is rough while they are few.`}
+      rows={rows}
+      plot={{
+        height: 70 + 34 * rows.length,
+        marginLeft: 120,
+        marginRight: 150,
+        x: { label: "Mean F1", nice: true, grid: true, ticks: 4 },
+        y: { label: null, type: "band", domain: rows.map(name) },
+        marks: [
+          Plot.axisY({ lineWidth: 9 }),
+          Plot.ruleY(rows, {
+            y: name,
+            x1: "f1_low",
+            x2: "f1_high",
+            stroke: SERIES[0],
+            strokeWidth: 2,
+          }),
+          Plot.dot(rows, { y: name, x: "f1", fill: SERIES[0], r: 4 }),
+          Plot.text(rows, {
+            y: name,
+            text: summary,
+            frameAnchor: "right",
+            textAnchor: "start",
+            dx: 12,
+          }),
+        ],
+      }}
+    >
+      {flattered.length > 0 && (
+        <Notice tone="warn">
+          Learned from test data, which flatters F1: {flattered.join(", ")}.
+        </Notice>
+      )}
+    </Chart>
+  );
+}

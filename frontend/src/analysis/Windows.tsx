@@ -1,0 +1,164 @@
+import * as Plot from "@observablehq/plot";
+import { useState } from "react";
+import type { Schema } from "../api/client";
+import type { paths } from "../api/schema";
+import { Chart } from "../charts/Chart";
+import { Loaded, Notice } from "../ui/feedback";
+import { counted } from "../ui/format";
+import { Field } from "../ui/forms";
+import { Card } from "../ui/layout";
+import { Choice } from "./Choice";
+import { Figure } from "./ImageTable";
+import { densityAxis } from "./MosaicCharts";
+import { from, headline } from "./words";
+
+export type WindowsQuery =
+  paths["/api/projects/{project_id}/images/{image_id}/analysis/windows"]["get"]["parameters"]["query"];
+type Unit = NonNullable<WindowsQuery["unit"]>;
+type Analysis = Schema<"ImageAnalysis">;
+
+const UNITS: Record<Unit, string> = { deg: "degrees", um: "µm", px: "pixels" };
+
+interface Props {
+  analysis: Analysis;
+  asked: WindowsQuery | undefined;
+  answer: { data: Schema<"SamplingWindows"> | undefined; error: unknown };
+  onAsk: (query: WindowsQuery) => void;
+}
+
+export function Windows({ analysis, asked, answer, onAsk }: Props) {
+  const origin = analysis.fovea ? "the fovea" : "the cone density centroid, as no fovea is set";
+  return (
+    <>
+      <Card
+        title="Sampling windows"
+        about={`Squares along four meridians, counted from ${origin}.`}
+      >
+        <WindowsForm scaled={analysis.um_per_px !== null} onAsk={onAsk} />
+      </Card>
+      {asked && (
+        <Loaded query={answer}>
+          {(found) => (
+            <Samples found={found} analysis={analysis} unit={UNITS[asked.unit ?? "deg"]} />
+          )}
+        </Loaded>
+      )}
+    </>
+  );
+}
+
+function WindowsForm({ scaled, onAsk }: { scaled: boolean; onAsk: Props["onAsk"] }) {
+  const [unit, setUnit] = useState<Unit>(scaled ? "deg" : "px");
+  const [sizing, setSizing] = useState<"bound_cells" | "side">("bound_cells");
+  function ask(form: FormData) {
+    const eccentricities = (form.get("eccentricities") as string).match(/[\d.]+/g) ?? [];
+    onAsk({ eccentricities: eccentricities.map(Number), unit, [sizing]: Number(form.get("size")) });
+  }
+  return (
+    <form
+      className="row analysis-controls"
+      onSubmit={(event) => {
+        event.preventDefault();
+        ask(new FormData(event.currentTarget));
+      }}
+    >
+      <Field label="Eccentricities">
+        <input
+          name="eccentricities"
+          required
+          size={14}
+          defaultValue={scaled ? "0 0.25 0.5 1" : "0 100 200"}
+          // A comma between two digits could be a decimal mark, so it is refused.
+          pattern={String.raw`\s*\d*\.?\d+((\s*;\s*|,?\s+)\d*\.?\d+)*\s*`}
+          title="Numbers with spaces between them and decimal points, such as 0 0.5 1"
+        />
+      </Field>
+      <Choice
+        label="In"
+        options={scaled ? (Object.entries(UNITS) as [Unit, string][]) : [["px", UNITS.px]]}
+        value={unit}
+        onChange={setUnit}
+      />
+      <Field label="Window size">
+        <input
+          key={sizing}
+          name="size"
+          type="number"
+          required
+          min={5}
+          max={sizing === "side" ? 300 : 1000}
+          step={sizing === "side" ? "any" : 1}
+          defaultValue={sizing === "side" ? 50 : 100}
+        />
+      </Field>
+      <Choice
+        label="Counted in"
+        options={[
+          ["bound_cells", "bound cells"],
+          ["side", `${scaled ? "µm" : "pixels"} a side`],
+        ]}
+        value={sizing}
+        onChange={setSizing}
+      />
+      <button className="primary">Sample</button>
+    </form>
+  );
+}
+
+function Samples(props: { found: Schema<"SamplingWindows">; analysis: Analysis; unit: string }) {
+  const { found, analysis, unit } = props;
+  const scaled = analysis.um_per_px !== null;
+  const rows = found.windows.map((one) => ({ ...one, ...headline(one.metrics, scaled) }));
+  const leftOut = `Left out, as off the graded retina or short of cells: ${counted(found.left_out, "window")}.`;
+  if (!rows.length) return <Notice tone="warn">{leftOut} Try smaller eccentricities.</Notice>;
+  const { densityUnit, lengthUnit } = rows[0];
+  const at = { x: "eccentricity", y: "density" };
+  return (
+    <Chart
+      title="Density in the windows"
+      about={`${from(found.points)} ${found.left_out ? leftOut : ""}`}
+      rows={found.windows.map(({ metrics, ...place }) => ({
+        image: analysis.name,
+        points: found.points,
+        counted_from: found.counted_from,
+        unit,
+        ...place,
+        ...metrics,
+      }))}
+      plot={{
+        marginLeft: 60,
+        x: { label: `Eccentricity (${unit})`, zero: true },
+        y: densityAxis(densityUnit),
+        marks: [
+          Plot.line(rows, { ...at, stroke: "meridian" }),
+          Plot.dot(rows, { ...at, fill: "meridian", tip: true }),
+        ],
+      }}
+    >
+      <table className="analysis-metrics">
+        <thead>
+          <tr>
+            <th>Meridian</th>
+            <th className="number">At ({unit})</th>
+            <th className="number">Bound cells</th>
+            <th className="number">Density ({densityUnit})</th>
+            <th className="number">Spacing ({lengthUnit})</th>
+            <th className="number">Six-sided (%)</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={`${row.meridian} ${row.eccentricity}`}>
+              <th scope="row">{row.meridian}</th>
+              <td className="number">{row.eccentricity}</td>
+              <Figure value={row.metrics.bound_cells} />
+              <Figure value={row.density} />
+              <Figure value={row.spacing} />
+              <Figure value={row.sixSided} digits={1} />
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Chart>
+  );
+}

@@ -1,0 +1,32 @@
+import type { Schema } from "../api/client";
+import { fixed } from "../ui/format";
+
+export type Study = Schema<"Study">;
+export type Points = Study["points"];
+export type Kind = Study["kinds"][number];
+
+export const POINTS: Record<Points, string> = {
+  checked: "checked points",
+  proposals: "unchecked proposals",
+};
+export const KINDS: Record<Kind, string> = { cone: "Cones", rod: "Rods" };
+
+export const from = (points: Points) => `From ${POINTS[points]}.`;
+
+/** About four significant figures. */
+export function written(value: number | null | undefined): string {
+  if (value == null) return "not defined";
+  if (Number.isInteger(value) || Math.abs(value) >= 1000) return fixed(value);
+  return value.toLocaleString("en", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
+}
+
+/** The three metrics that tables show, in the units that an image's scale allows. */
+export function headline(metrics: Record<string, number | null>, scaled: boolean) {
+  return {
+    density: metrics[scaled ? "bound_density_per_mm2" : "bound_density_per_px2"],
+    spacing: metrics[scaled ? "intercell_distance_um" : "intercell_distance_px"],
+    sixSided: metrics.six_sided_percent,
+    densityUnit: scaled ? "per mm²" : "per px²",
+    lengthUnit: scaled ? "µm" : "px",
+  };
+}

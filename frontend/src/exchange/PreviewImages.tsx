@@ -1,0 +1,166 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { api, type Schema } from "../api/client";
+import { useProject } from "../shell/context";
+import { Badge, Notice, Problem } from "../ui/feedback";
+import { counted, fixed } from "../ui/format";
+import { Field } from "../ui/forms";
+import { Card } from "../ui/layout";
+import { CONVENTIONS, type ChoosingProps } from "./ChoicesForm";
+import { Select, Typed } from "./inputs";
+import { Overlay } from "./Overlay";
+import type { Import } from "./useUpload";
+
+type Row = Schema<"PreviewImage">;
+
+export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { transfer: Import }) {
+  const path = { project_id: useProject().id, import_id: transfer.id };
+  const [offset, setOffset] = useState(0);
+  const [chosenKey, choose] = useState<string>();
+  const {
+    data: page,
+    error,
+    dataUpdatedAt,
+    refetch,
+  } = api.useQuery(
+    "get",
+    "/api/projects/{project_id}/imports/{import_id}/preview",
+    { params: { path, query: { offset } } },
+    { placeholderData: keepPreviousData },
+  );
+  const finished = transfer.job?.finished_at;
+  useEffect(() => void refetch(), [finished, refetch]);
+
+  if (!page?.count) return <Problem error={error} />;
+  const chosen = page.images.find(({ key }) => key === chosenKey) ?? page.images[0];
+  const last = Math.min(offset + page.page_size, page.count);
+  return (
+    <Card
+      title="Images"
+      about={
+        page.need_a_look
+          ? `${counted(page.need_a_look, "image has", "images have")} something to note.`
+          : "Choose an image to see what was understood."
+      }
+      actions={
+        (offset > 0 || last < page.count) && (
+          <>
+            <span className="muted">
+              {fixed(offset + 1)} to {fixed(last)} of {fixed(page.count)}
+            </span>
+            <button disabled={!offset} onClick={() => setOffset(offset - page.page_size)}>
+              Previous
+            </button>
+            <button disabled={last >= page.count} onClick={() => setOffset(last)}>
+              Next
+            </button>
+          </>
+        )
+      }
+    >
+      <div className="exchange-images">
+        <div className="scrolls">
+          <table>
+            <thead>
+              <tr>
+                <th>Image</th>
+                <th>Subject</th>
+                <th className="number">Points</th>
+              </tr>
+            </thead>
+            <tbody>
+              {page.images.map((row) => (
+                <tr key={row.key} data-chosen={row === chosen}>
+                  <td>
+                    <button aria-pressed={row === chosen} onClick={() => choose(row.key)}>
+                      {row.name}
+                    </button>{" "}
+                    <Outcome row={row} />
+                  </td>
+                  <td>{row.subject || <Badge tone="warn">None</Badge>}</td>
+                  <td className="number">
+                    {row.points_refused ? (
+                      <Badge tone="bad">Not read</Badge>
+                    ) : (
+                      fixed(row.cones === null ? null : row.cones + (row.rods ?? 0))
+                    )}
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+        {chosen && (
+          <div className="stack" key={chosen.key}>
+            {chosen.has_picture && (
+              <Overlay importId={transfer.id} row={chosen} stamp={dataUpdatedAt} />
+            )}
+            <Details
+              row={chosen}
+              choices={choosing.choices}
+              onChange={(changes) => {
+                choose(chosen.key);
+                choosing.onChange(changes);
+              }}
+            />
+          </div>
+        )}
+      </div>
+    </Card>
+  );
+}
+
+function Outcome({ row }: { row: Row }) {
+  if (row.outcome === "unchanged") return <Badge>Already there</Badge>;
+  if (row.outcome === "updated") return <Badge tone="info">Update</Badge>;
+  return row.notes.length > 0 && <Badge tone="warn">Note</Badge>;
+}
+
+function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
+  const facts = {
+    Image: `${row.width} × ${row.height} px, ${row.channels.join(" + ")}`,
+    Scale: row.um_per_px
+      ? `${fixed(row.um_per_px, 4)} µm per pixel`
+      : "None: results will be in pixels",
+    "Eye and visit": [row.eye, row.visit].filter(Boolean).join(", "),
+    Position: row.position,
+    Points: row.tool && [row.tool, ...row.point_files].join(": "),
+  };
+  const convention = choices.convention_of[row.key] ?? (row.points_refused ? "" : row.convention);
+  return (
+    <>
+      {row.notes.map((note) => (
+        <Notice tone="warn" key={note}>
+          {note}
+        </Notice>
+      ))}
+      <div className="exchange-choices">
+        {row.convention && row.point_files.length > 0 && (
+          <Field label="Convention of this image">
+            <Select
+              options={convention ? CONVENTIONS : { "": "Choose…", ...CONVENTIONS }}
+              value={convention ?? ""}
+              onChange={(to) =>
+                onChange({ convention_of: { ...choices.convention_of, [row.key]: to } })
+              }
+            />
+          </Field>
+        )}
+        {!row.subject_is_fixed && (
+          <Field label="Subject of this image">
+            <Typed
+              placeholder={row.subject}
+              value={choices.subject_of[row.key] ?? ""}
+              onChange={(to) => onChange({ subject_of: { ...choices.subject_of, [row.key]: to } })}
+            />
+          </Field>
+        )}
+      </div>
+      <dl className="exchange-facts">
+        {Object.entries(facts).flatMap(([name, value]) =>
+          value ? [<dt key={name}>{name}</dt>, <dd key={`${name} is`}>{value}</dd>] : [],
+        )}
+      </dl>
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+from collections import Counter
+
+from backend.imaging.models import Image
+from tests.lab_files import image
+
+
+def splits(project):
+    return dict(project.subjects.values_list("code", "split"))
+
+
+def test_subjects_split_70_30_whether_they_come_together_or_one_by_one(desk, other_desk):
+    files = {f"JC_{n:04}.tif": image(n) for n in range(10)}
+    desk.take_in(files)
+    for name, content in files.items():
+        other_desk.take_in({name: content})
+    for project in (desk.project, other_desk.project):
+        assert Counter(splits(project).values()) == {"train": 7, "test": 3}
+
+
+def test_two_labelled_subjects_give_one_to_train_on_and_one_to_test_on(desk):
+    files = {f"JC_{n:04}.tif": image(n) for n in range(10)}
+    desk.take_in(files | {"JC_0004.csv": "4,8\n", "JC_0007.csv": "4,8\n"})
+    assert {splits(desk.project)[code] for code in ("JC_0004", "JC_0007")} == {"train", "test"}
+
+
+def test_a_subject_cannot_enter_both_splits(desk):
+    desk.take_in({"JC_0002_OD.tif": image()}, split="train")
+    summary = desk.take_in({"jc_0002_OS.tif": image(1), "JC_0003.tif": image(2)}, split="test")
+    assert "JC_0002: is already a training subject" in summary["remarks"][0]["message"]
+    assert splits(desk.project) == {"JC_0002": "train", "JC_0003": "test"}
+    assert Image.objects.count() == 2
+
+
+def test_images_wait_until_they_have_a_subject(desk):
+    files = {"Zoë/roi 1.tif": image(), "Al/roi 1.tif": image(1), "Al/roi 1_coords.csv": "4,8\n"}
+    assert desk.preview(files)["without_subject"] == 2
+    assert desk.confirm().status_code == 409
+    desk.take_in(None, subject_from="folder")
+    found = Image.objects.values_list("batch__subject__code", "status")
+    assert dict(found) == {"Zoë": "unlabelled", "Al": "checked"}
+
+
+def test_a_sheet_gives_subject_visit_and_split_and_the_leads_word_overrides_it(desk):
+    sheet = "image;subject;visit;split\na.tif;P1;baseline;test\nb.tif;P1;year 1;test\nc.tif;P2;;\n"
+    desk.preview({"a.tif": image(), "b.tif": image(1), "c.tif": image(2), "sheet.csv": sheet})
+    desk.take_in(None, subject_of={desk.rows()[2]["key"]: "P3"})
+    found = Image.objects.order_by("name").values_list("batch__subject__code", "batch__label")
+    assert list(found) == [("P1", "baseline"), ("P1", "year 1"), ("P3", "")]
+    assert splits(desk.project) == {"P1": "test", "P3": "train"}

@@ -1,0 +1,96 @@
+"""Point lists as people save them."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from ml.errors import InputError
+from ml.formats.read import read_marks
+from ml.formats.safe_csv import csv_text
+from ml.formats.tables import read_text
+from tests.lab_files import write
+
+
+def workbook(rows):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def written(tmp_path, content, name="a.csv"):
+    return read_marks(write(tmp_path, {name: content}))[0].written.xy.tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "12.5,30.25\n1004,8\n",
+        "12,5;30,25\r\n1004;8\r\n",
+        "12,5\t30,25\n1004\t8",
+        "12,5 30,25\n1004 8\n",
+        '"12,5","30,25"\n1004,8\n',
+        "12.5, 30.25,,\r,,,\r\r1004 , 8,,\r",
+        "\ufeff12.5,30.25\n1004,8\n",
+        "12.5\t30.25\n1004\t8\n".encode("utf-16"),
+        "Zäpfchen, links; 0,45 µm\n\n12.5,30.25\n1004,8\n".encode("cp1252"),
+        "sep=;\nCones of visit 1\n;;\nX;Y;KIND\n12,5;30,25;Cone\n1.004;8;CONE\n",
+        'x,y,kind\n12.5,30.25,cone\nx,y,kind\n"1,004",8,cone\n',
+        ",,\n,Y (px),X (px)\n,30.25,12.5\n,8,1004\n",
+    ],
+)
+def test_however_a_list_is_saved_it_gives_the_same_points(tmp_path, content):
+    assert written(tmp_path, content) == [[12.5, 30.25], [1004, 8]]
+
+
+def test_a_workbook_gives_the_same_points(tmp_path):
+    content = workbook([["Cones"], [], ["x", "y"], [12.5, 30.25]])
+    assert written(tmp_path, content, "a.xlsx") == [[12.5, 30.25]]
+
+
+def test_three_decimals_after_a_comma_are_not_thousands(tmp_path):
+    assert written(tmp_path, " \tX\tY\n1\t12,500\t30,250\n") == [[12.5, 30.25]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("12,5,30,25\n", "line 1: .*“12,5,30,25” is ambiguous: a comma may be a decimal mark"),
+        ("4,8\n12,5,30\n", "line 2: .*ambiguous"),
+        ("x,y\n12,5,30,25\n", "line 2: .*ambiguous"),
+        ("1.234;8\n", "line 1: “1.234” is ambiguous"),
+        ("1,2.5,3.5\n", "line 1: has more than two columns"),
+        ("4,8\nNaN,9\n", "line 2: x is NaN"),
+        ("4,8\n5,\n", "line 2: y is missing"),
+        ("4,8\nfive,9\n", "line 2: x is “five”, which is not a number"),
+        ("x,y,kind\n4,8,vessel\n", "line 2: the kind “vessel” is not cone or rod"),
+        ("x (µm),y (µm)\n4,8\n", "line 1: the columns must be called x and y, and hold pixels"),
+        ("", "is empty"),
+        (b"\x00\x01\x02", "is not a text file"),
+    ],
+)
+def test_an_ambiguous_or_faulty_list_is_named_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=f"^a.csv: {cause}"):
+        written(tmp_path, content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["José,0.45\n", "id;µm\nMüller_Ø1;0,45\n", "a,2°\n", "é\n"])
+def test_accents_survive_every_usual_encoding(tmp_path, text, encoding):
+    assert read_text(write(tmp_path, {"a.csv": text.encode(encoding)})) == text
+
+
+def test_users_text_is_never_a_formula_but_numbers_stay_numbers():
+    text = csv_text([["=1+1", "@a", "-2+3", 'a,"b"\nc', -2.5, None, float("nan")]])
+    assert next(csv.reader(io.StringIO(text))) == [
+        "'=1+1",
+        "'@a",
+        "'-2+3",
+        'a,"b"\nc',
+        "-2.5",
+        "",
+        "",
+    ]

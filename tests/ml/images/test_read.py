@@ -1,0 +1,128 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from ml.errors import InputError
+from ml.folders import find_images
+from ml.images.read import read_header, read_image, read_with_notes
+from tests.lab_files import pixels, tiff, write
+from tests.requirements import real_data
+
+GREY = pixels()
+RGBA = np.dstack([GREY, GREY, GREY, np.full_like(GREY, 255)])
+
+
+def by_pillow(array, kind, mode=None, **options):
+    buffer = io.BytesIO()
+    picture = PIL.Image.fromarray(array)
+    (picture.convert(mode) if mode else picture).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def read(content, page=None):
+    return read_image(io.BytesIO(content), page)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "uint32", "float32", "float64"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"compression": "lzw"}, {"bigtiff": True}, {"byteorder": ">"}, {"tile": (16, 16)}],
+)
+def test_a_tiff_gives_its_values_as_stored(dtype, options):
+    stored = pixels(dtype=dtype)
+    found = read(tiff(stored, **options))
+    assert found.dtype == stored.dtype
+    np.testing.assert_array_equal(found, stored)
+
+
+GREY_FILES = {
+    "RGB TIFF": tiff(RGBA[..., :3]),
+    "RGBA TIFF": tiff(RGBA),
+    "planar RGB TIFF": tiff(np.stack([GREY] * 3), photometric="rgb", planarconfig="separate"),
+    "white-is-zero TIFF": tiff(255 - GREY, photometric="miniswhite"),
+    "TIFF with a grey table": by_pillow(GREY, "TIFF", "P"),
+    "TIFF with an orientation": tiff(GREY, extratags=[(274, "H", 1, 6, True)]),
+    "PNG": by_pillow(GREY, "PNG"),
+    "PNG with a palette": by_pillow(GREY, "PNG", "P"),
+    "PNG with transparency": by_pillow(GREY, "PNG", "LA"),
+    "RGBA PNG": by_pillow(RGBA, "PNG"),
+    "BMP": by_pillow(GREY, "BMP"),
+    "RGB BMP": by_pillow(GREY, "BMP", "RGB"),
+}
+
+
+@pytest.mark.parametrize("kind", GREY_FILES)
+def test_a_grey_image_is_the_same_however_it_was_saved(kind):
+    np.testing.assert_array_equal(read(GREY_FILES[kind]), GREY)
+
+
+def test_a_png_keeps_sixteen_bits():
+    deep = GREY.astype(np.uint16) * 300
+    np.testing.assert_array_equal(read(by_pillow(deep, "PNG")), deep)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_an_exif_orientation_moves_no_pixel(kind):
+    spot, exif = np.zeros((30, 50), np.uint8), PIL.Image.Exif()
+    spot[7, 3], exif[274] = 255, 6
+    found = read(by_pillow(spot, kind, exif=exif, quality=100))
+    assert found.shape == (30, 50)
+    assert np.unravel_index(found.argmax(), found.shape) == (7, 3)
+
+
+def test_several_pages_need_a_choice():
+    stack = tiff(np.stack([GREY, GREY + 1]), photometric="minisblack")
+    with pytest.raises(InputError, match="has 2 pages"):
+        read(stack)
+    np.testing.assert_array_equal(read(stack, page=1), GREY + 1)
+
+
+def test_nan_pixels_become_padding_and_are_counted():
+    stored = pixels(dtype=np.float32)
+    stored[:2] = np.nan
+    found, notes = read_with_notes(io.BytesIO(tiff(stored)))
+    assert (found[:2] == 0).all()
+    np.testing.assert_array_equal(found[2:], stored[2:])
+    assert notes[0].startswith("100 pixels are NaN")
+
+
+def test_imagej_calibration_is_read_but_a_printing_resolution_is_not():
+    calibrated = tiff(GREY, imagej=True, resolution=(2, 2), metadata={"unit": "micron"})
+    assert read_header(io.BytesIO(calibrated)).um_per_px == 0.5
+    assert read_header(io.BytesIO(tiff(GREY, resolution=(72, 72)))).um_per_px is None
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG", "BMP"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
+def test_a_truncated_image_is_named_with_its_cause(tmp_path, kind, share):
+    whole = by_pillow(pixels(shape=(100, 100)), kind)
+    path = write(tmp_path, {"cut.tif": whole[: int(len(whole) * share)]})
+    with pytest.raises(InputError, match=r"^cut\.tif: .*(truncated|empty)"):
+        read_image(path)
+
+
+def png_claiming(width, height):
+    content = bytearray(by_pillow(GREY, "PNG"))
+    content[16:24] = struct.pack(">II", width, height)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    return io.BytesIO(content)
+
+
+def test_the_pixel_limit_lies_above_a_montage_and_is_checked_before_decoding():
+    assert read_header(png_claiming(20_000, 20_000)).shapes == ((20_000, 20_000),)
+    with pytest.raises(InputError, match="100,000 x 100,000 px, over the limit"):
+        read_image(png_claiming(100_000, 100_000))
+
+
+@pytest.mark.parametrize(
+    "folder", ["multimodal", "sixteen-bit", "padded-fovea", "conemapper", "nei-split", "rgba"]
+)
+def test_other_labs_images_are_read(folder):
+    for path in find_images(real_data(folder)):
+        found = read_image(path)
+        assert found.ndim == 2
+        assert found.std() > 5

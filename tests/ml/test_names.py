@@ -1,0 +1,51 @@
+from datetime import date
+
+import pytest
+
+from ml.names import Position, parse_name
+
+
+@pytest.mark.parametrize(
+    ("name", "position"),
+    [
+        ("a_cropped_5_1.25e+03um T178um S.tif", Position("um", 1250, 178)),
+        ("a_3N_65.6um N540um I.tif", Position("um", -65.6, -540)),
+        ("a_5_800um T.tif", Position("um", 800, 0)),
+        ("a_2p5degS_confocal.png", Position("deg", 0, 2.5)),
+        ("JC_0002_BL_0.08_aligned.tif", None),
+        ("a_790nm_100um_square.tif", None),
+    ],
+)
+def test_positions(name, position):
+    assert parse_name(name).position == position
+
+
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [
+        ("JC_0002_BL_0.08.tif", "JC_0002"),
+        ("ad_10253 left.TIF", "AD_10253"),
+        ("IMG_0001.jpg", None),
+        ("sumnorm_20053R_V002.tif", None),
+        ("2036L_split_0064.tif", None),
+    ],
+)
+def test_only_a_name_that_starts_like_a_subject_gives_one(name, subject):
+    assert parse_name(name).subject == subject
+
+
+def test_channels_share_a_name_whatever_the_order_of_eye_and_modality():
+    names = [
+        "JC_0002_20150302_OS_confocal_0040_m1.tif",
+        "JC_0002_20150302_OS__split_det__0040_m2.tif",
+        "JC_0002_20150302_avg_OS_0040_m3.tif",
+    ]
+    facts = [parse_name(name) for name in names]
+    assert [each.modality for each in facts] == ["confocal", "split", "dark-field"]
+    assert {(each.channel_free, each.eye, each.visit) for each in facts} == {
+        ("JC_0002_20150302_OS_0040", "OS", date(2015, 3, 2))
+    }
+
+
+def test_an_averaged_confocal_image_is_confocal():
+    assert parse_name("JC_0002_avg_confocal.tif").modality == "confocal"

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from backend.annotations.drafts import draft_marks
+from backend.annotations.proposals import record_proposal
+from ml.points import Kind, Points, Source
+from ml.simulator import simulate_cones
+from tests.browser.editor_driver import EditorDriver
+from tests.factories import make_image
+
+
+class Grading(EditorDriver):
+    """An open editor, with the image's true points and what the server holds."""
+
+    def __init__(self, page, image):
+        page.goto(f"/projects/{image.project_id}/images/{image.pk}")
+        super().__init__(page)
+        self.image = image
+
+    def saved(self):
+        self.expect_saved()
+        return draft_marks(self.image.drafts.get())
+
+    def cone_near(self, xy):
+        return nearest(self.image.sample.points.of_kind(Kind.CONE).xy, xy)
+
+    def distance_to_mark(self, xy):
+        return np.hypot(*(nearest(self.saved().points.xy, xy) - xy))
+
+
+def nearest(points_xy, xy):
+    return points_xy[np.hypot(*(points_xy - xy).T).argmin()]
+
+
+def propose(image, *, without=(), extra=(), near_misses=None, kind=Kind.CONE):
+    """Proposes the true points of a kind, less those nearest to some places, and some more."""
+    xy = image.sample.points.of_kind(kind).xy
+    for place in without:
+        xy = xy[(xy != nearest(xy, place)).any(axis=1)]
+    points = Points.at([*xy, *extra], source=Source.CLASSICAL, score=1, kind=kind)
+    record_proposal(
+        image=image, points=points, kinds=[kind], origin="classical", near_misses=near_misses
+    )
+    return points
+
+
+@pytest.fixture
+def image(server, project):
+    """150 px of simulated cones, about 10 px apart."""
+    return make_image(project, sample=simulate_cones(eccentricity_deg=1, seed=3), um_per_px=0.45)
+
+
+@pytest.fixture
+def grade(page_for, grader):
+    return lambda image, user=grader: Grading(page_for(user), image)

@@ -78,20 +78,23 @@ def confocal(
 ) -> NDArray[np.uint8]:
     """Each cell guides light back as a spot, over a haze of scattered light."""
     cones, rods = mosaic[Kind.CONE], mosaic[Kind.ROD]
+    spot = _spot(rng)
     # Rods near the fovea are too thin to return much light.
     rod_light = rng.lognormal(0, 0.8 * eye.reflectance_spread, len(rods.xy_um)) * np.interp(
         rods.eccentricity_deg, (1, 3), (0.2, 0.7)
     )
-    spots = canvas.paint(rods.xy_um, _spot_um(eye, 0.1 * rods.diameter_um), rod_light, _spot)
-    spots += _cone_light(eye, cones, canvas, rng)
+    spots = canvas.paint(rods.xy_um, _spot_um(eye, 0.1 * rods.diameter_um), rod_light, spot)
+    spots += _cone_light(eye, cones, spot, canvas, rng)
 
     inner_segments = canvas.paint(cones.xy_um, cones.diameter_um / 2, 1.0, _disc).clip(0, 1)
     speckle = np.exp(0.35 * canvas.clouds(0.7, rng))
-    haze = (0.1 + 0.4 * canvas.blur(spots, 2.5)) * speckle * (1 - 0.35 * inner_segments)
-    light = (spots + haze) * shadows * np.exp(0.2 * canvas.clouds(9, rng))
+    haze = (0.07 + 0.3 * canvas.blur(spots, 2.5)) * speckle * (1 - 0.35 * inner_segments)
+    # Interference between neighbours leaves no spot quite round.
+    spots *= np.exp(0.1 * canvas.clouds(0.8, rng))
+    light = (spots + haze) * shadows * np.exp(0.17 * canvas.clouds(9, rng))
     light *= rng.uniform(115, 150) / np.percentile(light, 99)
     # Photon noise, lightly smoothed as registering and averaging frames does.
-    light += 0.25 * eye.noise * np.sqrt(light + 10) * canvas.clouds(0.2, rng)
+    light += 0.2 * eye.noise * np.sqrt(light + 10) * canvas.clouds(0.2, rng)
     return _eight_bit(light + 3)
 
 
@@ -107,30 +110,32 @@ def split_detector(
     for cells in mosaic.values():
         # Contrast falls with size, so that rods and foveal cones are all but invisible.
         contrast = np.interp(cells.diameter_um, (2, 4, 7), (0.15, 0.6, 1.0))
-        contrast *= rng.lognormal(0, 0.3, len(contrast))
+        contrast *= rng.lognormal(0, 0.22, len(contrast))
         relief += canvas.paint(cells.xy_um, cells.diameter_um / 2, contrast, _lens)
-    relief = canvas.blur(relief, 1.3 * eye.blur_um) * np.sqrt(shadows)
-    relief *= 40 * eye.split_contrast * np.exp(0.2 * canvas.clouds(12, rng))
+    relief = canvas.blur(relief, 1.5 * eye.blur_um) * np.sqrt(shadows)
+    relief *= 58 * eye.split_contrast * np.exp(0.2 * canvas.clouds(12, rng))
     vessel_walls = 120 * np.gradient(shadows, canvas.um_per_px, axis=1)
-    inner_retina = 13 * canvas.clouds(9, rng, tall=1.5) + 6 * canvas.clouds(1.8, rng, tall=1.8)
-    grain = eye.noise * (3.5 * canvas.clouds(0.7, rng, tall=1.3) + 3.5 * canvas.clouds(0.25, rng))
+    inner_retina = 15 * canvas.clouds(8, rng, tall=1.5) + 9 * canvas.clouds(1.6, rng, tall=1.8)
+    grain = eye.noise * (7 * canvas.clouds(0.85, rng, tall=1.2) + 2 * canvas.clouds(0.25, rng))
     return _eight_bit(126 + relief + vessel_walls + inner_retina + grain)
 
 
-def _cone_light(eye: Eye, cones: Cells, canvas: Canvas, rng: np.random.Generator) -> Floats:
+def _cone_light(
+    eye: Eye, cones: Cells, spot: Profile, canvas: Canvas, rng: np.random.Generator
+) -> Floats:
     count = len(cones.xy_um)
     light = rng.lognormal(0, eye.reflectance_spread, count)
     # A few healthy cones are dim at any one time. In achromatopsia nearly all are dark.
     dim = rng.random(count) < (1.0 if eye.achromatopsia else 0.015)
     light[dim] *= 0.03 if eye.achromatopsia else 0.25
     # A wide cone guides higher modes too, and its spot breaks into two uneven lobes.
-    spread_um = np.interp(cones.diameter_um, (4.5, 7.5), (0, 1.0)) * rng.random(count)
+    spread_um = np.interp(cones.diameter_um, (2, 4.5, 7.5), (0.3, 0.6, 1.1)) * rng.random(count)
     angle = rng.uniform(0, 2 * np.pi, count)
     lobe_um = spread_um[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
     share = rng.uniform(0.3, 0.7, count)
-    radius_um = _spot_um(eye, np.minimum(0.15 * cones.diameter_um, 0.75))
-    return canvas.paint(cones.xy_um + lobe_um, radius_um, light * share, _spot) + canvas.paint(
-        cones.xy_um - lobe_um, radius_um, light * (1 - share), _spot
+    radius_um = _spot_um(eye, np.minimum(0.17 * cones.diameter_um, 0.75))
+    return canvas.paint(cones.xy_um + lobe_um, radius_um, light * share, spot) + canvas.paint(
+        cones.xy_um - lobe_um, radius_um, light * (1 - share), spot
     )
 
 
@@ -139,8 +144,15 @@ def _spot_um(eye: Eye, sigma_um: Floats) -> Floats:
     return 2 * np.hypot(sigma_um, eye.blur_um)
 
 
-def _spot(x: Floats, y: Floats) -> Floats:
-    return np.exp(-2 * x**2) * np.exp(-2 * y**2)
+def _spot(rng: np.random.Generator) -> Profile:
+    """A Gaussian, drawn out one way by the astigmatism that the mirror has left."""
+    stretch, angle = rng.uniform(1, 1.2), rng.uniform(0, np.pi)
+
+    def profile(x: Floats, y: Floats) -> Floats:
+        along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+        return np.exp(-2 * ((along / stretch) ** 2 + across**2))
+
+    return profile
 
 
 def _disc(x: Floats, y: Floats) -> Floats:

@@ -6,6 +6,7 @@ one key puts it right. Only the scored part of an image counts, for places as fo
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,10 @@ from scipy.spatial import KDTree
 
 from benchmarks.cunefare import FOLDERS, load
 from benchmarks.markdown import print_table
+from benchmarks.models import starter
 from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
-from ml.detection.load import load_detector
-from ml.detection.starters import starter_path
 from ml.doubt import Place, doubtful_places
 from ml.points import Kind, Points
 from ml.samples import LabelledImage, Modality
@@ -50,9 +50,24 @@ def _xy(places: Sequence[Place]) -> NDArray[np.float64]:
     return np.reshape([(place.x, place.y) for place in places], (-1, 2))
 
 
+@dataclass(frozen=True)
+class Walk:
+    """From each share of the places to a share of the errors."""
+
+    errors: int
+    shown: dict[float, float]
+    mended: dict[float, float]
+    by_chance: dict[float, float]
+
+    @property
+    def cells(self) -> list[str]:
+        parts = (self.shown, self.mended, self.by_chance)
+        return [str(self.errors), *(f"{one:.0%}" for part in parts for one in part.values())]
+
+
 def measure(
     images: Sequence[LabelledImage], detections: Sequence[Detection], card: ModelCard | None
-) -> list[str]:
+) -> Walk:
     total, tallies = 0, np.zeros((len(SHARES), 3))
     random = np.random.default_rng(0)
     for image, detection in zip(images, detections, strict=True):
@@ -69,7 +84,7 @@ def measure(
                 errors.mended(places),
                 errors.shown(shuffled[:first]),
             )
-    return [str(total), *(f"{share:.0%}" for share in (tallies / total).T.ravel())]
+    return Walk(total, *(dict(zip(SHARES, one, strict=True)) for one in (tallies / total).T))
 
 
 HEADING = [
@@ -79,12 +94,12 @@ HEADING = [
 
 
 def rows(modality: Modality) -> Iterator[list[str]]:
-    images, starter = load(modality, "validation"), load_detector(starter_path(modality))
-    proposed = [starter.detect(image.channels) for image in images]
-    yield ["Starter model", *measure(images, proposed, starter.card)]
-    yield ["Starter model, geometry alone", *measure(images, proposed, None)]
+    images, model = load(modality, "validation"), starter(modality)
+    proposed = [model.detect(image.channels) for image in images]
+    yield ["Starter model", *measure(images, proposed, model.card).cells]
+    yield ["Starter model, geometry alone", *measure(images, proposed, None).cells]
     proposed = [ClassicalDetector().detect(image.channels) for image in images]
-    yield ["Classical detector, geometry alone", *measure(images, proposed, None)]
+    yield ["Classical detector, geometry alone", *measure(images, proposed, None).cells]
 
 
 if __name__ == "__main__":

@@ -60,4 +60,6 @@ if __name__ == "__main__":
     for why in Why:
         these = everything["why"] == why
         print(why.name, regression(everything[these], wrong[these]))
-    print_table(["With the present weights", *HEADING], ([n, *measure(*f)] for n, *f in halves))
+    print_table(
+        ["With the present weights", *HEADING], ([n, *measure(*f).cells] for n, *f in halves)
+    )

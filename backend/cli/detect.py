@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,7 @@ from ml.samples import Modality
 
 CLASSICAL = "classical"
 PATH = click.Path(path_type=Path)
+_SCORED = re.compile(r",\d\.\d{4}$")
 
 
 @dataclass(frozen=True)
@@ -112,15 +114,19 @@ def _destination(file: Path, out: Path) -> Path:
 
 
 def _check_destinations(files: Sequence[Path], out: Path) -> None:
-    header = coneloop_csv(Points.empty()).encode().strip()
     taken: dict[str, Path] = {}
     for file in files:
         destination = _destination(file, out)
         if (other := taken.setdefault(name_key(file.stem), file)) != file:
             raise InputError(f"{file}: would share {destination.name} with {other}; do them apart")
-        if destination.exists():
-            with destination.open("rb") as existing:
-                if existing.readline().strip() != header:
-                    raise InputError(
-                        f"{destination}: exists, and may hold someone's marks; choose another --out"
-                    )
+        if destination.exists() and not _holds_detections(destination):
+            raise InputError(
+                f"{destination}: exists, and may hold someone's marks; choose another --out"
+            )
+
+
+def _holds_detections(path: Path) -> bool:
+    """Checked marks have the same columns, but a point that a person placed has no score."""
+    with path.open(encoding="latin-1") as rows:
+        is_ours = rows.readline() == coneloop_csv(Points.empty())
+        return is_ours and all(_SCORED.search(row) for row in rows)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks import cunefare
+from benchmarks.detection import scores
 from benchmarks.markdown import print_table
 from benchmarks.models import trained
 from benchmarks.peers.protocol import WORK
@@ -31,12 +32,12 @@ def peer_scores(peer: str) -> list[Score]:
 
 
 def own_scores(detector: Detector) -> list[Score]:
-    return scored([detector.detect(image.channels).points for image in validation()])
+    return scores(detector, validation())
 
 
-def figures(scores: list[Score]) -> list[str]:
-    summary = summarise(scores)
-    interval = f1_interval(scores, [image.subject for image in validation()]) or ()
+def figures(each: list[Score]) -> list[str]:
+    summary = summarise(each)
+    interval = f1_interval(each, [image.subject for image in validation()]) or ()
     return [
         *(f"{rate:.4f}" for rate in (summary.recall, summary.precision, summary.f1)),
         " to ".join(f"{end:.4f}" for end in interval),
@@ -46,7 +47,8 @@ def figures(scores: list[Score]) -> list[str]:
 
 
 def own_figures(attention: str, readout: str) -> list[str]:
-    name = f"confocal-attention-{attention}"
+    # With attention, it is the model that benchmarks.detection trains from scratch.
+    name = "confocal" if attention == "on" else "confocal-without-attention"
     training = cunefare.load(Modality.CONFOCAL, "training")
     card = trained(name, training, options={"attention": attention}).card
     weights = read_weights(cunefare.WORK / "models" / f"{name}.safetensors")

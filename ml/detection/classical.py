@@ -1,29 +1,33 @@
 """Detection with no training, after Li and Roorda (2007): low-pass filter, maxima, merging.
 
-Every length is a multiple of the spacing that each tile's own spectrum shows.
+Every length is a multiple of the spacing that the image's spectrum shows around each tile.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from ml.detection.card import ModelCard
-from ml.detection.intensity import Plane, has_structure, standardise, without_padding
+from ml.detection.intensity import Plane, blurred, evened, flattened, has_structure, without_padding
 from ml.detection.interface import Detection, detection_from
 from ml.detection.peaks import find_peaks, values_at
-from ml.detection.tiling import distinct, origin, tiles
+from ml.detection.ring import spacings_px
+from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Kind, Points, Source
 from ml.samples import Channels, Modality, shape_of
 
-_TILE_PX, _MARGIN_PX = 320, 48
-_SPACING_RANGE_PX = (3.5, 64.0)
+_TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
 # In a pair, the smallest cones that split detection shows better than confocal does.
 _RESOLVED_IN_SPLIT = 1.35
+P = dict(a=0.11, b=0.18, u=0.06, r=0.5, sa=0.17, sy=0.17, sb=0.5, su=0.6, sr=0.55)
+
+# Points, and the radius within which two of them are one cell.
+Found = tuple[Points, float]
 
 
 class ClassicalDetector:
@@ -40,54 +44,52 @@ class ClassicalDetector:
     def detect(self, channels: Channels) -> Detection:
         shape = shape_of(channels)
         used = [one for one in self.card.channels if one in channels] or list(channels)
-        polarity = _polarity(channels[Modality.SPLIT]) if Modality.SPLIT in used else 1
-        parts = []
-        for tile in tiles(shape, _TILE_PX):
-            window = tile.window(_MARGIN_PX, shape)
-            planes = {one: without_padding(channels[one][window]) for one in used}
-            for points, radius_px in self._in_tile(planes, polarity):
+        parts = list(tiles(shape, _TILE_PX))
+        spacings = {one: spacings_px(channels[one], parts) for one in used}
+        polarity = 1
+        if Modality.SPLIT in used:
+            polarity = _polarity(channels[Modality.SPLIT], parts, spacings[Modality.SPLIT])
+        found = []
+        for index, tile in enumerate(parts):
+            window, spots, segments = tile.window(_MARGIN_PX, shape), None, None
+            for one in used:
+                plane, spacing_px = without_padding(channels[one][window]), spacings[one][index]
+                if one is Modality.SPLIT:
+                    segments = _inner_segments(plane * polarity, spacing_px)
+                else:
+                    spots = _bright_spots(plane, spacing_px)
+            for points, radius_px in self._combined(spots, segments):
                 points.xy[:] += origin(window)
-                parts.append((points[tile.holds(points.xy, radius_px / 2)], radius_px))
-        return detection_from(distinct(parts), self.card)
+                found.append((points[tile.holds(points.xy, radius_px / 2)], radius_px))
+        return detection_from(distinct(found), self.card)
 
-    def _in_tile(
-        self, planes: dict[Modality, Plane], polarity: int
-    ) -> Iterator[tuple[Points, float]]:
-        split = planes.pop(Modality.SPLIT, None)
-        spots = [_bright_spots(plane) for plane in planes.values()]
-        if split is None:
-            yield spots[0]
+    def _combined(self, spots: Found | None, segments: Found | None) -> Iterator[Found]:
+        if spots is None or segments is None:
+            yield from filter(None, (spots, segments))
             return
-        cones, radius_px = _inner_segments(split * polarity)
-        if not spots:
-            yield cones, radius_px
-        elif not len(cones) or radius_px < _RESOLVED_IN_SPLIT * spots[0][1]:
+        (cones, radius_px), (rods, rod_radius_px) = segments, spots
+        if not len(cones) or radius_px < _RESOLVED_IN_SPLIT * rod_radius_px:
             # Both channels show one mosaic, so there are few rods, and confocal is the sharper.
-            yield spots[0]
-        else:
-            yield cones, radius_px
-            if Kind.ROD in self.card.kinds:
-                rods, rod_radius_px = spots[0]
-                to_cone_px, _ = KDTree(cones[cones.score >= _THRESHOLD].xy).query(rods.xy)
-                rods.kind[:] = Kind.ROD
-                yield rods[to_cone_px > 0.7 * radius_px], rod_radius_px
+            yield spots
+            return
+        to_cone_px, _ = KDTree(cones[cones.score >= _THRESHOLD].xy).query(rods.xy)
+        yield segments
+        if Kind.ROD in self.card.kinds:
+            rods.kind[:] = Kind.ROD
+            yield rods[to_cone_px > 0.7 * radius_px], rod_radius_px
 
 
-def _bright_spots(plane: Plane) -> tuple[Points, float]:
-    values = standardise(plane)
-    spacing_px = _ring_spacing_px(_evened(values, 8))
-    smooth = _blur(values, 0.11 * spacing_px)
+def _bright_spots(plane: Plane, spacing_px: float) -> Found:
+    smooth = blurred(flattened(plane), P["a"] * spacing_px)
     # Curvature rather than height, or a dim cone would be lost on a bright one's flank.
-    response = _evened(smooth - _blur(smooth, 0.18 * spacing_px), spacing_px)
-    return _maxima(response, plane, usual=0.06), 0.5 * spacing_px
+    response = evened(smooth - blurred(smooth, P["b"] * spacing_px), spacing_px)
+    return _maxima(response, plane, usual=P["u"]), P["r"] * spacing_px
 
 
-def _inner_segments(plane: Plane) -> tuple[Points, float]:
+def _inner_segments(plane: Plane, spacing_px: float) -> Found:
     """A cone in split detection runs from dark to bright, so its centre is a peak of the slope."""
-    values = standardise(plane)
-    spacing_px = _ring_spacing_px(_evened(values, 8))
-    response = _evened(_slope(values, spacing_px), 2 * spacing_px)
-    return _maxima(response, plane, usual=0.6), 0.55 * spacing_px
+    response = evened(_slope(plane, spacing_px), 2 * spacing_px)
+    return _maxima(response, plane, usual=P["su"]), P["sr"] * spacing_px
 
 
 def _maxima(response: Plane, plane: Plane, *, usual: float) -> Points:
@@ -97,46 +99,18 @@ def _maxima(response: Plane, plane: Plane, *, usual: float) -> Points:
     return points[values_at(has_structure(plane), xy)]
 
 
-def _polarity(pixels: NDArray[np.generic]) -> int:
+def _polarity(pixels: NDArray[Any], parts: Sequence[Tile], spacings: Sequence[float]) -> int:
     """The slope through a cone is steeper than that between cones, which skews the slopes."""
     skew = 0.0
-    parts = list(tiles((pixels.shape[0], pixels.shape[1]), _TILE_PX))
-    for tile in parts[:: len(parts) // 25 + 1]:
-        values = standardise(
-            without_padding(pixels[tile.top : tile.bottom, tile.left : tile.right])
-        )
-        spacing_px = _ring_spacing_px(_evened(values, 8))
-        skew += float(np.mean(np.clip(_evened(_slope(values, spacing_px), spacing_px), -3, 3) ** 3))
+    for tile, spacing_px in list(zip(parts, spacings, strict=True))[:: len(parts) // 40 + 1]:
+        plane = without_padding(pixels[tile.top : tile.bottom, tile.left : tile.right])
+        skew += float(np.mean(np.clip(evened(_slope(plane, spacing_px), spacing_px), -3, 3) ** 3))
     return 1 if skew >= 0 else -1
 
 
-def _ring_spacing_px(values: Plane) -> float:
-    """From Yellott's ring: the frequency that holds the most power per octave."""
-    height, width = values.shape
-    window = np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]) ** 0.5
-    side = cv2.getOptimalDFTSize(max(height, width, 128))
-    power = np.abs(np.fft.rfft2(values * window, (side, side))) ** 2
-    radius = np.rint(side * np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)))
-    rings = radius.astype(np.intp).ravel()
-    profile = (np.bincount(rings, power.ravel()) / np.bincount(rings))[: side // 2]
-    frequency = np.arange(len(profile)) / side
-    above_noise = profile - np.median(profile[-len(profile) // 5 :])
-    spacings_px = np.geomspace(*_SPACING_RANGE_PX, 100)
-    per_octave = np.interp(1 / spacings_px, frequency, above_noise * frequency**2)
-    return float(spacings_px[np.argmax(gaussian_filter1d(per_octave, 3, mode="constant"))])
-
-
-def _slope(values: Plane, spacing_px: float) -> Plane:
-    smooth = _blur(values, 0.17 * spacing_px)
-    return np.asarray(cv2.Sobel(smooth - _blur(smooth, 0.5 * spacing_px), -1, 1, 0), np.float32)
-
-
-def _evened(values: Plane, sigma_px: float) -> Plane:
-    """Zero mean and unit variance in every neighbourhood."""
-    detail = values - _blur(values, 2 * sigma_px)
-    power = _blur(detail * detail, sigma_px)
-    return detail / np.sqrt(power + 0.01 * power.mean() + 1e-12)
-
-
-def _blur(values: Plane, sigma_px: float) -> Plane:
-    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma_px), np.float32)
+def _slope(plane: Plane, spacing_px: float) -> Plane:
+    smooth = cv2.GaussianBlur(
+        flattened(plane), (0, 0), P["sa"] * spacing_px, None, P["sy"] * spacing_px
+    )
+    detail = smooth - blurred(smooth, P["sb"] * spacing_px)
+    return np.asarray(cv2.Sobel(detail, -1, 1, 0), np.float32)

@@ -11,6 +11,7 @@ Plane = NDArray[np.float32]
 
 _FLAT_PX = 15
 _THINNEST_FRAME_PX = 2
+_ILLUMINATION_PX = 16
 _NOISE_WINDOW_PX = 63
 _NOISE_Z_SCORE = 5.5
 
@@ -49,6 +50,23 @@ def standardise(plane: Plane) -> Plane:
     known = np.isfinite(plane)
     mean, deviation = (value.item() for value in cv2.meanStdDev(plane, mask=known.view(np.uint8)))
     return np.where(known, (plane - mean) / (deviation or 1.0), np.float32(0))
+
+
+def flattened(plane: Plane) -> Plane:
+    """Less its uneven illumination, so that the rim of the padding is no step. NaN becomes 0."""
+    values, known = standardise(plane), np.isfinite(plane).astype(np.float32)
+    total, weight = (blurred(one, _ILLUMINATION_PX) for one in (values, known))
+    return (values - total / np.maximum(weight, 1e-6)) * known
+
+
+def evened(values: Plane, sigma_px: float) -> Plane:
+    """Unit variance in every neighbourhood, for values whose local mean is 0."""
+    power = blurred(values * values, sigma_px)
+    return values / np.sqrt(power + 0.01 * power.mean() + 1e-12)
+
+
+def blurred(values: Plane, sigma_px: float) -> Plane:
+    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma_px), np.float32)
 
 
 def has_structure(plane: Plane) -> NDArray[np.bool_]:

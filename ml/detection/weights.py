@@ -28,7 +28,10 @@ def save_model(path: Path, network: nn.Module, card: ModelCard) -> None:
 
 def read_weights(path: Path) -> dict[str, Tensor]:
     # From bytes, not mapped: the file may then be replaced or deleted while the model is in use.
-    return load(path.read_bytes())
+    try:
+        return load(path.read_bytes())
+    except KeyError as error:
+        raise InputError("its weights are of an unknown number type") from error
 
 
 def fill(network: nn.Module, weights: Mapping[str, Tensor]) -> None:

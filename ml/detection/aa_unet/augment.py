@@ -2,97 +2,124 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ml.detection.aa_unet.batches import Batch
 from ml.detection.aa_unet.contrast import gaussian_matrix, standardised
+from ml.detection.aa_unet.crops import FAR_PX
+from ml.detection.aa_unet.draws import Draws, bell
 from ml.detection.card import ModelCard
 from ml.points import Kind
 from ml.samples import Modality
 
 
-class Dice:
-    """Random numbers, one for each crop and channel."""
-
-    def __init__(self, like: Tensor, seed: int) -> None:
-        self._like = like
-        self._source = torch.Generator(like.device).manual_seed(seed)
-
-    def between(self, low: float, high: float) -> Tensor:
-        shape = (*self._like.shape[:2], 1, 1)
-        unit = torch.rand(shape, generator=self._source, device=self._like.device)
-        return low + (high - low) * unit
-
-    def chance(self, probability: float) -> Tensor:
-        return self.between(0, 1) < probability
-
-    def texture(self, response: Tensor) -> Tensor:
-        """Gaussian noise of unit variance, with this amplitude at each spatial frequency."""
-        white = torch.randn(self._like.shape, generator=self._source, device=self._like.device)
-        shaped = torch.fft.irfft2(torch.fft.rfft2(white) * response)
-        return standardised(shaped, torch.ones_like(shaped))
-
-
 def augment(batch: Batch, card: ModelCard, seed: int) -> None:
-    dice = Dice(batch.pixels, seed)
+    draws = Draws(batch.pixels, seed)
     known = batch.pixels.isfinite()
-    values = standardised(batch.pixels.nan_to_num(0, 0, 0), known.float())
-    side, device = values.shape[-1], values.device
-    frequency = torch.hypot(
-        torch.fft.fftfreq(side, device=device)[:, None], torch.fft.rfftfreq(side, device=device)
-    )
+    weight = known.float()
+    values = standardised(batch.pixels.nan_to_num(0, 0, 0), weight)
     spacing_px = batch.spacing_px.amin(1)[:, None, None, None]
-    reflective = torch.tensor([one is not Modality.SPLIT for one in card.channels], device=device)
-
-    light = (values - values.amin((2, 3), keepdim=True)) * known
-    light = light / light.amax((2, 3), keepdim=True).clamp(min=1e-6)
-    if card.channels == (Modality.CONFOCAL,) and card.kinds == (Kind.CONE,):
-        light = _with_rods(light, batch, dice, frequency)
-    shading = dice.texture(_low_pass(frequency, spacing_px.clamp(max=10) * dice.between(0.5, 2)))
-    light = light * torch.exp(shading * dice.between(0, 0.5) * dice.chance(0.3))
     # Half of the crops keep their sharpness and noise, since most images are good ones.
-    worse = dice.chance(0.5)
-    blur = gaussian_matrix(side, 0.1 + worse * dice.chance(0.6) * dice.between(0, 0.2) * spacing_px)
-    values = torch.where(reflective[:, None, None], _toned(light, dice), values)
-    values = blur @ (values * known) @ blur.mT / (blur @ known.float() @ blur.mT).clamp(min=1e-6)
-    values = standardised(values, known.float())
-    grain = dice.texture(_low_pass(frequency, dice.between(0, 1) * spacing_px.clamp(max=10) / 10))
-    values = values + worse * dice.between(0, 0.7) ** 2 * grain
-    haze = dice.texture(_low_pass(frequency, spacing_px.clamp(max=10) * dice.between(0.6, 2)))
-    values = values + dice.chance(0.25) * dice.between(0, 1.2) * haze
+    worse = draws.chance(0.5)
 
-    empty = dice.chance(0.07)[:, :1]
-    values = torch.where(empty, _without_cells(dice, frequency), values)
-    batch.to_centre_px.masked_fill_(empty[..., None], 1e3)
+    reflective = [one is not Modality.SPLIT for one in card.channels]
+    if any(reflective):
+        light = (values - values.amin((2, 3), keepdim=True)) * weight
+        light = light / light.amax((2, 3), keepdim=True).clamp(min=1e-6)
+        if card.channels == (Modality.CONFOCAL,) and card.kinds == (Kind.CONE,):
+            light = _with_rods(light, batch, draws)
+        shading = draws.clouds(spacing_px * 2 ** draws.between(-1.5, 1))
+        light = light * torch.exp(shading * draws.between(0, 0.6) * draws.chance(0.5) * worse)
+        light = _unresolved(
+            light, weight, batch, draws, worse * draws.between(-0.1, 0.26) * spacing_px
+        )
+        chosen = torch.tensor(reflective, device=values.device)[:, None, None]
+        values = standardised(torch.where(chosen, _toned(light, draws), values), weight)
+
+    values = _with_gaps(values, weight, batch, draws, spacing_px)
+    values = _blurred(values, weight, worse * draws.between(-0.15, 0.12) * spacing_px)
+    grain = draws.clouds(draws.between(-0.03, 0.12) * spacing_px)
+    haze = draws.clouds(spacing_px * 2 ** draws.between(-1, 1))
+    values = values + worse * draws.between(0, 0.8) ** 2 * grain
+    values = values + worse * draws.between(-2, 2).clamp(min=0) * haze
+
+    empty = draws.chance(0.07)[:, :1]
+    values = torch.where(empty, _without_cells(draws), values)
+    batch.to_centre_px.masked_fill_(empty[..., None], FAR_PX)
     batch.pixels = values.masked_fill(~known, torch.nan)
 
 
-def _toned(light: Tensor, dice: Dice) -> Tensor:
+def _toned(light: Tensor, draws: Draws) -> Tensor:
     """Linear, logarithmic, gamma-corrected or saturated, as labs save them."""
-    logarithmic = torch.log(light + 10 ** dice.between(-2.5, -0.5))
-    curved = light.clamp(min=1e-6) ** (2 ** dice.between(-1, 0.6))
-    curved = torch.minimum(curved, dice.between(0.5, 1.5))
-    return torch.where(dice.chance(0.4), light, torch.where(dice.chance(0.4), logarithmic, curved))
+    light = light / light.amax((2, 3), keepdim=True).clamp(min=1e-6)
+    logarithmic = torch.log(light + 10 ** draws.between(-2.5, -0.5))
+    curved = light.clamp(min=1e-6) ** (2 ** draws.between(-1, 0.6))
+    curved = torch.minimum(curved, draws.between(0.5, 1.5))
+    return torch.where(
+        draws.chance(0.4), light, torch.where(draws.chance(0.4), logarithmic, curved)
+    )
 
 
-def _with_rods(light: Tensor, batch: Batch, dice: Dice, frequency: Tensor) -> Tensor:
-    """Narrows the cones and packs a finer mosaic between them, as away from the fovea."""
-    rod_frequency = dice.between(2.4, 4) / batch.spacing_px[..., None, None]
-    ring = torch.exp(-(((frequency / rod_frequency - 1) / 0.2) ** 2).clamp(max=20))
-    rods = (dice.texture(ring) + 0.5).clamp(min=0) * (rod_frequency < 0.45)
-    cone = torch.exp(-((batch.distance_in_spacings / dice.between(0.22, 0.36)) ** 4).clamp(max=20))
-    level = light.mean((2, 3), keepdim=True)
-    between = level * (dice.between(0.2, 0.6) + dice.between(0.1, 0.7) * rods)
+def _unresolved(
+    light: Tensor, weight: Tensor, batch: Batch, draws: Draws, sigma_px: Tensor
+) -> Tensor:
+    """Blurs the light. At the fovea neighbours also interfere, and so merge or cancel."""
+    # A phase that is arbitrary, and the same throughout each cell.
+    pixel = torch.arange(light.shape[-1], device=light.device)
+    dx, dy = batch.to_centre_px[:, :1].unbind(2)
+    phase = (
+        12.99 * (pixel + dx + 0.123).floor() ** 2 + 78.23 * (pixel[:, None] + dy + 0.123).floor()
+    )
+    wave = light.sqrt()
+    coherent = sum(
+        _blurred(wave * part, weight, 1.2 * sigma_px).square()
+        for part in (phase.cos(), phase.sin())
+    )
+    share = draws.between(-0.6, 0.9).clamp(min=0)
+    return (1 - share) * _blurred(light, weight, sigma_px) + share * coherent
+
+
+def _with_rods(light: Tensor, batch: Batch, draws: Draws) -> Tensor:
+    """Narrows the cones and packs smaller spots between them, as away from the fovea."""
+    spacing_px, distance = batch.spacing_px[..., None, None], batch.distance_in_spacings
+    far_out = draws.between(0, 1)
+    pitch_px = spacing_px / (1.9 + 1.6 * far_out)
+    ring = draws.texture(bell((draws.frequency * pitch_px - 1) / 0.15))
+    is_rod = (ring >= functional.max_pool2d(ring, 3, 1, 1)) & (ring > 0)
+    is_rod &= distance > draws.between(0, 0.08) + 0.46 - 0.14 * far_out
+    sigma_px = (pitch_px * draws.between(0.2, 0.3)).clamp(min=0.6)
+    spots = is_rod * torch.exp(0.4 * draws.clouds(0 * pitch_px)) * 2 * torch.pi * sigma_px**2
+    rods = _blurred(spots, torch.ones_like(spots), sigma_px)
+    window = bell(distance / (draws.between(0.22, 0.4) - 0.1 * far_out))
+    core = (distance < 0.2).float()
+    cone_level = (light * core).sum((2, 3), keepdim=True) / (core.sum((2, 3), keepdim=True) + 1)
+    rod_level = draws.between(0.1, 0.6) * (1 + far_out)
+    mixed = light * window + cone_level * (draws.between(0.05, 0.3) + rod_level * rods)
     # Beyond the marks, the real cones must stay.
-    marked = batch.graded.float().mean((2, 3), keepdim=True) > 0.7
-    return torch.where(dice.chance(0.15) & marked, torch.lerp(between, light, cone), light)
+    marked = (batch.graded | batch.pixels.isnan()).float().mean((2, 3), keepdim=True) > 0.9
+    return torch.where(draws.chance(0.22) & marked, mixed, light)
 
 
-def _without_cells(dice: Dice, frequency: Tensor) -> Tensor:
+def _with_gaps(
+    values: Tensor, weight: Tensor, batch: Batch, draws: Draws, spacing_px: Tensor
+) -> Tensor:
+    """Wipes the cells from patches of a few crops, as a vessel or a lesion does."""
+    depth = draws.clouds(1.3 * spacing_px)[:, :1] - draws.between(-0.3, 0.8)[:, :1]
+    depth = depth.masked_fill(~draws.chance(0.08)[:, :1], -1)
+    bare = _blurred(values, weight, 0.8 * spacing_px)
+    bare = bare + draws.between(0.02, 0.2) * draws.clouds(draws.between(0, 0.3) * spacing_px)
+    batch.to_centre_px.masked_fill_(depth[:, None] > 0.2, FAR_PX)
+    batch.graded &= (depth < -0.2) | (depth > 0.2)
+    return torch.lerp(values, bare, (0.5 + depth / 0.4).clamp(0, 1))
+
+
+def _without_cells(draws: Draws) -> Tensor:
     """A network that has seen only mosaics finds cones in noise."""
-    cloud = (frequency + 0.01) ** -(dice.between(0, 1.5) * dice.chance(0.5))
-    noise = dice.texture(cloud * _low_pass(frequency, dice.between(0, 1.7) ** 2))
-    return torch.where(dice.chance(0.3), torch.exp(0.5 * noise), noise)
+    slope = (draws.frequency + 0.01) ** -(draws.between(0, 1.7) * draws.chance(0.6))
+    noise = draws.texture(slope * draws.low_pass(draws.between(0, 1.7) ** 2))
+    return torch.where(draws.chance(0.3), torch.exp(0.5 * noise), noise)
 
 
-def _low_pass(frequency: Tensor, sigma_px: Tensor) -> Tensor:
-    return torch.exp(-(2 * (torch.pi * sigma_px * frequency) ** 2).clamp(max=20))
+def _blurred(values: Tensor, weight: Tensor, sigma_px: Tensor) -> Tensor:
+    blur = gaussian_matrix(values.shape[-1], sigma_px.clamp(min=0.1))
+    return blur @ (values * weight) @ blur.mT / (blur @ weight @ blur.mT).clamp(min=1e-6)

@@ -23,7 +23,7 @@ _CENTRE = (CROP_PX - 1) / 2
 _GRID = np.stack(np.meshgrid(np.arange(CROP_PX), np.arange(CROP_PX)), axis=-1).astype(np.float32)
 # Marks this far beyond the crop still shape the cells inside it.
 _APRON_PX = 10
-_FAR_PX = 1000.0
+FAR_PX = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Cropper:
         """At any scale: mostly ones that the gauge must name, and some too fine or too coarse."""
         lesson, place = self._somewhere(rng)
         spacings_px = self._spacings_px(lesson, place)
-        octave = rng.uniform(1.6, 3.9) if rng.random() < 0.7 else rng.uniform(0.3, 5.5)
+        octave = rng.uniform(1.6, 4.3) if rng.random() < 0.7 else rng.uniform(0.3, 5.5)
         zoom = 2**octave / spacings_px[0]
         return self._cut(rng, lesson, place, zoom, spacings_px, mirrored=rng.random() < 0.8)
 
@@ -162,7 +162,7 @@ def _to_centre_px(
         xy = (near - place) @ np.linalg.inv(to_image).T + _CENTRE
         xy = xy[(np.abs(xy - _CENTRE) < side / 2 - 1).all(axis=1)]
     if not len(xy):
-        return np.full((2, CROP_PX, CROP_PX), _FAR_PX, np.float32)
+        return np.full((2, CROP_PX, CROP_PX), FAR_PX, np.float32)
     columns, rows = (np.rint(xy).astype(int) + _APRON_PX).T
     seeds = np.ones((side, side), np.uint8)
     seeds[rows, columns] = 0

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from ml.detection.aa_unet.contrast import local_contrast
-from ml.detection.aa_unet.network import Networks
+from ml.detection.aa_unet.network import FLOW, Networks
 from ml.detection.aa_unet.readouts import READOUTS
 from ml.detection.aa_unet.survey import CELL_PX, Survey, as_batch, survey
 from ml.detection.card import ModelCard
@@ -29,6 +30,8 @@ _NOT_WORTH_RESAMPLING_OCTAVES = 0.2
 _SAME_CELL_IN_SPACINGS = 0.45
 # Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
 _WHOLE_PIXELS_FROM_PX = 6.0
+# Split detection is noisy enough to gain from averaging over mirror images, along these axes.
+_VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
 
 
 class Finder:
@@ -112,8 +115,18 @@ class Finder:
         """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
-        with mixed_precision(self._device):
-            maps = self._networks.unet(contrast)[0]
+        views = _VIEWS if self._card.channels == (Modality.SPLIT,) else _VIEWS[:1]
+        maps = torch.stack([self._view(contrast, axes) for axes in views]).mean(0)
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
         brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
         return maps[..., :height, :width].cpu().numpy(), brightness
+
+    def _view(self, contrast: Tensor, axes: tuple[int, ...]) -> Tensor:
+        # Mirrored left to right, split detection has the opposite polarity.
+        mirrored = contrast.flip(axes) * (-1 if -1 in axes else 1) if axes else contrast
+        with mixed_precision(self._device):
+            maps = self._networks.unet(mirrored)[0]
+        for axis in axes:
+            maps = maps.flip(axis)
+            maps[:, FLOW][:, -1 - axis] *= -1
+        return maps

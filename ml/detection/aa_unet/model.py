@@ -49,6 +49,8 @@ def load(card: ModelCard, weights: Mapping[str, Tensor]) -> AaUnetDetector:
             raise InputError(f"its card needs a {name} from {low} to {high}")
     networks = Networks(card)
     fill(networks, weights)
+    if not networks.gives_numbers(len(card.channels)):
+        raise InputError("its weights give results that are not finite numbers")
     return AaUnetDetector(networks, card)
 
 

@@ -1,6 +1,7 @@
 """The U-Net, and the small gauge that tells it how far to zoom."""
 
 from collections.abc import Sequence
+from math import prod
 
 import torch
 from torch import Tensor, nn
@@ -118,7 +119,9 @@ class UNet(nn.Module):
         coarse = self.attention(self.coarse(middle))
         middle = self.middle_up(middle + _unfolded(self.to_middle(coarse)))
         fine = self.fine_up(fine + _unfolded(self.to_fine(middle)))
-        return torch.stack([_unfolded(head(fine)) for head in self.heads.values()], 1).float()
+        # Eight bits of precision would flatten the tops of the peaks.
+        with torch.autocast(fine.device.type, enabled=False):
+            return torch.stack([_unfolded(head(fine.float())) for head in self.heads.values()], 1)
 
 
 class Networks(nn.Module):
@@ -139,6 +142,13 @@ class Networks(nn.Module):
 
     def placed_on(self, device: torch.device) -> "Networks":
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @torch.no_grad()
+    def gives_numbers(self, channels: int) -> bool:
+        """Finite weights can still overflow, or hold a negative variance."""
+        shape = (1, channels * PLANES_PER_CHANNEL, STRIDE_PX, STRIDE_PX)
+        probe = torch.linspace(-8, 8, prod(shape)).view(shape)
+        return all(network.eval()(probe).isfinite().all() for network in (self.unet, self.gauge))
 
     def fuse(self) -> None:
         """Folds each normalisation into its convolution, for inference alone."""

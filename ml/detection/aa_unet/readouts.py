@@ -15,7 +15,7 @@ Centres = tuple[NDArray[np.float64], NDArray[np.float32]]
 
 # Weaker than this is not even a near miss.
 LOWEST_SCORE = 0.08
-_SMOOTHING_PX = 0.8
+_SMOOTHING_PX = 0.7
 _DOUBLINGS = 5
 _SMALLEST_CELL_PX = 4
 

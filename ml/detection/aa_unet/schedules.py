@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
+from ml.detection.aa_unet.muon import Muon
+
 _FINE_TUNING_STEPS, _FROM_SCRATCH_STEPS, _THOROUGH_FACTOR = 200, 1200, 10
 _PAPER_EPOCHS, _PAPER_BATCH = 500, 16
 
@@ -37,11 +39,4 @@ def schedule_for(preset: str, *, crops_in_epoch: int, warm: bool, steps: int | N
     def rate(step: int) -> float:
         return peak * min((step + 1) / rising, 1, (total - step) / (0.8 * total))
 
-    return Schedule(
-        total,
-        8,
-        lambda parameters: torch.optim.AdamW(
-            parameters, betas=(0.9, 0.98), weight_decay=0.05, fused=True
-        ),
-        rate,
-    )
+    return Schedule(total, 8, Muon, rate)

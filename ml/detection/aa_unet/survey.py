@@ -114,7 +114,8 @@ def _pooled(shares: Plane, known: Plane) -> Plane:
         )
         return np.asarray(total / (weight + 1e-3), np.float32)
 
-    return mean(_CLOSE_SIGMA) + np.float32(_WIDE_WEIGHT) * mean(_WIDE_SIGMA)
+    everywhere = shares.sum((0, 1)) / (known.sum() + np.float32(4))
+    return mean(_CLOSE_SIGMA) + np.float32(_WIDE_WEIGHT) * (mean(_WIDE_SIGMA) + everywhere)
 
 
 def _on_grid(shares: Plane, level: int, width: int, height: int) -> Plane:

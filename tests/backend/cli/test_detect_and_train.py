@@ -1,0 +1,141 @@
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from click.testing import CliRunner
+
+from backend.cli.main import main
+from ml.detection.card import read_card
+from ml.detection.starters import starter_path
+from ml.formats.columns import coneloop_csv
+from ml.samples import Modality
+from tests.ml.detection.mosaics import mosaic
+
+
+def coneloop(line):
+    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def f1(images="images"):
+    return json.loads(coneloop(f"score {images} --points points --found out --json").stdout)["f1"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in (1, 2):
+        save(tmp_path / "images" / f"cones{seed}.tif", mosaic(seed=seed))
+    return tmp_path
+
+
+def save(path, image):
+    points = path.parent.with_name("points") / f"{path.stem}.csv"
+    for file in (path, points):
+        file.parent.mkdir(exist_ok=True)
+    tifffile.imwrite(path, *image.channels.values())
+    points.write_text(coneloop_csv(image.points))
+
+
+@pytest.mark.parametrize("more", ["", "--model classical"])
+def test_detect_writes_a_file_for_each_image_that_score_reads(folder, more):
+    coneloop(f"detect images --out out {more}")
+
+    assert sorted(path.name for path in (folder / "out").iterdir()) == ["cones1.csv", "cones2.csv"]
+    assert (folder / "out/cones1.csv").read_text().startswith("x,y,kind,score\n")
+    assert f1() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [
+        ("a_split_det_1", ""),
+        ("a", "--modality split"),
+        ("a_confocal_1", "--modality split"),
+        ("a", "--model split.safetensors"),
+    ],
+)
+def test_the_modality_comes_from_the_option_the_name_or_the_model(folder, name, more):
+    save(folder / "other" / f"{name}.tif", mosaic(12, 150, Modality.SPLIT))
+    (folder / "split.safetensors").write_bytes(starter_path(Modality.SPLIT).read_bytes())
+
+    coneloop(f"detect other --out out {more}")
+
+    scored = json.loads(coneloop("score other --points points --found out --json").stdout)
+    assert scored["f1"] > 0.98
+    assert scored["mean_distance_px"] < 1
+
+
+def test_each_file_of_a_triplet_gets_points_and_a_blank_image_gets_none(folder):
+    for word, modality in {"confocal": "confocal", "split_det": "split", "avg": "confocal"}.items():
+        save(folder / "other" / f"a_{word}_1.tif", mosaic(10, modality=Modality(modality)))
+    tifffile.imwrite(folder / "other/blank.tif", np.zeros((50, 50), np.uint8))
+
+    coneloop("detect other --out out")
+
+    rows = {path.stem: path.read_text().count("\n") - 1 for path in (folder / "out").iterdir()}
+    assert rows.pop("blank") == 0
+    assert len(rows) == 3
+    assert min(rows.values()) > 80
+
+
+def test_a_broken_image_is_named_and_the_others_are_still_done(folder):
+    (folder / "images/broken.tif").write_bytes(b"II*\0 and no more")
+
+    result = coneloop("detect images --out out")
+
+    assert result.exit_code == 1
+    assert "broken.tif" in result.stderr
+    assert len(list((folder / "out").iterdir())) == 2
+
+
+def test_detect_replaces_its_own_files_and_never_a_persons_marks(folder):
+    assert [coneloop("detect images --out out").exit_code for _ in range(2)] == [0, 0]
+    marks = (folder / "points/cones1.csv").read_text()
+
+    result = coneloop("detect images --out points")
+
+    assert result.exit_code == 1
+    assert "cones1.csv" in result.stderr
+    assert (folder / "points/cones1.csv").read_text() == marks
+
+
+@pytest.mark.parametrize(("more", "fine_tuned"), [("", True), ("--start scratch", False)])
+def test_train_says_where_it_started_and_detect_uses_its_model(folder, more, fine_tuned):
+    steps = 2 if fine_tuned else 40
+
+    result = coneloop(f"train images --points points --out new/m --seed 3 --steps {steps} {more}")
+    coneloop("detect images --out out --model new/m")
+
+    card = read_card(folder / "new/m")
+    assert (card.seed, card.fine_tuned) == (3, fine_tuned)
+    assert ("from the starter model" if fine_tuned else "from scratch") in result.stdout
+    assert [path.name for path in (folder / "new").iterdir()] == ["m"]
+    assert f1() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("detect nowhere --out out", "nowhere"),
+        ("detect points --out out", "holds no TIFF"),
+        ("detect images --out images/cones1.tif", "cones1.tif"),
+        ("detect images --out out --model images/cones1.tif", "cones1.tif: not a model"),
+        ("detect images --out out --modality sideways", "sideways"),
+        ("train images --points images --out m", "holds no point file"),
+        ("train images --points points --out images/cones1.tif", "is not a model"),
+        ("train images --points points --out points", "is a folder"),
+        ("train images --points points --out m --preset slow", "slow"),
+        ("train images --points points --out m --option attention=some", "some"),
+        ("train images --points points --out m --start nowhere", "nowhere"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_it_and_changes_nothing(folder, line, named):
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    result = coneloop(line)
+
+    assert result.exit_code == 1
+    assert named in result.stderr
+    assert len(result.stderr.splitlines()) == 1
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before

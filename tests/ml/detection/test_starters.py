@@ -1,0 +1,102 @@
+"""The shipped models on real images of subjects that they have never seen."""
+
+from functools import cache, partial
+
+import numpy as np
+import pytest
+
+from benchmarks import doubt, models, variants
+from benchmarks.detection import scores
+from ml.detection.card import pixel_checksum
+from ml.detection.starters import MODALITIES, starter_for, starter_path
+from ml.folders import load_labelled
+from ml.images.read import read_image
+from ml.samples import Modality
+from ml.scoring import score_image, summarise
+from tests.ml.detection.mosaics import real
+from tests.requirements import real_data
+
+starter = cache(models.starter)
+
+
+@cache
+def detections(modality):
+    return [starter(modality).detect(image.channels) for image in real(modality)]
+
+
+def summary(modality, which=slice(None)):
+    pairs = zip(real(modality)[which], detections(modality)[which], strict=True)
+    return summarise(score_image(one.points, found.points, one.shape) for one, found in pairs)
+
+
+def test_the_confocal_starter_reaches_the_required_dice_and_distance():
+    assert summary(Modality.CONFOCAL).f1 >= 0.9945
+    assert summary(Modality.CONFOCAL).mean_distance_px <= 0.35
+
+
+def test_the_split_starter_reaches_the_required_dice():
+    assert summary(Modality.SPLIT).f1 >= 0.979
+
+
+@pytest.mark.parametrize(
+    ("modality", "share", "required"), [(Modality.CONFOCAL, 0.05, 0.6), (Modality.SPLIT, 0.1, 0.4)]
+)
+def test_the_doubt_walk_shows_the_required_share_of_the_errors(modality, share, required):
+    walk = doubt.measure(real(modality), detections(modality), starter(modality).card)
+
+    assert walk.shown[share] >= required
+
+
+@pytest.mark.parametrize(
+    ("modality", "change"),
+    [
+        *((one, partial(variants.resampled, zoom=z)) for one in MODALITIES for z in (0.6, 2.5)),
+        (Modality.CONFOCAL, variants.logarithmic),
+        (Modality.SPLIT, variants.inverted),
+    ],
+)
+def test_another_scale_tone_curve_or_polarity_costs_under_a_hundredth(modality, change):
+    some = np.s_[:: len(real(modality)) // 20]
+
+    changed = summarise(scores(starter(modality), [change(one) for one in real(modality)[some]]))
+
+    assert changed.f1 >= summary(modality, some).f1 - 0.01
+
+
+def test_a_montage_whose_spacing_triples_costs_under_a_hundredth():
+    some = np.s_[:312:26]
+
+    fan = summarise(variants.ramp_scores(starter(Modality.CONFOCAL), real(Modality.CONFOCAL)[some]))
+
+    assert fan.images == 12
+    assert fan.f1 >= summary(Modality.CONFOCAL, some).f1 - 0.01
+
+
+def test_foveal_cones_of_another_instrument_are_found():
+    fovea = load_labelled(real_data("conemapper"), real_data("conemapper"))
+
+    assert scores(starter(Modality.CONFOCAL), fovea)[0].f1 > 0.95
+
+
+def test_a_real_padded_fovea_has_cones_everywhere_but_in_its_padding():
+    pixels = read_image(min(real_data("padded-fovea").glob("*.tif")))
+
+    x, y = starter(Modality.CONFOCAL).detect({Modality.CONFOCAL: pixels}).points.xy.T
+
+    assert pixels[np.rint(y).astype(int), np.rint(x).astype(int)].min() > 0
+    assert len(x) > np.count_nonzero(pixels) / 100
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_a_starter_is_small_gives_credit_and_learned_from_the_training_images_alone(modality):
+    card, training = starter(modality).card, real(modality, "training")
+
+    assert starter_path(modality).stat().st_size < 5_000_000
+    assert "Cunefare" in card.credit
+    assert {*card.pixel_checksums} == {pixel_checksum(one.channels[modality]) for one in training}
+    assert not card.simulated
+
+
+def test_a_pair_starts_from_split_detection_and_dark_field_from_nothing():
+    assert starter_for(Modality) == starter_path(Modality.SPLIT)
+    assert starter_for([Modality.DARK_FIELD]) is None

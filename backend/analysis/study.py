@@ -1,5 +1,6 @@
 """The project's figures for one kind of cell and one source of points. Page and report share them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -90,7 +91,7 @@ class Study:
         for places in grouped(self._places, lambda place: place.result.subject.pk):
             batches = sorted(
                 {place.result.image.batch for place in places},
-                key=lambda batch: (str(batch.date or "~"), batch.label),
+                key=lambda batch: (str(batch.date or "~"), _in_number_order(batch.label)),
             )
             for batch in batches if len(batches) > 1 else ():
                 visit = {"visit": batch.label or "unknown", "date": batch.date}
@@ -144,7 +145,7 @@ class Study:
 
     def _places_of(self, result: Result) -> list[Place]:
         image, label = result.image, self.kind.label
-        if image.fovea_x_px is not None and image.um_per_px:
+        if result.measurement.windows[label]:
             return [
                 Place(
                     result,
@@ -162,6 +163,11 @@ class Study:
                 result.measurement.metrics[label],
             )
         ]
+
+
+def _in_number_order(label: str) -> str:
+    """Month 6 comes before month 12."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), label.casefold())
 
 
 def _place_name(result: Result) -> str:

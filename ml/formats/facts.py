@@ -6,6 +6,8 @@ from typing import Literal, Self
 
 from ml.names import Position, parse_name
 
+_SAME_ECCENTRICITY_DEG = 0.005
+
 
 @dataclass(frozen=True)
 class Fovea:
@@ -47,4 +49,13 @@ class Facts:
         return {name: value for name, value in values.items() if value is not None}
 
     def over(self, weaker: Self) -> Self:
-        return replace(weaker, **self.known())  # type: ignore[arg-type]
+        """A mere distance does not replace a position with a direction that agrees with it."""
+        merged = replace(weaker, **self.known())  # type: ignore[arg-type]
+        if self.position and self.position.distance is not None and weaker.position:
+            one, other = (
+                position.eccentricity_deg(merged.axial_length_mm)
+                for position in (self.position, weaker.position)
+            )
+            if abs(one - other) < _SAME_ECCENTRICITY_DEG:
+                return replace(merged, position=weaker.position)
+        return merged

@@ -22,6 +22,7 @@ class PlacedPoints:
     duplicates: NDArray[np.float64]
     outside: NDArray[np.float64]
     notes: tuple[str, ...]
+    um_per_px: float | None  # where the file gives the scale
 
 
 def place(
@@ -55,7 +56,8 @@ def place(
         notes.append(f"Points outside the image left out: {len(outside):,}.")
     if not graded and not region.is_whole:
         notes.append("The points cover only part of the image: their outline is the graded region.")
-    return PlacedPoints(points, region, kinds, duplicates, outside, tuple(notes))
+    um_per_px = next((marks.um_per_px for marks in sources if marks.um_per_px), None)
+    return PlacedPoints(points, region, kinds, duplicates, outside, tuple(notes), um_per_px)
 
 
 def _inside(xy: NDArray[np.float64], shape: Shape, slack_px: float = 0) -> NDArray[np.bool_]:
@@ -112,7 +114,7 @@ def _contradiction(
         if zeros >= max(2 if len(xy) < 20 else 3, ones / 4) and xy.min() >= -1.5:
             return (
                 f"{read_as}, but {zeros} of its coordinates are 0, so it seems to count from 0; "
-                "choose its convention"
+                "choose its convention, or add the header x,y"
             )
     if marks.calibrated and not units_per_px and len(xy) >= 20:
         # A mosaic in µm looks like the whole image shrunk towards its top-left corner.

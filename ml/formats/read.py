@@ -59,7 +59,10 @@ def read_marks(path: Path) -> list[Marks]:
     if is_mask(path.name):
         return [read_masks(path)]
     if suffix == ".xlsx":
-        return [read_columns(read_table(path))]
+        table = read_table(path)
+        marks = read_columns(table)
+        unread = (f"{path.name}: {table.note}.",) if table.note else ()
+        return [replace(marks, notes=marks.notes + unread)]
     text = read_text(path)
     if annotators.EXACT_LINE.search(text[:10_000]):
         return annotators.read_exact(path.name, text)

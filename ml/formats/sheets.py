@@ -29,6 +29,7 @@ _HEADINGS = {
     "pixels per degree": r"(px|pix|pixels?)(per)?deg(ree)?|ppd",
     "split": r"split",
 }
+_SCALE_COLUMNS = (["scale"], ["axial length", "pixels per degree"])
 _EYES = {"OD": ("od", "r", "right", "re", "righteye"), "OS": ("os", "l", "left", "le", "lefteye")}
 _SPLITS = {"train": ("train", "training"), "test": ("test", "testing", "validation")}
 _BLANKS = {"", "-", "–", "na", "n/a", "#n/a", "nan", "null", "?"}
@@ -102,7 +103,9 @@ def _columns(row: Row) -> dict[str, int]:
 def header_of(table: Table) -> Row | None:
     for row in table.rows[:20]:
         if len(columns := _columns(row)) > 1 and columns.keys() & {"image", "subject"}:
-            return row
+            # A scale table's ID may be an eye or an image, and must not become a subject.
+            is_scale_table = heading(row.cells[0]) == "id" and len(row.cells) == len(columns)
+            return None if is_scale_table and list(columns)[1:] in _SCALE_COLUMNS else row
     return None
 
 

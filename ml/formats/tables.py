@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
@@ -47,6 +47,7 @@ class Table:
     rows: list[Row]
     delimiter: str
     comments: list[str]  # the lines that start with #
+    note: str = ""  # what part of the file was not read
 
     def error(self, row: Row, cause: str) -> InputError:
         return InputError(f"{self.name}: line {row.line}: {cause}")
@@ -150,12 +151,12 @@ def read_text(path: Path) -> str:
 def read_table(path: Path) -> Table:
     if path.suffix.lower() == ".xlsx":
         with decoding(path.name, "an Excel workbook"):
-            return _table(path.name, _workbook_rows(path), "", [])
+            return _read_workbook(path)
     return parse_table(path.name, read_text(path))
 
 
 def parse_table(name: str, text: str) -> Table:
-    limits.check_point_count(name, text.count("\n") // 2)
+    limits.check_point_count(name, max(map(text.count, "\r\n")) // 2)
     lines = io.StringIO(text.rstrip("\x1a"), newline=None).readlines()
     comments = [line.strip() for line in lines if _is_comment(line)]
     lines = ["\n" if _is_comment(line) else line for line in lines]
@@ -190,14 +191,14 @@ def _delimiter(lines: Sequence[str]) -> str:
     return next((each for each, n in counts.items() if n > max(counts.values()) / 2), ",")
 
 
-def _workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _read_workbook(path: Path) -> Table:
     import openpyxl  # Slow to import, and seldom needed. It parses through defusedxml.
 
     with zipfile.ZipFile(path) as archive:
         check_archive(archive, path, limits.TABLE_BYTES)
     with path.open("rb") as file:
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        filled = []
+        filled = {}
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()
             rows = [
@@ -205,9 +206,12 @@ def _workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
                 for line, values in enumerate(sheet.iter_rows(values_only=True, max_col=200), 1)
                 if any(value is not None for value in values)
             ]
-            filled += [rows] if rows else []
+            filled |= {sheet.title: rows} if rows else {}
     # The other sheets are usually notes or a legend.
-    yield from max(filled, key=len, default=[])
+    longest = max(filled, key=lambda title: len(filled[title]), default="")
+    table = _table(path.name, filled.get(longest, []), "", [])
+    note = f"only its longest sheet, “{longest}”, is read"
+    return replace(table, note=note) if len(filled) > 1 else table
 
 
 def _cell_text(value: object) -> str:

@@ -45,7 +45,9 @@ class Checked:
 
 def _metricks(checked: Checked) -> Files:
     for kind, suffix in checked.kind_suffixes.items():
-        yield f"{suffix}_coords.csv", matlab_csv(checked.points.of_kind(kind))
+        # With no header, an empty list could not be told from a damaged file.
+        if points := checked.points.of_kind(kind):
+            yield f"{suffix}_coords.csv", matlab_csv(points)
 
 
 def _conemapper(checked: Checked) -> Files:

@@ -61,7 +61,7 @@ def commit_import(
 
 
 def build_tiles(*, transfer: Import, report: Report) -> None:
-    """Only so that first views are quick: an image that has no tiles gets them when it is opened."""
+    """Only so that first views are quick: an image without tiles gets them when it is opened."""
     channels = Channel.objects.filter(original__startswith=transfer.originals_folder, pyramid=None)
     for channel in each(list(channels), report, "Preparing the images for viewing", 0, 1):
         pyramid_of(channel=channel)

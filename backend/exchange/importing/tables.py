@@ -1,5 +1,6 @@
 """Scale tables and metadata sheets, and the facts that they give each image."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from ml.formats.facts import Facts
 from ml.formats.scales import ScaleTable, looks_like_scales, read_scales
 from ml.formats.sheets import Sheet, header_of, read_sheet
 from ml.formats.tables import read_table
+from ml.names import STANDARD_AXIAL_LENGTH_MM
 
 _SCALE_NAME = re.compile(r"(?<![a-z])(scal(e|es|ing)|lut)(?![a-z])", re.IGNORECASE)
 _FIELD_WORDS = {"position": "eccentricity", "axial_length_mm": "axial length", "um_per_px": "scale"}
@@ -34,11 +36,13 @@ class Tables:
                 return False
             if header_of(table):
                 must_be = True
-                self.sheets[given.base_name] = sheet = read_sheet(table)
+                self.sheets[given.name] = sheet = read_sheet(table)
                 if unused := ", ".join(sheet.unused_columns):
                     remarks.add(f"{given.base_name}: columns not used: {unused}", is_error=False)
             elif must_be := must_be or looks_like_scales(table):
                 self.scales[given.name] = read_scales(table)
+            if must_be and table.note:
+                remarks.add(f"{given.base_name}: {table.note}", is_error=False)
         except InputError as error:
             if must_be := must_be or given.suffix == ".xlsx":
                 remarks.add(str(error), is_error=True)
@@ -46,14 +50,18 @@ class Tables:
 
     def facts_for(self, entry: Entry, known: Facts) -> Facts:
         facts = Facts()
-        for name, sheet in self.sheets.items():
+        # Where two sheets speak of one image, the one kept nearest to it has the last word.
+        for name in sorted(self.sheets, key=lambda name: _shared_folders(name, entry)):
+            sheet, base_name = self.sheets[name], name.rpartition("/")[2]
             said, unsettled = sheet.facts_for([*entry.names, *entry.file_names], known)
             self.used.update([name] * bool(said.known()))
             facts = said.over(facts)
             if words := ", ".join(_FIELD_WORDS.get(each, each) for each in unsettled):
-                entry.notes.append(f"Rows of {name} disagree on its {words}; add an image column.")
+                entry.notes.append(
+                    f"Rows of {base_name} disagree on its {words}; add an image column."
+                )
         names = [*entry.names, known.subject or facts.subject or ""]
-        return self._scale_for(entry, names).over(facts)
+        return _with_scale(facts, self._scale_for(entry, names), entry)
 
     def _scale_for(self, entry: Entry, names: list[str]) -> Facts:
         found = {
@@ -67,6 +75,19 @@ class Tables:
         if len(scales) > 1:
             entry.notes.append(f"{' and '.join(best)} give it different scales, so it takes none.")
         return scales.pop() if len(scales) == 1 else Facts()
+
+
+def _with_scale(said: Facts, scale: Facts, entry: Entry) -> Facts:
+    if not said.um_per_px or not scale.um_per_px:
+        return scale.over(said)
+    if not math.isclose(said.um_per_px, scale.um_per_px, rel_tol=1e-3):
+        entry.notes.append(
+            f"The sheet gives it {said.um_per_px:.4g} µm per pixel and the scale table "
+            f"{scale.um_per_px:.4g}. The scale table's is used."
+        )
+        return scale.over(said)
+    # Metricks' table needs an axial length, so the standard eye's may only be standing in.
+    return said if scale.axial_length_mm == STANDARD_AXIAL_LENGTH_MM else said.over(scale)
 
 
 def _shared_folders(name: str, entry: Entry) -> int:

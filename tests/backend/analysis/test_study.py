@@ -85,6 +85,21 @@ def test_visits_compare_one_place_in_order_of_date(project, study):
     ]
 
 
+def test_visits_without_dates_are_in_the_order_of_their_numbers(project, study):
+    for label in ("month 12", "baseline", "month 6"):
+        image = lattice(project, side=60)
+        image.batch = image.batch.subject.batches.create(label=label)
+        image.save(update_fields=["batch"])
+
+    assert [row["visit"] for row in study()["visits"]] == ["baseline", "month 6", "month 12"]
+
+
+def test_an_image_that_no_sampling_window_falls_on_joins_the_curve_whole(project, study):
+    lattice(project, fovea_x_px=-1300, fovea_y_px=-1300, eccentricity_deg=3.3)
+
+    assert [(row["eccentricity_deg"], row["samples"]) for row in study()["curve"]] == [(3.3, 1)]
+
+
 def test_a_montage_joins_the_curve_through_its_windows(api, viewer, project, study):
     sample = simulate_cones(eccentricity_deg=0, size_px=400, um_per_px=0.6)
     check(make_image(project, sample=sample, um_per_px=0.6))

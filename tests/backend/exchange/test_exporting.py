@@ -89,7 +89,7 @@ def study(desk, lead):
         "JC_0002_20240220_OD_split_det_1.25e+03um T178um S.tif": image(1),
         "JC_0003_BL_1.tif": image(2),
         "JC_0003_stack.tif": tiff(np.stack([pixels(3), pixels(4)]), photometric="minisblack"),
-        "sheet.csv": "subject,group,axial length,scale\nJC_0002,sibling of JC_0003,23.5,0.4512345\n",
+        "sheet.csv": "subject,group,axial length,scale\nJC_0002,twin of JC_0003,23.5,0.4512345\n",
     }
     desk.take_in(files, pages="images", split_of={"JC_0002": "test", "JC_0003": "train"})
     Image.objects.filter(name="JC_0003_BL_1").update(
@@ -174,6 +174,15 @@ def test_other_tools_get_both_kinds_and_only_the_graded_points(
     for kind in Kind:
         found = copy.reference.read_points().of_kind(kind).xy
         np.testing.assert_allclose(found, graded.of_kind(kind).xy, atol=1e-4)
+
+
+@pytest.mark.parametrize("format_name", ["metricks", "napari", "imagej", "conemapper", "coco"])
+def test_another_tools_export_brought_back_changes_nothing(desk, study, format_name):
+    before = contents(desk.project)
+    desk.export(format=format_name)
+    summary = desk.take_in({"export.zip": desk.zip})
+    assert (summary["unchanged_images"], summary["remarks"]) == (4, [])
+    assert contents(desk.project) == before
 
 
 def test_cellpose_is_not_shown_unmarked_retina(desk, study):

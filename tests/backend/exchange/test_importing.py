@@ -1,14 +1,11 @@
-import io
-
 import numpy as np
 import pytest
-import scipy.io
 
 from backend.annotations.models import Proposal, Version
 from backend.imaging.models import Channel, Image
 from backend.imaging.pixels import load_channels
 from ml.simulator import simulate_cones
-from tests.lab_files import image, lattice, matlab_list, pixels, tiff, zipped
+from tests.lab_files import image, lattice, mat, matlab_list, pixels, tiff, zipped
 from tests.requirements import real_data
 
 NAME = "JC_0002_20240220_OD_confocal_300um T"
@@ -146,6 +143,14 @@ def test_a_table_dropped_with_new_images_leaves_older_images_scales_alone(desk):
     assert list(Image.objects.order_by("name").values_list("um_per_px", flat=True)) == [0.5, 0.4]
 
 
+def test_a_sheet_and_a_scale_table_that_disagree_are_pointed_out(desk):
+    tables = {"scale.csv": "JC_0002,0.4\n", "sheet.csv": "subject,group,scale\nJC_0002,a,0.5\n"}
+    desk.preview({"JC_0002.tif": image()} | tables)
+    (row,) = desk.rows()
+    assert row["um_per_px"] == 0.4
+    assert row["notes"][0].startswith("The sheet gives it 0.5 µm per pixel")
+
+
 def test_pairs_and_single_images_mix_and_channels_of_different_sizes_are_refused(desk):
     summary = desk.take_in(
         {
@@ -184,12 +189,9 @@ def test_the_pages_can_be_images_with_points_of_their_own(desk):
 
 
 def test_a_conemapper_file_brings_its_own_image_and_scale(desk):
-    mat = io.BytesIO()
-    scipy.io.savemat(
-        mat, {"I": pixels(), "conelocs": [[4, 8, 1]], "RMF": 300, "pixelPerDegree": 600}
-    )
+    content = mat(I=pixels(), conelocs=[[4, 8, 1]], RMF=300, pixelPerDegree=600)
     for _ in range(2):
-        desk.take_in({"JC_0002_annotated.mat": mat.getvalue()})
+        desk.take_in({"JC_0002_annotated.mat": content})
     stored = Image.objects.get()
     assert (stored.name, stored.um_per_px, stored.versions.get().point_count) == ("JC_0002", 0.5, 1)
     np.testing.assert_array_equal(load_channels(stored)["confocal"], pixels())

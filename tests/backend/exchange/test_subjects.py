@@ -31,6 +31,22 @@ def test_a_subject_cannot_enter_both_splits(desk):
     assert Image.objects.count() == 2
 
 
+def test_a_scale_table_with_a_header_does_not_make_two_subjects_of_two_eyes(desk):
+    table = "ID,Axial length,Pixels per degree\nJC_0002_OD,24,582\nJC_0002_OS,24,291\n"
+    desk.take_in({"JC_0002_OD.tif": image(), "JC_0002_OS.tif": image(1), "eyes.csv": table})
+    assert list(splits(desk.project)) == ["JC_0002"]
+    assert dict(Image.objects.values_list("eye", "um_per_px")) == {"OD": 0.5, "OS": 1}
+
+
+def test_each_folder_may_have_a_sheet_of_the_same_name(desk):
+    files = {"a/1.tif": image(), "a/sheet.csv": "image,subject\n1.tif,P1\n"}
+    desk.take_in(files | {"b/1.tif": image(1), "b/sheet.csv": "image,subject\n1.tif,P2\n"})
+    subjects = {
+        each.channels.get().original.read(): each.batch.subject.code for each in Image.objects.all()
+    }
+    assert subjects == {image(): "P1", image(1): "P2"}
+
+
 def test_images_wait_until_they_have_a_subject(desk):
     files = {"Zoë/roi 1.tif": image(), "Al/roi 1.tif": image(1), "Al/roi 1_coords.csv": "4,8\n"}
     assert desk.preview(files)["without_subject"] == 2

@@ -1,12 +1,10 @@
 """Each tool's file for one cone at x = 3, y = 7, written out by hand from that tool's rules."""
 
-import io
 import json
 import struct
 
 import numpy as np
 import pytest
-import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,18 +12,14 @@ from ml.errors import InputError
 from ml.formats import annotators, columns
 from ml.formats.conemapper import conemapper_mat
 from ml.formats.imagej import roi_set
+from ml.formats.masks import cell_masks
 from ml.formats.read import read_marks, read_points
 from ml.points import Kind, Points
-from tests.lab_files import pixels, tiff, write, zipped
+from ml.regions import Region
+from tests.lab_files import lattice, mat, pixels, tiff, write, zipped
 from tests.requirements import real_data
 
 SHAPE = (30, 50)
-
-
-def mat(**variables):
-    buffer = io.BytesIO()
-    scipy.io.savemat(buffer, variables)
-    return buffer.getvalue()
 
 
 def point_roi():
@@ -96,6 +90,7 @@ def as_mat(points):
 
 WRITERS = {
     "coneloop.csv": (columns.coneloop_csv, 0),
+    "a_coords.csv": (columns.matlab_csv, 1e-9),
     "napari.csv": (columns.napari_csv, 0),
     "conemapper.mat": (as_mat, 1e-9),
     "imagej.zip": (roi_set, 1e-5),
@@ -115,11 +110,42 @@ POINTS = st.lists(
 @given(rows=POINTS)
 def test_whatever_is_written_reads_back(tmp_path_factory, name, rows):
     rows = np.array(sorted(rows, key=lambda row: row[2]))
+    rows[:, 2] *= name != "a_coords.csv"  # which has no kinds
     writer, tolerance_px = WRITERS[name]
     content = writer(Points.at(rows[:, :2], kind=rows[:, 2]))
     (marks,) = read_marks(write(tmp_path_factory.mktemp("points"), {name: content}))
     np.testing.assert_allclose(marks.points.xy, rows[:, :2], atol=tolerance_px + 1e-12, rtol=0)
     assert marks.points.kind.tolist() == rows[:, 2].tolist()
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(spacing=st.floats(5, 12), shift=st.floats(0, 1))
+def test_the_masks_of_a_regular_mosaic_read_back_to_its_points(tmp_path_factory, spacing, shift):
+    xy = lattice(50, 30, spacing) + shift
+    content = tiff(cell_masks(xy, Region(), SHAPE, centred=True))
+    (marks,) = read_marks(write(tmp_path_factory.mktemp("masks"), {"a_masks.tif": content}))
+    distances = np.hypot(*(marks.points.xy - xy).T)
+    assert distances.max() < spacing / 4
+    assert np.median(distances) < 0.5
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.sampled_from(SAMPLES), st.floats(0, 1), st.integers(0, 999), st.binary(max_size=3))
+def test_a_damaged_file_is_read_or_named_and_never_crashes(
+    tmp_path_factory, sample, share, lost, junk
+):
+    _, name, content = sample
+    content = content.encode() if isinstance(content, str) else content
+    at = int(share * len(content))
+    path = write(tmp_path_factory.getbasetemp(), {name: content[:at] + junk + content[at + lost :]})
+    try:
+        placed = read_points(path, shape=SHAPE, image="a.tif")
+    except InputError as error:
+        message = str(error)
+    else:
+        assert Region().contains(placed.points.xy, SHAPE).all()
+        return
+    assert message.startswith(f"{name}: ")
 
 
 def test_a_montages_points_fit_in_imagej_rois(tmp_path):

@@ -8,8 +8,7 @@ from ml.formats.scales import read_scales
 from ml.formats.sheets import read_sheet
 from ml.formats.tables import read_table
 from ml.names import Position
-from tests.lab_files import write
-from tests.ml.formats.test_tables import workbook
+from tests.lab_files import workbook, write
 
 
 def table(tmp_path, content):

@@ -5,20 +5,14 @@ import io
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ml.errors import InputError
 from ml.formats.read import read_marks
 from ml.formats.safe_csv import csv_text
 from ml.formats.tables import read_text
-from tests.lab_files import write
-
-
-def workbook(rows):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
-    book.save(buffer)
-    return buffer.getvalue()
+from tests.lab_files import workbook, write
 
 
 def written(tmp_path, content, name="a.csv"):
@@ -44,6 +38,31 @@ def written(tmp_path, content, name="a.csv"):
 )
 def test_however_a_list_is_saved_it_gives_the_same_points(tmp_path, content):
     assert written(tmp_path, content) == [[12.5, 30.25], [1004, 8]]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    xy=st.lists(st.tuples(*[st.integers(0, 4_000_000)] * 2), min_size=1, max_size=6),
+    marks=st.sampled_from(
+        [(",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", ".")]
+    ),
+    above=st.sampled_from(["", "Cones of the left eye\n", "\n\n", "# by hand\n"]),
+    end=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_mix_of_habits_gives_the_same_points(tmp_path_factory, xy, marks, above, end, encoding):
+    (between, decimal), expected = marks, [[x / 100, y / 100] for x, y in xy]
+    rows = "".join(f"{x}{between}{y}{end}".replace(".", decimal) for x, y in expected)
+    assert written(tmp_path_factory.getbasetemp(), (above + rows).encode(encoding)) == expected
+
+
+def test_a_workbook_says_which_of_its_sheets_was_read(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(workbook([["x", "y"], [3, 7]])))
+    book.create_sheet("Notes", 0).append(["Marked in May"])
+    book.save(tmp_path / "a.xlsx")
+    (marks,) = read_marks(tmp_path / "a.xlsx")
+    assert marks.written.xy.tolist() == [[3, 7]]
+    assert marks.notes == ("a.xlsx: only its longest sheet, “Sheet”, is read.",)
 
 
 def test_a_workbook_gives_the_same_points(tmp_path):

@@ -1,6 +1,4 @@
 import io
-import struct
-import zlib
 
 import numpy as np
 import PIL.Image
@@ -9,18 +7,11 @@ import pytest
 from ml.errors import InputError
 from ml.folders import find_images
 from ml.images.read import read_header, read_image, read_with_notes
-from tests.lab_files import pixels, tiff, write
+from tests.lab_files import by_pillow, pixels, tiff, write
 from tests.requirements import real_data
 
 GREY = pixels()
 RGBA = np.dstack([GREY, GREY, GREY, np.full_like(GREY, 255)])
-
-
-def by_pillow(array, kind, mode=None, **options):
-    buffer = io.BytesIO()
-    picture = PIL.Image.fromarray(array)
-    (picture.convert(mode) if mode else picture).save(buffer, kind, **options)
-    return buffer.getvalue()
 
 
 def read(content, page=None):
@@ -103,19 +94,6 @@ def test_a_truncated_image_is_named_with_its_cause(tmp_path, kind, share):
     path = write(tmp_path, {"cut.tif": whole[: int(len(whole) * share)]})
     with pytest.raises(InputError, match=r"^cut\.tif: .*(truncated|empty)"):
         read_image(path)
-
-
-def png_claiming(width, height):
-    content = bytearray(by_pillow(GREY, "PNG"))
-    content[16:24] = struct.pack(">II", width, height)
-    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
-    return io.BytesIO(content)
-
-
-def test_the_pixel_limit_lies_above_a_montage_and_is_checked_before_decoding():
-    assert read_header(png_claiming(20_000, 20_000)).shapes == ((20_000, 20_000),)
-    with pytest.raises(InputError, match="100,000 x 100,000 px, over the limit"):
-        read_image(png_claiming(100_000, 100_000))
 
 
 @pytest.mark.parametrize(

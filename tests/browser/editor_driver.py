@@ -64,6 +64,11 @@ class EditorDriver:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def submit(self):
+        """Enter does nothing in the first moment of an image that followed a submit."""
+        expect(self.page.get_by_role("button", name="Submit and next")).to_be_enabled()
+        self.press("Enter")
+
     def expect_count(self, count, kind="cone"):
         expect(
             self.page.get_by_role("button", name=f"{count:,} {kind}s", exact=True)
@@ -77,5 +82,8 @@ class EditorDriver:
         """The screen's own pixels around a place, as rows of red, green and blue."""
         x, y = np.floor(self.on_screen(xy, pane)) - reach_px
         side = 2 * reach_px + 1
-        png = self.page.screenshot(clip={"x": x, "y": y, "width": side, "height": side})
+        return self.colours_in({"x": x, "y": y, "width": side, "height": side})
+
+    def colours_in(self, clip):
+        png = self.page.screenshot(clip=clip)
         return np.asarray(PIL.Image.open(io.BytesIO(png)).convert("RGB"), int).reshape(-1, 3)

@@ -114,6 +114,7 @@ def _news(draft: Draft, since: int | None) -> Response:
         {
             "revision": draft.revision,
             "restarted": not follows,
+            "edited": draft.is_edited,
             "edits": list(edits) if follows and since < draft.revision else [],
             "clashes": draft.clashes,
         }

@@ -117,6 +117,7 @@ class ClashSerializer(serializers.Serializer[Any]):
 class DraftNewsSerializer(serializers.Serializer[Any]):
     revision = revision()
     restarted = serializers.BooleanField(help_text="The marks were replaced: load them again.")
+    edited = serializers.BooleanField(help_text="There are edits that nobody has submitted.")
     edits = LoggedEditSerializer(many=True)
     clashes = ClashSerializer(many=True)
 

@@ -1,37 +1,46 @@
 import { useState } from "react";
+import { useNavigate } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject, useUser } from "../shell/context";
 import { Field, FormModal } from "../ui/forms";
 import { Secret } from "./Secret";
 
-export type Role = Schema<"Member">["role"];
+type Role = Schema<"Member">["role"];
 
-export const ROLES: Record<Role, string> = {
+const ROLES: Record<Role, string> = {
   grader: "Corrects and submits images.",
   viewer: "Sees images and results, and changes nothing.",
   lead: "Grades too, and runs the project: imports, iterations, review and the team.",
 };
 
-export function RoleOptions() {
-  return Object.keys(ROLES).map((role) => <option key={role}>{role}</option>);
+function RoleField({ initial }: { initial: Role }) {
+  const [role, setRole] = useState(initial);
+  return (
+    <Field label="Role" hint={ROLES[role]}>
+      <select name="role" value={role} onChange={(event) => setRole(event.target.value as Role)}>
+        {Object.keys(ROLES).map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  );
 }
 
 interface Props {
-  member: { user_id: number; username: string };
+  member: { user_id: number; username: string; role: Role | null };
   onClose: () => void;
 }
 
 function Handover({ to, password, onClose }: { to: string; password: string; onClose(): void }) {
   return (
     <Secret title={`Password for ${to}`} secret={password} onClose={onClose}>
-      Give it to {to}, and ask them to change it on their account's page.
+      Give it to {to}, who signs in with it once and then chooses their own.
     </Secret>
   );
 }
 
 export function AddMember({ onClose }: Omit<Props, "member">) {
   const project = useProject();
-  const [role, setRole] = useState<Role>("grader");
   const add = api.useMutation("post", "/api/projects/{project_id}/members", {
     onSuccess: ({ password }) => password ?? onClose(),
   });
@@ -47,7 +56,11 @@ export function AddMember({ onClose }: Omit<Props, "member">) {
       onSubmit={(form) =>
         add.mutate({
           params: { path: { project_id: project.id } },
-          body: { username: String(form.get("username")), role, new_account: !form.has("known") },
+          body: {
+            username: String(form.get("username")),
+            role: form.get("role") as Role,
+            new_account: !form.has("known"),
+          },
         })
       }
     >
@@ -57,11 +70,34 @@ export function AddMember({ onClose }: Omit<Props, "member">) {
       <label className="row">
         <input type="checkbox" name="known" /> They have an account here already
       </label>
-      <Field label="Role" hint={ROLES[role]}>
-        <select value={role} onChange={(event) => setRole(event.target.value as Role)}>
-          <RoleOptions />
-        </select>
-      </Field>
+      <RoleField initial="grader" />
+    </FormModal>
+  );
+}
+
+/** Closes the dialog, and takes leads who have changed their own membership to the front page. */
+function useAfterChange({ member, onClose }: Props) {
+  const navigate = useNavigate();
+  return member.user_id === useUser().id ? () => navigate("/") : onClose;
+}
+
+export function ChangeRole({ member, onClose }: Props) {
+  const path = { project_id: useProject().id, user_id: member.user_id };
+  const change = api.useMutation("put", "/api/projects/{project_id}/members/{user_id}", {
+    onSuccess: useAfterChange({ member, onClose }),
+  });
+  return (
+    <FormModal
+      title={`Change the role of ${member.username}`}
+      action="Change"
+      mutation={change}
+      onClose={onClose}
+      onSubmit={(form) =>
+        change.mutate({ params: { path }, body: { role: form.get("role") as Role } })
+      }
+    >
+      <RoleField initial={member.role ?? "grader"} />
+      <p>If they become a viewer, their queue is shared among the graders.</p>
     </FormModal>
   );
 }
@@ -89,7 +125,7 @@ export function ResetPassword({ member, onClose }: Props) {
 export function RemoveMember({ member, onClose }: Props) {
   const path = { project_id: useProject().id, user_id: member.user_id };
   const remove = api.useMutation("delete", "/api/projects/{project_id}/members/{user_id}", {
-    onSuccess: onClose,
+    onSuccess: useAfterChange({ member, onClose }),
   });
   return (
     <FormModal

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Field } from "../ui/forms";
 
 /** A form's `password`, which the browser submits only when it was typed the same twice. */
-export function NewPassword({ label }: { label: string }) {
+export function NewPassword({ label, autoFocus }: { label: string; autoFocus?: boolean }) {
   const [password, setPassword] = useState("");
   const [again, setAgain] = useState("");
   return (
@@ -10,6 +10,7 @@ export function NewPassword({ label }: { label: string }) {
       <Field label={label} hint="At least 8 characters, and not a common password.">
         <input
           name="password"
+          autoFocus={autoFocus}
           type="password"
           required
           autoComplete="new-password"

@@ -1,6 +1,8 @@
-import { api } from "../api/client";
-import { Problem } from "../ui/feedback";
+import { useState } from "react";
+import { api, ApiError } from "../api/client";
+import { Notice, Problem } from "../ui/feedback";
 import { Field } from "../ui/forms";
+import { NewPassword } from "./NewPassword";
 
 interface Props {
   /** Given, it cannot be changed. */
@@ -8,8 +10,14 @@ interface Props {
   onSignedIn: () => void;
 }
 
+const mustChoose = (error: unknown) => error instanceof ApiError && error.status === 409;
+
 export function SignInForm({ username, onSignedIn }: Props) {
-  const signIn = api.useMutation("post", "/api/sign-in", { onSuccess: onSignedIn });
+  const [choosing, setChoosing] = useState(false);
+  const signIn = api.useMutation("post", "/api/sign-in", {
+    onSuccess: onSignedIn,
+    onError: (error) => mustChoose(error) && setChoosing(true),
+  });
   return (
     <form
       className="stack"
@@ -17,7 +25,11 @@ export function SignInForm({ username, onSignedIn }: Props) {
         event.preventDefault();
         const form = new FormData(event.currentTarget);
         signIn.mutate({
-          body: { username: String(form.get("username")), password: String(form.get("password")) },
+          body: {
+            username: String(form.get("username")),
+            password: String(form.get("current")),
+            new_password: choosing ? String(form.get("password")) : undefined,
+          },
         });
       }}
     >
@@ -34,9 +46,15 @@ export function SignInForm({ username, onSignedIn }: Props) {
         />
       </Field>
       <Field label="Password">
-        <input name="password" type="password" required autoComplete="current-password" />
+        <input name="current" type="password" required autoComplete="current-password" />
       </Field>
-      <Problem error={signIn.error} />
+      {choosing && (
+        <>
+          <Notice>A lead gave you this password. Now choose your own.</Notice>
+          <NewPassword label="New password" autoFocus />
+        </>
+      )}
+      {!mustChoose(signIn.error) && <Problem error={signIn.error} />}
       <button className="primary" disabled={signIn.isPending}>
         Sign in
       </button>

@@ -1,5 +1,6 @@
 import { useMemo, useState } from "react";
 import { api } from "../api/client";
+import { AgreementCard } from "../grading/AgreementCard";
 import { StartIteration } from "../iterations/StartIteration";
 import { channelNames } from "../iterations/words";
 import { isActive } from "../jobs/useJob";
@@ -103,6 +104,7 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
           kinds.map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
       </div>
       {scores.length > 0 && <ScoreTable scores={scores} />}
+      <AgreementCard />
       <div className="columns">
         <Labelling counts={data.counts} />
         <Reflectivity rows={data.reflectivity} />

@@ -7,37 +7,22 @@ import { Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { FormModal } from "../ui/forms";
 import "./draft.css";
-import { sendLeftovers } from "./leftovers";
+import { type Stuck, sendAllLeftovers } from "./leftovers";
 import { type WaitingEdit, browserOutbox } from "./outbox";
-import { type Trouble, trouble } from "./protocol";
 import { draftServer } from "./server";
 import { openSessions } from "./useDraft";
 
 const LOOK_EVERY_MS = 5000;
 
-interface Stuck extends Trouble {
-  edits: WaitingEdit[];
-}
-
-async function leftovers(user: number): Promise<WaitingEdit[]> {
-  const stored = await browserOutbox.waiting(user);
+async function send(user: number): Promise<Stuck[]> {
   const isHeld = ({ key }: WaitingEdit) => [...openSessions].some((each) => each.holds(key));
-  return stored.filter((edit) => !isHeld(edit));
-}
-
-async function send(user: number): Promise<Stuck | null> {
-  const edits = await leftovers(user);
-  try {
-    await sendLeftovers(draftServer, browserOutbox, edits);
-    return null;
-  } catch (error) {
-    return { ...trouble(error), edits: await leftovers(user) };
-  }
+  const leftovers = (await browserOutbox.waiting(user)).filter((edit) => !isHeld(edit));
+  return sendAllLeftovers(draftServer, browserOutbox, leftovers);
 }
 
 export function WaitingEdits() {
   const user = useUser().id;
-  const { data: stuck } = useQuery({
+  const { data: allStuck = [], refetch } = useQuery({
     queryKey: ["waiting edits", user],
     queryFn: () => send(user),
     refetchInterval: LOOK_EVERY_MS,
@@ -45,16 +30,20 @@ export function WaitingEdits() {
   const [discarding, setDiscarding] = useState<WaitingEdit[] | null>(null);
   const discard = useMutation({
     mutationFn: (edits: WaitingEdit[]) => browserOutbox.remove(edits),
-    onSuccess: () => setDiscarding(null),
+    onSuccess: () => refetch().then(() => setDiscarding(null)),
   });
-  if (!stuck?.edits.length) return null;
+  const stuck = allStuck.at(0);
+  if (!stuck) return null;
+  const count = allStuck.flatMap(({ edits }) => edits).length;
+  // Edits that only wait for the server must never be thrown away with those that it refused.
+  const refused = allStuck.flatMap(({ state, edits }) => (state === "refused" ? edits : []));
   return (
     <aside className="waiting-edits" aria-label="Unsent edits">
       <Notice tone="warn">
-        This browser keeps {counted(stuck.edits.length, "unsent edit")}, and goes on trying.{" "}
+        This browser keeps {counted(count, "unsent edit")}, and goes on trying.{" "}
         {stuck.reason || "The server cannot be reached."}{" "}
-        {stuck.state === "refused" && (
-          <button type="button" className="small" onClick={() => setDiscarding(stuck.edits)}>
+        {refused.length > 0 && (
+          <button type="button" className="small" onClick={() => setDiscarding(refused)}>
             Discard…
           </button>
         )}

@@ -1,27 +1,40 @@
 import { firstBatch } from "./changes";
 import type { Outbox, WaitingEdit } from "./outbox";
-import type { DraftServer } from "./protocol";
+import { type DraftServer, type Trouble, trouble } from "./protocol";
+
+export interface Stuck extends Trouble {
+  edits: WaitingEdit[];
+}
 
 /**
- * Sends edits found in the browser's storage. The tab that made them may be sending them too,
- * which is harmless: both send in the same order, and the server applies each key once.
+ * Sends one draft's edits from the browser's storage. The tab that made them may be sending them
+ * too, which is harmless: both send in the same order, and the server applies each key once.
  */
 export async function sendLeftovers(
   server: DraftServer,
   outbox: Outbox,
   edits: readonly WaitingEdit[],
 ): Promise<void> {
-  const drafts = new Map(edits.map(({ draft }) => [draft.draft_id, draft]));
-  const results = await Promise.allSettled(
-    [...drafts.values()].map(async (draft) => {
-      const queue = edits.filter((edit) => edit.draft.draft_id === draft.draft_id);
-      while (queue.length) {
-        const batch = queue.splice(0, firstBatch(queue).length);
-        await server.sync(draft, undefined, batch);
-        await outbox.remove(batch);
-      }
-    }),
-  );
-  const failure = results.find((result) => result.status === "rejected");
-  if (failure) throw failure.reason;
+  const queue = [...edits];
+  while (queue.length) {
+    const batch = queue.splice(0, firstBatch(queue).length);
+    await server.sync(batch[0].draft, undefined, batch);
+    await outbox.remove(batch);
+  }
+}
+
+/** Sends edits to any drafts, and tells of each draft that would not take its own. */
+export async function sendAllLeftovers(
+  server: DraftServer,
+  outbox: Outbox,
+  all: readonly WaitingEdit[],
+): Promise<Stuck[]> {
+  const stuck: Stuck[] = [];
+  for (const id of new Set(all.map(({ draft }) => draft.draft_id))) {
+    const edits = all.filter(({ draft }) => draft.draft_id === id);
+    await sendLeftovers(server, outbox, edits).catch((error: unknown) => {
+      stuck.push({ ...trouble(error), edits });
+    });
+  }
+  return stuck;
 }

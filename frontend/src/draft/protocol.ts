@@ -23,6 +23,7 @@ export interface News {
   revision: number;
   /** The draft has started again from other marks: load them rather than follow the log. */
   restarted: boolean;
+  edited: boolean;
   edits: { key: string; changes: Changes }[];
   clashes: Clash[];
 }

@@ -6,6 +6,7 @@ const IMAGE = "/api/projects/{project_id}/images/{image_id}";
 const DRAFT = `${IMAGE}/drafts/{draft_id}` as const;
 /** A dropped network often answers nothing at all. */
 const PATIENCE_MS = 20_000;
+const SUBMIT_PATIENCE_MS = 90_000;
 
 /** The client throws on every failure, so an answer has its body. */
 async function body<Data>(answer: Promise<{ data?: Data }>): Promise<Data> {
@@ -32,6 +33,7 @@ export const draftServer: DraftServer = {
     return body(answer) as Promise<News>;
   },
   async submit(path, submission) {
-    await client.POST(`${DRAFT}/submit`, { params: { path }, body: submission });
+    const signal = AbortSignal.timeout(SUBMIT_PATIENCE_MS);
+    await client.POST(`${DRAFT}/submit`, { params: { path }, body: submission, signal });
   },
 };

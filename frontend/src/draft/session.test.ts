@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { ApiError } from "../api/client";
 import { ActiveTime } from "./activeTime";
 import { type Edit, MOST_POINTS_PER_EDIT } from "./changes";
+import { sendAllLeftovers } from "./leftovers";
 import type { Outbox, WaitingEdit } from "./outbox";
 import type { DraftAddress, DraftServer } from "./protocol";
 import { Session } from "./session";
@@ -30,7 +31,7 @@ class Log implements DraftServer {
     const revision = this.edits.length;
     const log = this.edits.slice(since ?? revision);
     await this.travel("loses answers");
-    return { revision, restarted: false, edits: log, clashes: [] };
+    return { revision, restarted: false, edited: revision > 0, edits: log, clashes: [] };
   }
 
   async submit(_: DraftAddress, { key }: { key: string }) {
@@ -168,6 +169,24 @@ test("a submit takes in another tab's unsent edits, and its retry has the same k
   expect(log.edits).toHaveLength(1);
   await two.submit();
   expect(log.submissions).toEqual([log.submissions[0], log.submissions[0]]);
+});
+
+test("a draft that refuses its leftover edits holds up no other draft's", async () => {
+  const [log, storage] = [new Log(), new Storage()];
+  const session = await open(log, storage);
+  log.network = "down";
+  session.draft.remove([1]);
+  await expect(session.flush()).rejects.toThrow();
+  const [edit] = await storage.waiting(1);
+  const refused = { ...edit, key: "other", draft: { ...edit.draft, draft_id: "deleted" } };
+
+  log.network = "up";
+  const sync = log.sync.bind(log);
+  log.sync = (draft, ...rest) =>
+    draft === refused.draft ? Promise.reject(new ApiError(404, "Gone.")) : sync(draft, ...rest);
+  const stuck = await sendAllLeftovers(log, storage, [refused, edit]);
+  expect(stuck).toEqual([{ state: "refused", reason: "Gone.", edits: [refused] }]);
+  expect(log.edits).toEqual([edit]);
 });
 
 test("a break does not count as time spent", () => {

@@ -21,8 +21,15 @@ export class Session implements DraftSession {
   readonly blind: boolean;
   readonly draft: DraftDocument;
   readonly activeTime = new ActiveTime();
-  status: SaveStatus = { state: "saved", reason: "", waiting: 0, unprotected: false };
+  status: SaveStatus = {
+    state: "saved",
+    reason: "",
+    waiting: 0,
+    unprotected: false,
+    edited: false,
+  };
   private storageFailed = false;
+  private edited = false;
   private revision: number;
   private unsent: WaitingEdit[] = [];
   private failure: Trouble | null = null;
@@ -149,6 +156,7 @@ export class Session implements DraftSession {
     this.unsent = this.unsent.filter(({ key }) => !saved.has(key));
     // If this fails they are sent once more later, and the server ignores them.
     if (acknowledged.length) this.outbox.remove(acknowledged).catch(() => undefined);
+    this.edited = news.edited;
     if (news.restarted) return this.restart();
     this.revision = news.revision;
     const log = news.edits.map(({ changes }) => ({ ...changes, settled: [] }));
@@ -170,7 +178,8 @@ export class Session implements DraftSession {
   private report(): void {
     const waiting = this.unsent.length;
     const { state, reason } = this.failure ?? { state: waiting ? "saving" : "saved", reason: "" };
-    const status = { state, reason, waiting, unprotected: this.storageFailed && waiting > 0 };
+    const unprotected = this.storageFailed && waiting > 0;
+    const status = { state, reason, waiting, unprotected, edited: this.edited || waiting > 0 };
     if (JSON.stringify(status) === JSON.stringify(this.status)) return;
     this.status = status;
     for (const listener of this.listeners) listener();

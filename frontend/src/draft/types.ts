@@ -120,6 +120,8 @@ export interface SaveStatus {
   reason: string;
   /** The browser would not store the waiting edits, so that closing the tab would lose them. */
   unprotected: boolean;
+  /** There are edits, anyone's, that no version holds yet. */
+  edited: boolean;
 }
 
 export interface DraftSession {

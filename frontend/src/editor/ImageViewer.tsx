@@ -1,5 +1,13 @@
 import { Contrast, Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import { Problem } from "../ui/feedback";
 import { CommandButton } from "./CommandButton";
@@ -22,10 +30,12 @@ interface Props extends Layers {
   label: string;
   /** In CSS pixels. Without it the viewer fills its parent. */
   height?: number;
-  /** The view moves here whenever this changes. */
+  /** The view moves here whenever this is a new object. */
   focus?: { x: number; y: number } | null;
   /** Also called by Enter, for the middle of the view. */
   onClick?: (click: ViewerClick) => void;
+  /** More controls, for the bar under the image. */
+  children?: ReactNode;
 }
 
 /** An image of the open project, to look at only: pan, zoom, contrast, and layers over it. */
@@ -40,10 +50,11 @@ export function ImageViewer({ imageId, height, ...props }: Props) {
 }
 
 function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
-  const { stage, label, marks, lines, pins, raster, focus, onClick } = props;
+  const { stage, label, marks, lines, pins, raster, focus, onClick, children } = props;
   useSignal(stage.changed);
   const host = useRef<HTMLDivElement>(null);
   const [hidden, setHidden] = useState<readonly string[]>([]);
+  const [bare, setBare] = useState(false);
   const scene = useMemo(
     () => new LayerScene({ marks, lines, pins, raster }, hidden),
     [marks, lines, pins, raster, hidden],
@@ -66,17 +77,17 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
       panning(stage, at, () => button === "left" && clicked(at)),
     );
   }, [stage]);
-  useEffect(() => stage.setScene(scene), [stage, scene]);
-  const [focusX, focusY] = [focus?.x, focus?.y];
+  useEffect(() => stage.setScene(bare ? null : scene), [stage, scene, bare]);
   useEffect(() => {
-    if (focusX !== undefined && focusY !== undefined) focusOn(imagePoint(focusX, focusY));
-  }, [stage, focusX, focusY]);
+    if (focus) focusOn(imagePoint(focus.x, focus.y));
+  }, [stage, focus]);
 
   function onKeyDown(event: KeyboardEvent) {
     const key = keyOf(event);
     const command = commandFor(Object.values(VIEW_COMMANDS), { stage }, key);
     if (command) command.run({ stage }, key);
     else if (key === "Enter" && onClick) pick(stage.cursor);
+    else if (key === "H") setBare(true);
     else return;
     event.preventDefault();
   }
@@ -96,6 +107,8 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
         aria-label={label}
         tabIndex={0}
         onKeyDown={onKeyDown}
+        onKeyUp={() => setBare(false)}
+        onBlur={() => setBare(false)}
       >
         {stage.picture.tiles.failing && <p className="stage-note">Waiting for the server…</p>}
       </div>
@@ -116,6 +129,7 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
               ),
           )}
         </div>
+        {children}
         <ViewerControls stage={stage} />
       </div>
     </>

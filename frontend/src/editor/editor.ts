@@ -44,6 +44,10 @@ export class Editor {
   marksHidden = false;
   /** While Space is down, every drag pans. */
   grabbing = false;
+  /** While a submit is on its way, an edit would miss the version, and nobody would notice. */
+  frozen = false;
+  /** The click that added the latest mark. */
+  lastClick: { at: ImagePoint; alt: boolean; mark: number } | null = null;
   /** Each cone's reflectivity group, by id. */
   reflectivity: ReadonlyMap<number, number> = new Map();
   pins: readonly Pin[] = [];
@@ -166,4 +170,12 @@ export class Editor {
 }
 
 type Settable =
-  "tool" | "newKind" | "corners" | "marksHidden" | "grabbing" | "reflectivity" | "pins" | "note";
+  | "tool"
+  | "newKind"
+  | "corners"
+  | "marksHidden"
+  | "grabbing"
+  | "frozen"
+  | "reflectivity"
+  | "pins"
+  | "note";

@@ -21,10 +21,12 @@ export function SettlePage() {
     <Page title="Settle the disagreements" about={settlement.data?.grading.name}>
       <Loaded query={settlement}>
         {(data) =>
-          data.grading.settled || data.disputes.length === 0 ? (
+          data.grading.settled || data.grading.disagreements + data.disputes.length === 0 ? (
             <Empty title="Nothing is left to settle here">
               Go back to the <Link to="../second-gradings">second gradings</Link>.
             </Empty>
+          ) : data.disputes.length === 0 ? (
+            <NowAgreed settlement={data} />
           ) : (
             <Settling key={data.first_version_id} settlement={data} />
           )
@@ -34,11 +36,39 @@ export function SettlePage() {
   );
 }
 
+function useSave({ grading, first_version_id }: Settlement) {
+  const params = { path: { project_id: useProject().id, image_id: grading.image_id } };
+  const navigate = useNavigate();
+  const { mutate, isPending, error } = api.useMutation("post", ROUTE, {
+    onSuccess: () => navigate("../second-gradings"),
+  });
+  return {
+    isPending,
+    error,
+    send: (sides: Side[]) => mutate({ params, body: { first_version_id, sides } }),
+  };
+}
+
+function NowAgreed({ settlement }: { settlement: Settlement }) {
+  const save = useSave(settlement);
+  const confirm = (
+    <button className="primary" disabled={save.isPending} onClick={() => save.send([])}>
+      Save as the checked version
+    </button>
+  );
+  return (
+    <>
+      <Problem error={save.error} />
+      <Empty title="The two now agree" actions={confirm}>
+        The image has been corrected since the second grading, and no disagreement is left.
+      </Empty>
+    </>
+  );
+}
+
 function Settling({ settlement }: { settlement: Settlement }) {
   const { grading, disputes, undisputed, first_version_id } = settlement;
-  const path = { project_id: useProject().id, image_id: grading.image_id };
-  const navigate = useNavigate();
-  const save = api.useMutation("post", ROUTE, { onSuccess: () => navigate("../second-gradings") });
+  const save = useSave(settlement);
   const { sides, decide, decideRest } = useDecisions(first_version_id, disputes.length);
   const [at, setAt] = useState(() => Math.max(0, sides.indexOf(null)));
   const dispute = disputes[at];
@@ -146,9 +176,7 @@ function Settling({ settlement }: { settlement: Settlement }) {
         <button
           className="primary"
           disabled={decided.length < sides.length || save.isPending}
-          onClick={() =>
-            save.mutate({ params: { path }, body: { first_version_id, sides: decided } })
-          }
+          onClick={() => save.send(decided)}
         >
           Save as the checked version
         </button>

@@ -1,16 +1,10 @@
 import { Scale, UserPlus } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import {
-  AddMember,
-  RemoveMember,
-  ResetPassword,
-  RoleOptions,
-  type Role,
-} from "../accounts/MemberDialogs";
+import { AddMember, ChangeRole, RemoveMember, ResetPassword } from "../accounts/MemberDialogs";
 import { api, type Schema } from "../api/client";
 import { useProject } from "../shell/context";
-import { Loaded, Notice, Problem } from "../ui/feedback";
+import { Loaded, Notice } from "../ui/feedback";
 import { counted, duration, fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
 import { AgreementCard } from "./AgreementCard";
@@ -80,14 +74,14 @@ export function TeamPage() {
 }
 
 function People({ people }: { people: Person[] }) {
-  const project = useProject();
-  const change = api.useMutation("put", "/api/projects/{project_id}/members/{user_id}");
   const [asked, setAsked] = useState<{ member: Person; Dialog: typeof RemoveMember }>();
-  const setRole = (user_id: number, role: Role) =>
-    change.mutate({ params: { path: { project_id: project.id, user_id } }, body: { role } });
+  const action = (member: Person, label: string, Dialog: typeof RemoveMember) => (
+    <button className="quiet small" onClick={() => setAsked({ member, Dialog })}>
+      {label}
+    </button>
+  );
   return (
     <div className="card stack">
-      <Problem error={change.error} />
       <table>
         <thead>
           <tr>
@@ -107,37 +101,12 @@ function People({ people }: { people: Person[] }) {
               <th scope="row" className="name">
                 <Link to={`../images?grader=${member.user_id}`}>{member.username}</Link>
               </th>
-              <td>
-                {member.role ? (
-                  <select
-                    aria-label={`Role of ${member.username}`}
-                    value={member.role}
-                    onChange={(event) => setRole(member.user_id, event.target.value as Role)}
-                  >
-                    <RoleOptions />
-                  </select>
-                ) : (
-                  <span className="muted">not a member</span>
-                )}
-              </td>
+              <td>{member.role ?? <span className="muted">not a member</span>}</td>
               <Work of={member} />
               <td className="number">
-                {member.may_reset_password && (
-                  <button
-                    className="quiet small"
-                    onClick={() => setAsked({ member, Dialog: ResetPassword })}
-                  >
-                    Reset password
-                  </button>
-                )}
-                {member.role && (
-                  <button
-                    className="quiet small"
-                    onClick={() => setAsked({ member, Dialog: RemoveMember })}
-                  >
-                    Remove
-                  </button>
-                )}
+                {member.may_reset_password && action(member, "Reset password", ResetPassword)}
+                {member.role && action(member, "Change role", ChangeRole)}
+                {member.role && action(member, "Remove", RemoveMember)}
               </td>
             </tr>
           ))}

@@ -7,18 +7,22 @@ import { COLOURS } from "../editor/colours";
 import type { LineLayer, MarkLayer } from "../editor/layers";
 import { Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
+import { ChangeStepper } from "./ChangeStepper";
 import "./history.css";
 import { VERSION, type Version, useVersionPath } from "./versions";
 
 type Comparison = Schema<"VersionComparison">;
 
+const BAND_PX = 50;
+
 interface Props extends Pick<ComponentProps<typeof ImageViewer>, "pins" | "focus" | "onClick"> {
   version: Version;
   /** Another version's id. Without it, what the version started from. */
   against?: number;
+  onShow: (x: number, y: number) => void;
 }
 
-export function ComparisonViewer({ version, against, ...viewer }: Props) {
+export function ComparisonViewer({ version, against, onShow, ...viewer }: Props) {
   const params = { path: useVersionPath(version), query: { against } };
   const { data, error } = api.useQuery(
     "get",
@@ -27,6 +31,7 @@ export function ComparisonViewer({ version, against, ...viewer }: Props) {
     { placeholderData: keepPreviousData },
   );
   const layers = useMemo(() => data && { marks: marksOf(data), lines: linesOf(data) }, [data]);
+  const changes = useMemo(() => (data ? changesOf(data) : []), [data]);
   return (
     <div className="history-viewer">
       <Problem error={error} />
@@ -35,8 +40,22 @@ export function ComparisonViewer({ version, against, ...viewer }: Props) {
         label={`Version ${version.number} of ${version.image_name}`}
         {...(error ? {} : layers)}
         {...viewer}
-      />
+      >
+        <ChangeStepper
+          key={`${version.id} ${against} ${changes.length}`}
+          places={changes}
+          onShow={onShow}
+        />
+      </ImageViewer>
     </div>
+  );
+}
+
+/** In reading order, so that neighbours follow one another. */
+function changesOf({ added, removed, moved, relabelled }: Comparison): number[][] {
+  const band = (y: number) => Math.floor(y / BAND_PX);
+  return [...added, ...removed, ...moved, ...relabelled].sort(
+    ([x, y], [otherX, otherY]) => band(y) - band(otherY) || x - otherX,
   );
 }
 

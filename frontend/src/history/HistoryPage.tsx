@@ -69,6 +69,7 @@ function Versions({ versions }: { versions: Version[] }) {
   const show = (number: number, other = "") =>
     setSearch({ version: `${number}`, ...(other && { against: other }) }, { replace: true });
   const [focus, setFocus] = useState<{ x: number; y: number }>();
+  const focusOn = (x: number, y: number) => setFocus({ x, y });
   const [restoring, setRestoring] = useState(false);
   const pins = useMemo(() => pinsOf(version.comments), [version]);
   const mayRestore = useProject().role !== "viewer" && version !== latestMain(versions);
@@ -85,9 +86,7 @@ function Versions({ versions }: { versions: Version[] }) {
               >
                 <Summary version={each} />
               </button>
-              {each === version && (
-                <ReviewersComments version={version} onShow={(x, y) => setFocus({ x, y })} />
-              )}
+              {each === version && <ReviewersComments version={version} onShow={focusOn} />}
             </li>
           ))}
         </ul>
@@ -116,7 +115,13 @@ function Versions({ versions }: { versions: Version[] }) {
             </button>
           )}
         </div>
-        <ComparisonViewer version={version} against={against?.id} pins={pins} focus={focus} />
+        <ComparisonViewer
+          version={version}
+          against={against?.id}
+          pins={pins}
+          focus={focus}
+          onShow={focusOn}
+        />
       </div>
       {restoring && (
         <RestoreDialog version={version} onRestored={show} onClose={() => setRestoring(false)} />

@@ -7,7 +7,7 @@ import { Loaded } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
 import { Reviewing } from "./Reviewing";
-import type { Comment, Version } from "./versions";
+import type { Version } from "./versions";
 
 export function ReviewPage() {
   const project = useProject();
@@ -39,17 +39,10 @@ export function ReviewPage() {
 
 function Waiting({ versions }: { versions: Version[] }) {
   const [chosenId, choose] = useState(0);
-  // By version, so that a look at another image loses none.
-  const [comments, setComments] = useState<Record<number, Comment[] | undefined>>({});
   // Once the chosen one has been decided and has left the list, the next takes its place.
   const version = versions.find(({ id }) => id >= chosenId) ?? versions[0];
   return (
-    <Reviewing
-      key={version.id}
-      version={version}
-      comments={comments[version.id] ?? []}
-      onComments={(written) => setComments({ ...comments, [version.id]: written })}
-    >
+    <Reviewing key={version.id} version={version}>
       <select
         aria-label="Image to review"
         value={version.id}

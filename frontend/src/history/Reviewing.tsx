@@ -1,4 +1,4 @@
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { Link } from "react-router";
 
 import { api } from "../api/client";
@@ -20,20 +20,26 @@ import {
 
 const BLANK: Comment = { text: "", x: null, y: null };
 
+/** By version, so that a look at the history or at another image loses no comment. */
+const UNSENT = new Map<number, { comments: Comment[]; unfinished: Comment }>();
+
 interface Props {
   version: Version;
-  comments: Comment[];
-  onComments: (comments: Comment[]) => void;
   /** The choice of image. */
   children: ReactNode;
 }
 
-export function Reviewing({ version, comments, onComments, children }: Props) {
+export function Reviewing({ version, children }: Props) {
   const params = { path: useVersionPath(version) };
   const approve = api.useMutation("post", `${VERSION}/approve`);
   const giveBack = api.useMutation("post", `${VERSION}/return`);
   const [focus, setFocus] = useState<{ x: number; y: number }>();
-  const [unfinished, setUnfinished] = useState(BLANK);
+  const focusOn = (x: number, y: number) => setFocus({ x, y });
+  const [comments, setComments] = useState(UNSENT.get(version.id)?.comments ?? []);
+  const [unfinished, setUnfinished] = useState(UNSENT.get(version.id)?.unfinished ?? BLANK);
+  useEffect(() => {
+    UNSENT.set(version.id, { comments, unfinished });
+  }, [version.id, comments, unfinished]);
   const box = useRef<HTMLTextAreaElement>(null);
   const pins = useMemo(() => pinsOf([...comments, unfinished]), [comments, unfinished]);
   const all = unfinished.text.trim() ? [...comments, unfinished] : comments;
@@ -57,8 +63,8 @@ export function Reviewing({ version, comments, onComments, children }: Props) {
         </div>
         <CommentList
           comments={comments}
-          onShow={(x, y) => setFocus({ x, y })}
-          onRemove={(comment) => onComments(comments.filter((each) => each !== comment))}
+          onShow={focusOn}
+          onRemove={(comment) => setComments(comments.filter((each) => each !== comment))}
         />
         <Field
           label={`Comment ${comments.length + 1}`}
@@ -80,7 +86,7 @@ export function Reviewing({ version, comments, onComments, children }: Props) {
           type="button"
           disabled={all === comments}
           onClick={() => {
-            onComments(all);
+            setComments(all);
             setUnfinished(BLANK);
           }}
         >
@@ -110,6 +116,7 @@ export function Reviewing({ version, comments, onComments, children }: Props) {
         version={version}
         pins={pins}
         focus={focus}
+        onShow={focusOn}
         onClick={({ x, y }) => {
           setUnfinished({ ...unfinished, x, y });
           box.current?.focus();

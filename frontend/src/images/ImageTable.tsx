@@ -92,7 +92,12 @@ function Cells({ image }: { image: Image }) {
       <td>
         <Badge tone={tone}>{image.blind ? "Yours to grade blind" : label}</Badge>
         <Note
-          parts={[image.grader, second_grader && `blind: ${second_grader}`, image.skip_reason]}
+          parts={[
+            image.grader,
+            image.skip_reason,
+            second_grader && `blind: ${second_grader}`,
+            image.second_skip_reason && `skipped: ${image.second_skip_reason}`,
+          ]}
         />
       </td>
       <td className="number">{fixed(image.point_count)}</td>

@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from backend.annotations.models import Edit
-from tests.backend.annotations.tabs import LATTICE
+from tests.backend.annotations.tabs import LATTICE, propose
 from tests.browser.editor_driver import EditorDriver, open_editor
 from tests.browser.fixtures import assert_accessible
 from tests.services import wait_until
@@ -148,6 +148,15 @@ def test_two_tabs_share_the_outbox_and_send_each_edit_once(editor, image, saved_
     for tab in (editor, other):
         tab.expect_count(12)
         expect_status(tab.page, "Saved")
+    assert saved_once()
+
+
+def test_new_proposals_leave_saved_edits_alone(editor, image, saved_once):
+    correct(editor)
+    editor.expect_saved()
+    propose(image, LATTICE[:3], origin="model")
+    editor.page.reload()
+    editor.expect_count(12)
     assert saved_once()
 
 

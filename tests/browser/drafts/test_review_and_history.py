@@ -25,6 +25,9 @@ def test_an_image_is_returned_with_a_pin_corrected_and_approved(
     EditorDriver(review).click((60, 40))
     review.keyboard.type(REMARK)
     assert_accessible(review)
+    review.get_by_role("link", name="History").click()
+    expect(review.get_by_text("Waits for review")).to_be_visible()
+    review.go_back()
     review.get_by_role("button", name="Return with 1 comment").click()
     expect(review.get_by_text("Nothing waits for review")).to_be_visible()
     comment = Comment.objects.get()
@@ -67,6 +70,10 @@ def test_versions_are_compared_and_a_restore_reaches_an_open_editor(
     for difference in ("Added: 1", "Removed: 2", "Moved: 1", "Same: 9"):
         expect(page.get_by_role("button", name=difference)).to_be_visible()
     assert_accessible(page)
+    viewer = EditorDriver(page)
+    for name, place in (("Next", [20, 20]), ("Next", [40, 20]), ("Previous", [20, 20])):
+        page.get_by_role("button", name=f"{name} change").click()
+        assert viewer.view[0].tolist() == place
 
     page.get_by_role("button", name="Version 1").click()
     page.get_by_role("button", name="Restore version 1").click()

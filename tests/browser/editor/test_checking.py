@@ -11,7 +11,7 @@ def test_the_doubt_walk_mends_a_missed_cone_and_a_double_mark_with_one_key_each(
     truth = image.sample.points.xy
     missed, doubled = nearest(truth, (40, 110)), nearest(truth, (110, 40))
     near_misses = Points.at(missed, score=0.99)
-    propose(image, without=[missed], extra=[doubled + (1.5, 0)], near_misses=near_misses)
+    propose(image, without=[missed], extra=[doubled + np.array([1.5, 0])], near_misses=near_misses)
     editor = grade(image)
     card = editor.page.get_by_role("region", name="Doubt walk")
     editor.press("d")

@@ -97,6 +97,36 @@ def test_the_voronoi_overlay_and_the_density_follow_each_edit(image, grade):
     assert (after @ red_less_blue).mean() > (before @ red_less_blue).mean() + 10
 
 
+def test_voronoi_cells_are_outlined_or_coloured_by_their_sides(server, project, grade):
+    lattice = [(x + y % 20 / 2, y) for x in range(0, 95, 10) for y in range(0, 100, 10)]
+    lattice.remove((45, 50))
+    editor = grade(made_of(project, lattice, confocal=np.zeros((100, 100), np.uint8)))
+    on_a_side, in_a_hexagon, beside_the_gap = (20, 30), (27, 31), (50, 50)
+
+    def is_drawn(xy):
+        return editor.colours_around(xy, reach_px=1).any()
+
+    assert not is_drawn(on_a_side)
+    editor.press("v")
+    assert [is_drawn(at) for at in (on_a_side, in_a_hexagon, beside_the_gap)] == [1, 0, 0]
+    editor.press("v", "v")
+    assert not is_drawn(in_a_hexagon)
+    red, _, blue = editor.colours_around((43, 46))[0]
+    assert red > blue + 40
+
+
+@pytest.mark.parametrize(("um_per_px", "bar_px"), [(None, 10), (0.4, 12.5)])
+def test_the_scale_bar_is_a_round_length(server, project, grade, um_per_px, bar_px):
+    image = made_of(project, confocal=np.zeros((100, 100), np.uint8))
+    image.um_per_px = um_per_px
+    image.save()
+    editor = grade(image)
+    pane = editor.page.locator(".stage").bounding_box()
+    row = {"x": pane["x"], "y": pane["y"] + pane["height"] - 18, "width": 200, "height": 1}
+    white = editor.colours_in(row).min(axis=1) > 200
+    assert white.sum() == pytest.approx(bar_px * editor.view[1], abs=1.5)
+
+
 def test_channels_flip_or_stand_side_by_side_with_one_view_and_cursor(server, project, grade):
     ramp = np.tile(np.arange(100, dtype=np.uint8), (100, 1))
     editor = grade(made_of(project, confocal=ramp, split=ramp[:, ::-1]))

@@ -22,11 +22,11 @@ def test_click_adds_drag_moves_right_click_deletes_and_each_is_undone(image, gra
     editor = grade(image)
     missed, moved, deleted = (editor.cone_near(at) for at in (SPOT, (30, 30), (120, 40)))
 
-    editor.click(missed + (1.2, -1))
-    editor.drag([moved, moved + (3, 2)])
+    editor.click(missed + np.array([1.2, -1]))
+    editor.drag([moved, moved + np.array([3, 2])])
     editor.click(deleted, button="right")
     assert editor.distance_to_mark(missed) < 0.7
-    assert editor.distance_to_mark(moved + (3, 2)) < 0.3
+    assert editor.distance_to_mark(moved + np.array([3, 2])) < 0.3
     assert editor.distance_to_mark(deleted) > 4
     corrected = editor.saved().points
     assert (corrected.source == Source.PERSON).sum() == 2
@@ -37,15 +37,29 @@ def test_click_adds_drag_moves_right_click_deletes_and_each_is_undone(image, gra
     assert sorted(editor.saved().points.xy.tolist()) == sorted(corrected.xy.tolist())
 
 
+def test_a_hasty_click_adds_its_mark_and_a_double_click_adds_one(image, grade):
+    count = len(propose(image, without=[SPOT, (30, 30)]))
+    editor = grade(image)
+    hasty, double = editor.cone_near(SPOT), editor.cone_near((30, 30))
+    editor.drag([hasty, hasty + 1])
+    assert editor.distance_to_mark(hasty) < 0.7
+
+    editor.point_at(double)
+    editor.press("+", "+")
+    editor.page.mouse.dblclick(*editor.on_screen(double + 1.5))
+    assert editor.distance_to_mark(double) < 0.7
+    assert len(editor.saved().points) == count + 2
+
+
 def test_alt_overrides_snapping_and_arrows_nudge_the_new_mark(image, grade):
     propose(image, without=[SPOT])
     editor = grade(image)
-    beside = editor.cone_near(SPOT) + (1.5, -1)
+    beside = editor.cone_near(SPOT) + np.array([1.5, -1])
     editor.click(beside, hold="Alt")
     assert editor.distance_to_mark(beside) < 0.3
     (before,) = editor.saved().points.xy[-1:]
     editor.press("ArrowRight", "ArrowRight", "Shift+ArrowDown")
-    assert editor.distance_to_mark(before + (0.5, 1)) < 1e-9
+    assert editor.distance_to_mark(before + np.array([0.5, 1])) < 1e-9
 
 
 @pytest.mark.parametrize("polarity", ["as imaged", "inverted"])
@@ -58,7 +72,7 @@ def test_clicks_snap_to_cones_in_split_detection(server, project, grade, polarit
     propose(image, without=places)
     editor = grade(image)
     for place in places:
-        editor.click(editor.cone_near(place) + (2.5, 2.5))
+        editor.click(editor.cone_near(place) + np.array([2.5, 2.5]))
     assert np.mean([editor.distance_to_mark(editor.cone_near(place)) for place in places]) < 1.5
 
 
@@ -89,8 +103,8 @@ def test_a_box_or_a_lasso_selects_marks_to_delete_or_move_together(image, grade)
 
     editor.drag([(90, 90), (130, 90), (130, 130), (90, 92)], hold="Control")
     grabbed, spared = editor.cone_near((120, 100)), editor.cone_near((96, 124))
-    editor.drag([grabbed, grabbed + (0, 3)])
-    assert editor.distance_to_mark(editor.cone_near((108, 97)) + (0, 3)) < 0.3
+    editor.drag([grabbed, grabbed + np.array([0, 3])])
+    assert editor.distance_to_mark(editor.cone_near((108, 97)) + np.array([0, 3])) < 0.3
     assert editor.distance_to_mark(spared) == 0
 
 

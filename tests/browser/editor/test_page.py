@@ -6,6 +6,14 @@ from backend.grading.queues import queue_images
 from tests.browser.editor.conftest import propose
 from tests.browser.fixtures import assert_accessible
 from tests.factories import make_image
+from tests.services import wait_until
+
+# From inside the page, so that a busy machine cannot make the press a late one.
+PRESS_ENTER_ON_SEEING = """(text) => new MutationObserver(() => {
+  if (window.pressed || !document.body.textContent.includes(text)) return;
+  window.pressed = true;
+  dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", code: "Enter" }));
+}).observe(document.body, { childList: true, characterData: true, subtree: true })"""
 
 
 def test_one_key_submits_and_opens_the_next_image_with_the_same_display(project, image, grade):
@@ -22,6 +30,7 @@ def test_one_key_submits_and_opens_the_next_image_with_the_same_display(project,
     expect(editor.page.get_by_role("radio", name="Log")).to_be_checked()
     editor.page.keyboard.down("Enter")  # the key is still down, and repeats
     editor.page.keyboard.up("Enter")
+    expect(editor.page.get_by_text("1 in my queue")).to_be_visible()
     editor.expect_saved()
     assert image.versions.get().point_count == count - 1
     assert not following.versions.exists()
@@ -36,12 +45,51 @@ def test_one_key_submits_and_opens_the_next_image_with_the_same_display(project,
     assert following.skip_reason == "Blurred, exceedingly"
 
 
+def test_a_second_press_of_enter_does_not_submit_the_next_image_unseen(project, image, grade):
+    following = make_image(project)
+    propose(image)
+    propose(following)
+    queue_images(project=project, reasons={image.pk: "first", following.pk: "second"})
+    editor = grade(image)
+    editor.page.evaluate(PRESS_ENTER_ON_SEEING, f"{image.name} was submitted.")
+    editor.press("Enter")
+    editor.page.wait_for_function("() => window.pressed")
+    expect(editor.page.get_by_role("button", name="Submit and next")).to_be_enabled()
+    assert not following.versions.exists()
+    editor.submit()
+    expect(editor.page).to_have_url(f"/projects/{project.pk}/queue")
+    assert following.versions.count() == 1
+
+
+def test_no_edit_slips_past_a_submit_and_later_ones_are_said_to_need_another(image, grade):
+    count = len(propose(image))
+    editor, held = grade(image), []
+    page = editor.page
+    page.route("**/submit", lambda route: held.append(route))
+    editor.submit()
+    expect(page.get_by_role("button", name="Submitting")).to_be_visible()
+    editor.click(editor.cone_near((75, 75)), button="right")
+    editor.press("Delete")
+    wait_until(lambda: page.title() and held).pop().continue_()
+    expect(page).to_have_url(f"/projects/{image.project_id}/queue")
+
+    page.go_back()
+    editor.expect_count(count)
+    expect(page.get_by_text("Checked", exact=True)).to_be_visible()
+    warning = page.get_by_text("Later edits not submitted")
+    expect(warning).to_be_hidden()
+    editor.click(editor.cone_near((75, 75)), button="right")
+    editor.expect_saved()
+    page.reload()
+    expect(warning).to_be_visible()
+
+
 def test_dragging_pans_and_the_wheel_zooms_about_the_pointer(image, grade):
     count = len(propose(image, without=[(75, 75)]))
     editor = grade(image)
     centre, scale = editor.view
     bare = editor.cone_near((75, 75))
-    editor.drag([bare, bare + (20, 10)])
+    editor.drag([bare, bare + np.array([20, 10])])
     assert editor.view[0] == pytest.approx(centre - (20, 10), abs=0.3)
     before = editor.on_screen(bare)
     editor.page.mouse.wheel(0, -400)

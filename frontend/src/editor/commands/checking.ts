@@ -3,7 +3,7 @@ import type { Command } from "../stage/keys";
 import { checkAndGoOn, toggleSquare } from "../tools/squares";
 import { type EditorCommands, canEdit } from "./marking";
 
-const isWalking = ({ walk }: Editor) => walk.place !== null;
+const isWalking = (editor: Editor) => canEdit(editor) && editor.walk.place !== null;
 
 export const CHECKING = {
   nextDoubt: {
@@ -63,6 +63,12 @@ export const PAGE = {
     label: "Side panel",
     keys: ["Shift+P"],
     run: (editor) => editor.prefer({ panel: !editor.preferences.panel }),
+  },
+  save: {
+    label: "Saving needs no key",
+    keys: ["Ctrl+S"],
+    available: canEdit,
+    run: (editor) => editor.say("Every edit is saved as you make it. Enter submits the image."),
   },
   keys: asking("keys", "List the keys", "?"),
 } satisfies EditorCommands;

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { keyOf } from "../stage/keys";
 import { COMMAND_GROUPS } from "./keyboard";
 
-const NONE = { shiftKey: false, ctrlKey: false, metaKey: false, altKey: false };
+const NONE = { code: "", shiftKey: false, ctrlKey: false, metaKey: false, altKey: false };
 
 test.each([
   ["D", { key: "d" }],
@@ -15,6 +15,8 @@ test.each([
   ["[", { key: "[", ctrlKey: true, altKey: true }], // AltGr on a German one
   ["Ctrl++", { key: "+", ctrlKey: true }],
   ["Alt+ArrowLeft", { key: "ArrowLeft", altKey: true }],
+  ["Ctrl+Z", { key: "я", code: "KeyZ", ctrlKey: true }],
+  ["Z", { key: "z", code: "KeyY" }],
   ["Space", { key: " " }],
 ])("%s is the name of %j", (name, press) => {
   expect(keyOf({ ...NONE, ...press })).toBe(name);

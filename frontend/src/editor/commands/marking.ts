@@ -10,7 +10,7 @@ export type EditorCommands = Record<string, Command<Editor>>;
 const NUDGE_PX = 0.25;
 const LONG_NUDGE_PX = 1;
 
-export const canEdit = ({ draft }: Editor) => draft.editable;
+export const canEdit = ({ draft, frozen }: Editor) => draft.editable && !frozen;
 const isOutlining = ({ tool }: Editor) => tool === "graded" || tool === "ungradable";
 
 export const MARKING = {
@@ -53,7 +53,7 @@ export const MARKING = {
     label: "Undo",
     keys: ["Ctrl+Z", "Z"],
     repeats: true,
-    available: ({ draft }) => draft.canUndo,
+    available: (editor) => canEdit(editor) && editor.draft.canUndo,
     run(editor) {
       const answered = editor.draft.ticked.doubts.size;
       editor.reveal(editor.draft.undo());
@@ -64,7 +64,7 @@ export const MARKING = {
     label: "Redo",
     keys: ["Ctrl+Shift+Z", "Ctrl+Y", "Shift+Z"],
     repeats: true,
-    available: ({ draft }) => draft.canRedo,
+    available: (editor) => canEdit(editor) && editor.draft.canRedo,
     run: (editor) => editor.reveal(editor.draft.redo()),
   },
   selectInView: {

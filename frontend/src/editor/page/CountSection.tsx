@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 
 import { counted, fixed } from "../../ui/format";
-import { KIND_COMMANDS } from "../commands/marking";
+import { KIND_COMMANDS, canEdit } from "../commands/marking";
 import type { Editor } from "../editor";
 import { boundDensityPerPx2 } from "../geometry/voronoi";
 import { KINDS, KIND_NAMES } from "../mosaic";
@@ -35,7 +35,7 @@ export function CountSection({ editor }: { editor: Editor }) {
                 <input
                   type="checkbox"
                   checked={draft.gradedKinds.includes(name)}
-                  disabled={!draft.editable}
+                  disabled={!canEdit(editor)}
                   onChange={() => grading.run(editor, "")}
                 />
                 <span className="visually-hidden">{name}s</span> graded

@@ -1,7 +1,8 @@
 import { ArrowLeft, ChartScatter, History, Keyboard, PanelRight } from "lucide-react";
+import { useSyncExternalStore } from "react";
 import { Link } from "react-router";
 
-import type { Schema } from "../../api/client";
+import { type Schema, api } from "../../api/client";
 import { SaveBadge } from "../../draft/SaveBadge";
 import type { DraftSession } from "../../draft/types";
 import { STATUSES } from "../../images/statuses";
@@ -17,13 +18,15 @@ interface Props {
   editor: Editor;
   image: Schema<"Image">;
   session: DraftSession;
-  submitting: boolean;
+  submission: { isPending: boolean; isReady: boolean };
 }
 
-export function TopBar({ editor, image, session, submitting }: Props) {
+export function TopBar({ editor, image, session, submission }: Props) {
   const project = useProject();
   const { editable } = editor.draft;
   const status = STATUSES[image.status];
+  const edited = useSyncExternalStore(session.subscribe, () => session.status.edited);
+  const wasSubmitted = !session.blind && ["checked", "in_review"].includes(image.status);
   const list = project.role === "grader" ? "queue" : "images";
   const back = list === "queue" ? "Back to my queue" : "Back to the images";
   return (
@@ -48,6 +51,12 @@ export function TopBar({ editor, image, session, submitting }: Props) {
       ) : (
         <Badge tone={status.tone}>{status.label}</Badge>
       )}
+      {wasSubmitted && edited && !submission.isPending && (
+        <span title="Training, scores and exports use only what has been submitted.">
+          <Badge tone="warn">Later edits not submitted</Badge>
+        </span>
+      )}
+      {editable && <QueueLength />}
       <div className="editor-actions">
         {editable ? <SaveBadge session={session} /> : <Badge>Read only</Badge>}
         {!session.blind && (
@@ -79,13 +88,20 @@ export function TopBar({ editor, image, session, submitting }: Props) {
               className="primary"
               editor={editor}
               command={PAGE.submit}
-              disabled={submitting}
+              disabled={!submission.isReady}
             >
-              {submitting ? "Submitting…" : "Submit and next"}
+              {submission.isPending ? "Submitting…" : "Submit and next"}
             </KeyButton>
           </>
         )}
       </div>
     </header>
   );
+}
+
+function QueueLength() {
+  const { data } = api.useQuery("get", "/api/projects/{project_id}/queue", {
+    params: { path: { project_id: useProject().id } },
+  });
+  return data?.count ? <span className="muted">{fixed(data.count)} in my queue</span> : null;
 }

@@ -1,11 +1,9 @@
-import { useMutation } from "@tanstack/react-query";
 import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 
 import { type Schema, client } from "../../api/client";
 import type { DraftSession } from "../../draft/types";
 import { SkipDialog } from "../../grading/SkipDialog";
-import { useNextImage } from "../../grading/useNextImage";
 import { useProject } from "../../shell/context";
 import { listenToKeys } from "../commands/keyboard";
 import { Editor, type PageRequest } from "../editor";
@@ -19,6 +17,7 @@ import { StageNote } from "./StageNote";
 import { ToolRail } from "./ToolRail";
 import { TopBar } from "./TopBar";
 import { UngradedKindDialog, ungradedKind } from "./UngradedKindDialog";
+import { useSubmission } from "./useSubmission";
 
 interface Props {
   image: Schema<"Image">;
@@ -29,25 +28,18 @@ interface Props {
 export function Workspace({ image, stage, session }: Props) {
   const projectId = useProject().id;
   const navigate = useNavigate();
-  const next = useNextImage();
   const host = useRef<HTMLDivElement>(null);
   const [editor, setEditor] = useState<Editor | null>(null);
   const [dialog, setDialog] = useState<"keys" | "skip" | "kind" | null>(null);
   useSignal(stage.changed);
 
-  const submission = useMutation({
-    mutationFn: () => session.submit(),
-    onSuccess: () => next.go(image.id),
-  });
-  const submitting = submission.isPending || next.isPending;
-  const problem =
-    (submission.error && `Not submitted. ${submission.error.message}`) ??
-    (next.error ? "Done, but the next image could not be found. Go back to your queue." : null);
+  const submission = useSubmission(image, session, editor);
   const request = useEffectEvent((what: PageRequest) => {
     if (what === "history") void navigate("history");
     else if (what !== "submit") setDialog(what);
+    else if (!submission.isReady) return;
     else if (editor && ungradedKind(editor)) setDialog("kind");
-    else if (!submitting) submission.mutate();
+    else submission.submit();
   });
 
   useEffect(() => {
@@ -85,7 +77,7 @@ export function Workspace({ image, stage, session }: Props) {
   const closeDialog = () => setDialog(null);
   return (
     <div className="editor dark" onClick={returnKeys}>
-      <TopBar editor={editor} image={image} session={session} submitting={submitting} />
+      <TopBar editor={editor} image={image} session={session} submission={submission} />
       <main className="editor-body">
         <ToolRail editor={editor} />
         <div className="editor-view">
@@ -96,7 +88,7 @@ export function Workspace({ image, stage, session }: Props) {
             aria-label="The image and its marks. Press ? for the keys."
             tabIndex={0}
           />
-          <StageNote editor={editor} problem={problem} />
+          <StageNote editor={editor} problem={submission.problem} />
           <DoubtCard editor={editor} />
           <Minimap editor={editor} />
         </div>
@@ -104,7 +96,7 @@ export function Workspace({ image, stage, session }: Props) {
       </main>
       {dialog === "keys" && <KeyList onClose={closeDialog} />}
       {dialog === "skip" && (
-        <SkipDialog imageId={image.id} onClose={closeDialog} onSkipped={() => next.go(image.id)} />
+        <SkipDialog imageId={image.id} onClose={closeDialog} onSkipped={submission.leave} />
       )}
       {dialog === "kind" && (
         <UngradedKindDialog
@@ -112,7 +104,7 @@ export function Workspace({ image, stage, session }: Props) {
           onClose={closeDialog}
           onAnswered={() => {
             closeDialog();
-            submission.mutate();
+            submission.submit();
           }}
         />
       )}

@@ -19,10 +19,12 @@ export interface Command<Target> {
   release?(target: Target): void;
 }
 
-type KeyPress = Pick<KeyboardEvent, "key" | "shiftKey" | "ctrlKey" | "metaKey" | "altKey">;
+type KeyPress = Pick<KeyboardEvent, "key" | "code" | "shiftKey" | "ctrlKey" | "metaKey" | "altKey">;
 
 /** Such as "D", "Shift+D", "Ctrl+Z" (Command on a Mac), "?" and "ArrowUp". */
-export function keyOf({ key, shiftKey, ctrlKey, metaKey, altKey }: KeyPress): string {
+export function keyOf({ key: typed, code, shiftKey, ctrlKey, metaKey, altKey }: KeyPress): string {
+  // A Cyrillic or Greek layout has its commands where the Latin letters are printed.
+  const key = /^(?![a-zA-Z])\p{L}$/u.test(typed) && code.startsWith("Key") ? code.slice(3) : typed;
   // Which signs need Shift or AltGr depends on the keyboard's layout.
   const isSign = /^[^\p{L} ]$/u.test(key);
   const name = key === " " ? "Space" : key.length === 1 ? key.toUpperCase() : key;

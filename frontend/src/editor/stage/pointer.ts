@@ -6,6 +6,8 @@ import type { Stage } from "./stage";
 
 /** A hand that shakes by less than this has clicked, not dragged. */
 const DRAG_PX = 4;
+/** Someone who clicks from cell to cell is moving on before the button is up. */
+const PAN_PX = 10;
 const ZOOM_PER_WHEEL_PX = 0.002;
 /** A trackpad's pinch arrives as a wheel with Ctrl held, in much smaller steps. */
 const ZOOM_PER_PINCH_PX = 0.01;
@@ -23,6 +25,8 @@ export interface Press {
 
 /** What one press does. It ends in exactly one of `click`, `drop` and `cancel`. */
 export interface Gesture {
+  /** How far the pointer must go, on the screen, for a drag. */
+  slackPx?: number;
   click?(): void;
   drag?(to: ImagePoint): void;
   drop?(at: ImagePoint): void;
@@ -33,6 +37,7 @@ export interface Gesture {
 export function panning(stage: Stage, grabbed: ImagePoint, click?: () => void): Gesture {
   return {
     click,
+    slackPx: click && PAN_PX,
     drag(to) {
       const { view } = stage;
       stage.setView(
@@ -108,7 +113,7 @@ export class PointerInput {
     if (held && held.pointerId !== event.pointerId) return;
     const { at, onScreen } = this.follow(event);
     if (!held) return;
-    held.dragged ||= distance(onScreen, held.from) >= DRAG_PX;
+    held.dragged ||= distance(onScreen, held.from) >= (held.gesture.slackPx ?? DRAG_PX);
     if (held.dragged) held.gesture.drag?.(at);
   };
 

@@ -86,7 +86,7 @@ export class Stage {
     this.element.remove();
   }
 
-  setScene(scene: Scene): void {
+  setScene(scene: Scene | null): void {
     this.scene = scene;
     this.redraw();
   }

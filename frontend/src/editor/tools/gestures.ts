@@ -9,7 +9,7 @@ import { selecting } from "./selecting";
 export function gestureFor(editor: Editor, press: Press): Gesture {
   const { stage, draft, tool } = editor;
   const { at } = press;
-  if (editor.grabbing || !draft.editable) return panning(stage, at);
+  if (editor.grabbing || editor.frozen || !draft.editable) return panning(stage, at);
   if (tool === "graded" || tool === "ungradable") {
     if (press.button === "left") return outlining(editor, press, tool);
     return panning(stage, at, () => removeOutlineAt(editor, at));

@@ -33,6 +33,13 @@ class UserView(APIView):
         if any(isinstance(value, int) and value > LARGEST_ID for value in kwargs.values()):
             raise NotFound()
 
+    def finalize_response(
+        self, request: Request, response: Response, *args: Any, **kwargs: Any
+    ) -> Response:
+        # On a shared computer, the browser's cache would outlast the login.
+        response.setdefault("Cache-Control", "no-store")
+        return super().finalize_response(request, response, *args, **kwargs)
+
 
 class ProjectView(UserView):
     """`roles` gives the least role for each method. A method that it leaves out is refused."""

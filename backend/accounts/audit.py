@@ -25,7 +25,7 @@ def record(
 
 
 def note(request: HttpRequest, detail: str, *, project: Project | None = None) -> None:
-    """Adds particulars to the entry that this request gets. Never an image's or subject's name."""
+    """Adds particulars to the entry that this request gets. They outlive an erasure."""
     request.META[NOTE_KEY] = {"detail": detail[:DETAIL_LENGTH]}
     if project:
         request.META[NOTE_KEY]["project_id"] = project.pk

@@ -11,8 +11,9 @@ from backend.grading.queues import release_queue
 from ml.errors import InputError
 
 
+@transaction.atomic
 def add_member(
-    *, project: Project, username: str, role: Role, new_account: bool
+    *, project: Project, username: str, role: Role, new_account: bool, by: User
 ) -> tuple[Membership, str | None]:
     """Returns a new account's password too.
 
@@ -28,7 +29,12 @@ def add_member(
         if not new_account:
             raise InputError(f"Nobody has the user name {username}. Check it, or make an account.")
         password = generated_password()
-        user = create_user(username=username, password=password)
+        user = create_user(username=username, password=password, by=by)
+    elif (giver := user.password_given_by) and not _leads(giver, project):
+        raise ConflictError(
+            f"{user.username} still has a password that {giver.username} gave them, who would get "
+            "into this project with it. Ask them to sign in and choose their own first."
+        )
     membership, added = project.memberships.get_or_create(user=user, defaults={"role": role})
     if not added:
         raise ConflictError(f"{user.username} is a member already.")
@@ -62,6 +68,10 @@ def may_reset_password(*, lead: User, of: User) -> bool:
         return True
     led = lead.memberships.filter(role=Role.LEAD).values("project")
     return not of.is_superuser and not of.memberships.exclude(project__in=led).exists()
+
+
+def _leads(user: User, project: Project) -> bool:
+    return user.is_superuser or project.memberships.filter(user=user, role=Role.LEAD).exists()
 
 
 def _keep_a_lead(leaving: Membership) -> None:

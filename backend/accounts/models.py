@@ -5,6 +5,11 @@ from django.db import models
 class User(AbstractUser):
     """A person. An administrator (`is_superuser`) acts as a lead in every project."""
 
+    # The lead who knows the present password. It serves only to choose another.
+    password_given_by = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+"
+    )
+
 
 class Project(models.Model):
     name = models.CharField(max_length=200, unique=True)

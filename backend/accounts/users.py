@@ -11,6 +11,8 @@ from backend.accounts.models import User
 from backend.accounts.throttle import count_attempt, forget_attempts
 from ml.errors import InputError
 
+PASSWORD_FIELDS = ["password", "password_given_by"]
+
 
 def find_user(*, username: str) -> User | None:
     """Letter case does not matter. SQLite's own comparison knows that of ASCII alone."""
@@ -23,9 +25,11 @@ def generated_password() -> str:
     return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4))
 
 
-def create_user(*, username: str, password: str, administrator: bool = False) -> User:
+def create_user(
+    *, username: str, password: str, administrator: bool = False, by: User | None = None
+) -> User:
     user = User(username=User.normalize_username(username.strip()), is_superuser=administrator)
-    _set_password(user, password)
+    _set_password(user, password, given_by=by)
     try:
         user.full_clean()
     except ValidationError:
@@ -48,16 +52,22 @@ def user_with_password(*, username: str, password: str, address: str) -> User | 
 def change_password(*, user: User, current: str, new: str, address: str) -> None:
     if not user_with_password(username=user.username, password=current, address=address):
         raise InputError("The current password is wrong.")
-    _set_password(user, new)
-    user.save(update_fields=["password"])
+    choose_password(user=user, new=new)
 
 
-def reset_password(*, user: User) -> str:
+def choose_password(*, user: User, new: str) -> None:
+    if user.check_password(new):
+        raise InputError("The new password must differ from the old one.")
+    _set_password(user, new, given_by=None)
+    user.save(update_fields=PASSWORD_FIELDS)
+
+
+def reset_password(*, user: User, by: User | None = None) -> str:
     """Ends every login and API token of the account, in case it was in the wrong hands."""
     password = generated_password()
-    _set_password(user, password)
+    _set_password(user, password, given_by=by)
     with transaction.atomic():
-        user.save(update_fields=["password"])
+        user.save(update_fields=PASSWORD_FIELDS)
         user.api_tokens.all().delete()
         forget_attempts(username=user.username)
     return password
@@ -67,9 +77,10 @@ def forget_expired_logins() -> None:
     call_command("clearsessions")
 
 
-def _set_password(user: User, password: str) -> None:
+def _set_password(user: User, password: str, *, given_by: User | None) -> None:
     try:
         validate_password(password, user)
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from None
     user.set_password(password)
+    user.password_given_by = given_by

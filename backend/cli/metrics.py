@@ -6,6 +6,7 @@ import click
 
 from ml.errors import InputError
 from ml.folders import pair_channels
+from ml.formats.marks import Convention
 from ml.formats.read import read_points
 from ml.images.read import read_header
 from ml.metrics.catalogue import IMAGE_METRICS, Measured, with_units, written
@@ -24,23 +25,34 @@ from ml.simulator.files import is_simulated
     metavar="FILE",
     help="The image's cell centres, in any format that Coneloop imports.",
 )
-@click.option("--um-per-px", type=float, metavar="N", help="Without it, results are in pixels.")
+@click.option("--um-per-px", type=float, metavar="N", help="Else the files' own, or pixels.")
+@click.option(
+    "--convention",
+    type=click.Choice([each.value for each in Convention]),
+    help="How the point file counts, if not as its tool does.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
-def command(image: Path, points: Path, um_per_px: float | None, as_json: bool) -> None:
+def command(
+    image: Path, points: Path, um_per_px: float | None, convention: str | None, as_json: bool
+) -> None:
     """Measure the density, spacing and regularity of an image's mosaic."""
     if um_per_px is not None and not (math.isfinite(um_per_px) and um_per_px > 0):
         raise InputError(f"--um-per-px: must be a number above 0, not {um_per_px:g}")
     (acquisition,) = pair_channels([image])
-    channels = acquisition.read()
+    channels, header = acquisition.read(), read_header(image)
     placed = read_points(
         points,
         shape=shape_of(channels),
         image=image.name,
-        units_per_px=read_header(image).units_per_px,
+        convention=Convention(convention) if convention else None,
+        units_per_px=header.units_per_px,
     )
     notes = list(placed.notes)
     if is_simulated(image.name):
         notes.append("This image is simulated.")
+    if um_per_px is None and (um_per_px := placed.um_per_px or header.um_per_px):
+        source = points if placed.um_per_px else image
+        notes.append(f"The scale, {um_per_px:.4g} µm per pixel, is the one in {source.name}.")
     if um_per_px is None:
         notes.append("No scale was given (--um-per-px), so the results are in pixels.")
     for note in notes:

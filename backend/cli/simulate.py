@@ -1,13 +1,17 @@
+import math
 from itertools import product
 from pathlib import Path
 
 import click
 from tqdm import tqdm
 
+from ml.errors import InputError
 from ml.formats.safe_csv import csv_text
 from ml.formats.tables import read_table
 from ml.simulator.files import image_files, point_file
 from ml.simulator.images import TYPICAL_UM_PER_PX, simulate
+
+WIDEST_UM = 3000  # about a million cells
 
 
 @click.command(context_settings={"show_default": True})
@@ -36,6 +40,10 @@ def command(
     achromatopsia: bool,
 ) -> None:
     """Write simulated confocal and split-detector pairs, their points and a scale table."""
+    if math.isnan(eccentricity) or math.isnan(um_per_px):
+        raise InputError("--eccentricity and --um-per-px: must be numbers")
+    if size * um_per_px > WIDEST_UM:
+        raise InputError(f"--size: {size} px is over the limit of {WIDEST_UM:,} µm at this scale")
     out.mkdir(parents=True, exist_ok=True)
     names = []
     wanted = list(product(range(seed, seed + subjects), range(images)))

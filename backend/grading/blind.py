@@ -30,7 +30,8 @@ def keep_second_grading_share(*, project: Project, newest: Image | None = None) 
     graded = graded.exclude(status=Status.SKIPPED)
     # Rounded first, or 0.1 x 30 would come to 4.
     wanted = math.ceil(round(project.second_grading_share * graded.count(), 6))
-    lacking = wanted - graded.filter(Exists(_assignments(GradingPass.BLIND))).count()
+    unskipped = _assignments(GradingPass.BLIND).filter(skip_reason="")
+    lacking = wanted - graded.filter(Exists(unskipped)).count()
     if lacking > 0:
         newest_first = Case(When(pk=newest.pk if newest else 0, then=0), default=1)
         teams = [member_ids(project=project, role=role) for role in (Role.GRADER, Role.LEAD)]
@@ -41,7 +42,7 @@ def keep_second_grading_share(*, project: Project, newest: Image | None = None) 
 def ask_for_second_gradings(
     *, project: Project, images: QuerySet[Image], grader_ids: Sequence[int]
 ) -> int:
-    """A lead's choice, which also moves waiting ones. Returns how many could be given out."""
+    """A lead's choice, which also moves waiting and skipped ones. Returns how many were given."""
     lock_project(project=project)
     chosen = project.images.filter(pk__in=list(images.values_list("pk", flat=True)))
     return _ask(project, chosen.order_by("name"), [grader_ids], replace=True)
@@ -66,9 +67,9 @@ def _ask(
 ) -> int:
     """Each image goes to the first of the teams that has someone who is new to it."""
     asked = _assignments(GradingPass.BLIND)
-    images = images.filter(
-        ~Exists(asked.exclude(done_at=None) if replace else asked), status__in=GRADED
-    )
+    if replace:
+        asked = asked.filter(done_at__isnull=False, skip_reason="")
+    images = images.filter(~Exists(asked), status__in=GRADED)
     involved, dealer = _people_involved(images), Dealer(project)
     chosen: dict[int, int | None] = {}
     for image_id in images.values_list("pk", flat=True):
@@ -92,9 +93,14 @@ def _ask(
 
 def _people_involved(images: QuerySet[Image]) -> dict[int, set[int]]:
     image_ids = images.order_by().values("pk")
-    authors = Version.objects.filter(image__in=image_ids).values_list("image_id", "authors")
-    graders = Assignment.objects.filter(image__in=image_ids, grading_pass=GradingPass.MAIN)
-    involved = defaultdict(set)
-    for image_id, user_id in [*authors, *graders.values_list("image_id", "grader_id")]:
-        involved[image_id].add(user_id)
+    versions = Version.objects.filter(image__in=image_ids)
+    assignments = Assignment.objects.filter(image__in=image_ids).exclude(
+        grading_pass=GradingPass.BLIND, done_at=None
+    )
+    involved = defaultdict[int, set[int]](set)
+    for image_id, *user_ids in [
+        *versions.values_list("image_id", "authors", "reviewer"),
+        *assignments.values_list("image_id", "grader_id"),
+    ]:
+        involved[image_id].update(user_ids)
     return involved

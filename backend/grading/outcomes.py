@@ -42,6 +42,8 @@ def skip_image(*, image: Image, user: User, reason: str) -> None:
     if is_blinded(user=user, image=image):
         _close(image, GradingPass.BLIND, user, skip_reason=reason)
         return
+    if Image.objects.filter(pk=image.pk, status=Status.SKIPPED).exists():
+        return
     ungraded = Image.objects.filter(pk=image.pk, reference=None).exclude(status=Status.IN_REVIEW)
     if not ungraded.update(status=Status.SKIPPED, skip_reason=reason):
         raise ConflictError(

@@ -4,7 +4,7 @@ Files go before the rows that name them, so that a purge which is cut short can 
 """
 
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from backend.accounts import audit
@@ -14,10 +14,11 @@ from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
 from backend.imaging.deletion import undo_limit
 from backend.imaging.models import Channel, Image, Subject
-from backend.iterations.checkpoints import delete_checkpoints
 from backend.iterations.lineage import models_that_learned_from
 from backend.iterations.models import Figures, TrainedModel
+from backend.iterations.starting import discard_unfinished
 from backend.jobs.models import JobState
+from backend.jobs.services import cancel_job
 from backend.operations.storage import stored_names
 from backend.viewing.services import delete_pyramid
 from ml.errors import InputError
@@ -38,17 +39,24 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
                 "Let it finish or cancel it, then erase."
             )
         models = models_that_learned_from(subject=subject)
+        # One that waits, or is tried again, would learn from the subject after all.
+        unfinished = project.iterations.filter(finished_at=None)
+        if iteration := unfinished.filter(used_versions__version__image__in=images).first():
+            cancel_job(job=iteration.job)
+            discard_unfinished(project)
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         images.update(deleted_at=undo_limit())
     _forget_copies(project)
     _purge_images(images)
     subject.delete()
+    transaction.on_commit(_forget_old_pages)
     return models
 
 
 def purge_deleted() -> None:
     for project in Project.objects.filter(deleted_at__lte=undo_limit()):
         _forget_copies(project)
+        discard_unfinished(project)
         _purge_images(Image.with_deleted.filter(project=project))
         for name in list(stored_names(f"models/{project.pk}")):
             default_storage.delete(name)
@@ -63,12 +71,17 @@ def purge_deleted() -> None:
 def _forget_copies(project: Project) -> None:
     """Whatever else may hold a subject's pixels or name, and can be made again or done without."""
     forget_transfers(project=project)
-    for iteration in project.iterations.filter(finished_at=None):
-        delete_checkpoints(iteration_id=iteration.pk)
     Figures.objects.filter(project=project).delete()
     # Messages and results name files, and files are named after subjects.
     project.jobs.update(message="", result=None)
     project.jobs.exclude(error="").update(error="The cause was erased along with a subject.")
+
+
+def _forget_old_pages() -> None:
+    """SQLite overwrites what is deleted (`secure_delete`), but its log holds earlier copies."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _purge_images(images: QuerySet[Image]) -> int:

@@ -39,7 +39,7 @@ from ml.simulator.files import is_simulated
 def iterate(run: JobRun) -> None:
     iteration = Iteration.objects.filter(job=run.job).first()
     if iteration is None:
-        raise InputError("A later iteration has taken this one's place.")
+        raise InputError("A later iteration has taken this one's place, or a subject was erased.")
     if iteration.finished_at is None:
         _require_same_images(iteration)
         model = iteration.model or train_model(

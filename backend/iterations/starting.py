@@ -53,7 +53,7 @@ def start_iteration(
             f"There is nothing new to learn from: iteration {same.number} had these very labels "
             "and settings. Grade more training images first, or choose other settings."
         )
-    _discard_unfinished(project)
+    discard_unfinished(project)
     last = finished_iterations(project).last()
     iteration = Iteration.objects.create(
         project=project,
@@ -71,7 +71,7 @@ def start_iteration(
     return iteration
 
 
-def _discard_unfinished(project: Project) -> None:
+def discard_unfinished(project: Project) -> None:
     """One that failed or was cancelled can be tried again, until a new one takes its place."""
     for iteration in project.iterations.filter(finished_at=None):
         transaction.on_commit(partial(delete_checkpoints, iteration_id=iteration.pk), robust=True)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, TooManyFilesSent
 from rest_framework import status
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
@@ -23,6 +24,12 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, ValidationError):
         detail = " ".join(dict.fromkeys(_sentences(error.detail)))
         return Response({"detail": detail, "fields": error.detail}, status.HTTP_400_BAD_REQUEST)
+    if isinstance(error, RequestDataTooBig | TooManyFilesSent):
+        detail = (
+            f"A request can hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB of JSON, "
+            f"or {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files."
+        )
+        return Response({"detail": detail}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
     if isinstance(error, ObjectDoesNotExist):
         error = NotFound()
     return exception_handler(error, context)

@@ -53,7 +53,7 @@ class MemberList(ProjectView):
     @extend_schema(request=NewMemberSerializer, responses={201: CredentialsSerializer})
     def post(self, request: Request, project_id: int) -> Response:
         given = checked(NewMemberSerializer, request.data)
-        member, password = add_member(project=self.project, **given)
+        member, password = add_member(project=self.project, by=self.user, **given)
         audit.note(request, f"{member.user.username} as {member.role}")
         return Response(_credentials(member, password), status.HTTP_201_CREATED)
 
@@ -87,7 +87,7 @@ class MemberPassword(MemberView):
 
     @extend_schema(request=None, responses=CredentialsSerializer)
     def post(self, request: Request, project_id: int, user_id: int) -> Response:
-        """Gives the member a new password, and ends their logins and API tokens."""
+        """Gives the member a password to sign in with once, and ends their logins and API tokens."""
         member = self.member(user_id)
         if member.user == self.user:
             raise PermissionDenied("Change your own password on your account's page.")
@@ -97,4 +97,4 @@ class MemberPassword(MemberView):
                 "so an administrator must reset that password."
             )
         audit.note(request, member.user.username)
-        return Response(_credentials(member, reset_password(user=member.user)))
+        return Response(_credentials(member, reset_password(user=member.user, by=self.user)))

@@ -16,7 +16,8 @@ from backend.accounts.authentication import CookieAuthentication
 from backend.accounts.first_account import create_first_account, needs_first_account
 from backend.accounts.models import User
 from backend.accounts.projects import may_create_projects
-from backend.accounts.users import change_password, find_user, user_with_password
+from backend.accounts.users import change_password, choose_password, find_user, user_with_password
+from backend.errors import ConflictError
 from backend.web.fields import checked
 from ml.errors import InputError
 
@@ -33,16 +34,20 @@ class UserSerializer(serializers.ModelSerializer[User]):
 
 
 class PasswordField(serializers.CharField):
-    def __init__(self) -> None:
-        super().__init__(max_length=1000, trim_whitespace=False)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=1000, trim_whitespace=False, **options)
 
 
-class SignInSerializer(serializers.Serializer[Any]):
+class NameAndPasswordSerializer(serializers.Serializer[Any]):
     username = serializers.CharField(max_length=150)
     password = PasswordField()
 
 
-class FirstAccountSerializer(SignInSerializer):
+class SignInSerializer(NameAndPasswordSerializer):
+    new_password = PasswordField(required=False, help_text="To replace one that a lead gave.")
+
+
+class FirstAccountSerializer(NameAndPasswordSerializer):
     token = serializers.CharField(max_length=100)
 
 
@@ -81,7 +86,9 @@ class Me(UserView):
 class SignIn(PublicView):
     @extend_schema(request=SignInSerializer, responses=UserSerializer)
     def post(self, request: Request) -> Response:
+        """A password that a lead gave is refused with 409, unless a new one comes with it."""
         given, address = checked(SignInSerializer, request.data), audit.address_of(request)
+        new_password = given.pop("new_password", None)
         user = user_with_password(**given, address=address)
         if user is None:
             # An unknown name stays out of the log: it may be a password in the wrong box.
@@ -89,6 +96,11 @@ class SignIn(PublicView):
             detail = known.username if known else ""
             audit.record(action="Failed to sign in", detail=detail, address=address)
             raise InputError("The user name or the password is wrong.")
+        if user.password_given_by:
+            if not new_password:
+                raise ConflictError("A lead gave you this password. Now choose your own.")
+            choose_password(user=user, new=new_password)
+            audit.note(request, "and chose their own password")
         login(request, user)
         return Response(UserSerializer(user).data)
 

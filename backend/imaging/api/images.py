@@ -35,6 +35,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     point_count = serializers.SerializerMethodField(help_text="In the reference version.")
     grader = serializers.SerializerMethodField(help_text="Who has it, or last had it.")
     second_grader = serializers.SerializerMethodField(help_text="Told to leads only.")
+    second_skip_reason = serializers.SerializerMethodField(help_text="Told to leads only.")
     blind = serializers.SerializerMethodField(help_text="Whether the caller grades it blind.")
 
     class Meta:
@@ -44,7 +45,8 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
             *("eye", "um_per_px", "eccentricity_deg"),
             *("position_temporal", "position_superior", "position_distance", "position_unit"),
             *("fovea_x_px", "fovea_y_px", "temporal_direction_deg"),
-            *("status", "skip_reason", "point_count", "grader", "second_grader", "blind"),
+            *("status", "skip_reason", "point_count", "grader"),
+            *("second_grader", "second_skip_reason", "blind"),
         )
 
     @property
@@ -66,6 +68,10 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
 
     def get_second_grader(self, image: Image) -> str | None:
         return _holder(image, GradingPass.BLIND) if self.membership.role == Role.LEAD else None
+
+    def get_second_skip_reason(self, image: Image) -> str:
+        blind = _latest(image, GradingPass.BLIND)
+        return blind.skip_reason if blind and self.membership.role == Role.LEAD else ""
 
     def get_blind(self, image: Image) -> bool:
         blind = _latest(image, GradingPass.BLIND)

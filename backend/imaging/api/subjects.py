@@ -106,5 +106,6 @@ class SubjectErasure(ProjectView):
         subject = get_object_or_404(self.project.subjects, pk=subject_id)
         code = checked(ErasureConfirmationSerializer, request.data)["confirm_code"]
         names = [model.name for model in erase_subject(subject=subject, confirmed_code=code)]
+        # The code stays, as the proof, and so that a restored backup can be erased again.
         audit.note(request, f"{code}; learned from by: {', '.join(names) or 'no model'}")
         return Response({"models": names})

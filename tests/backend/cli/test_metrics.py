@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import scipy.io
 import tifffile
 from click.testing import CliRunner
 
@@ -42,6 +43,28 @@ def test_without_a_scale_the_table_is_in_pixels_and_says_so(lattice):
     assert "10  px" in result.stdout
     assert "not defined" in result.stdout
     assert "µm" not in result.stdout
+
+
+def test_a_conemapper_file_gives_its_own_scale_unless_one_is_given(lattice, tmp_path):
+    mat, cones = tmp_path / "lattice_annotated.mat", hexagonal() + 1
+    scipy.io.savemat(mat, {"conelocs": cones, "RMF": 300, "pixelPerDegree": 600})
+    arguments = (lattice[0], "--points", mat, "--json")
+
+    own = json.loads(run(metrics, *arguments).stdout)
+    given = json.loads(run(metrics, *arguments, "--um-per-px", 1).stdout)
+
+    assert [each["nearest_distance_um"] for each in (own, given)] == pytest.approx([5, 10])
+    assert "is the one in lattice_annotated.mat" in own["notes"][0]
+
+
+def test_a_list_that_counts_from_0_is_measured_once_that_is_said(lattice):
+    np.savetxt(lattice[2], hexagonal().round(), fmt="%d", delimiter=",")
+
+    with pytest.raises(InputError, match="seems to count from 0"):
+        run(metrics, *lattice)
+    result = run(metrics, *lattice, "--convention", "xy-from-0", "--json")
+
+    assert json.loads(result.stdout)["cells"] == len(hexagonal())
 
 
 @pytest.mark.parametrize("scale", ["0", "-1", "nan", "inf"])

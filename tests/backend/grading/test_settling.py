@@ -1,0 +1,128 @@
+import pytest
+
+from backend.iterations.cold_start import prepare_images
+from ml.points import Kind
+from tests.backend.annotations.tabs import LATTICE, placed, propose
+from tests.backend.seats import plain_image
+
+PROPOSED = set(map(tuple, LATTICE))
+
+
+@pytest.fixture
+def twice(seat, lead, grader, grader2):
+    """twice(image, first, second) has each grader make their edits, and submit."""
+
+    def grade(image, first, second):
+        first(seat(grader).open(image)).submit()
+        seat(lead).assign([image], [grader2], blind=True)
+        second(seat(grader2).open(image)).submit()
+        return f"images/{image.pk}/settlement"
+
+    return grade
+
+
+@pytest.fixture
+def image(project):
+    return plain_image(project)
+
+
+@pytest.fixture
+def path(twice, image):
+    """The first adds a cone. The second takes one away, adds another, and nudges a third."""
+    return twice(
+        image, lambda tab: tab.add(50, 30), lambda tab: tab.remove(1).add(70, 50).move(12, 81, 60)
+    )
+
+
+def settle(seat, path, *sides, expect=None):
+    version_id = seat.get(path)["first_version_id"]
+    return seat.post(path, first_version_id=version_id, sides=sides, expect=expect)
+
+
+def test_a_lead_settles_each_disagreement_into_one_version(seat, lead, image, path):
+    boss = seat(lead)
+    assert boss.get(path)["disputes"] == [
+        {"x": 20, "y": 20, "first": "cone", "second": None},
+        {"x": 50, "y": 30, "first": "cone", "second": None},
+        {"x": 70, "y": 50, "first": None, "second": "cone"},
+    ]
+    assert boss.get("agreement")["unsettled"] == 1
+    settle(boss, path, "second", "first", expect=400)
+    settle(boss, path, "second", "first", "second")
+    assert set(boss.open(image).positions) == PROPOSED - {(20, 20)} | {(50, 30), (70, 50)}
+    settled, second, first = boss.get(f"images/{image.pk}/versions")
+    assert (settled["origin"], settled["is_reference"]) == ("settled", True)
+    assert sorted(settled["parents"]) == [first["id"], second["id"]]
+    assert boss.get("agreement")["unsettled"] == 0
+    assert boss.get("second-gradings")["results"][0]["settled"]
+    settle(boss, path, "first", "first", "first", expect=409)
+
+
+def test_settling_undoes_no_correction_made_since(seat, lead, grader, image, path):
+    seen = seat(lead).get(path)["first_version_id"]
+    seat(grader).open(image).remove(1).move(2, 42, 20).submit()
+    seat(lead).post(path, first_version_id=seen, sides=["first"] * 3, expect=409)
+    settle(seat(lead), path, "first", "first")
+    expected = PROPOSED - {(20, 20), (40, 20)} | {(42, 20), (50, 30)}
+    assert set(seat(lead).open(image).positions) == expected
+
+
+def test_a_cell_marked_as_either_kind_is_one_disagreement(seat, lead, image, twice):
+    propose(image, kinds=tuple(Kind))
+    path = twice(image, lambda tab: tab, lambda tab: tab.set(1, placed(20, 20, Kind.ROD)))
+    assert seat(lead).get(path)["disputes"] == [
+        {"x": 20, "y": 20, "first": "cone", "second": "rod"}
+    ]
+    settle(seat(lead), path, "second")
+    points = seat(lead).open(image).points.values()
+    assert [one["kind"] for one in points if (one["x"], one["y"]) == (20, 20)] == [Kind.ROD]
+    assert len(points) == 12
+
+
+def test_only_what_both_graded_is_compared(seat, lead, image, twice):
+    shadow = {"part": "ungradable", "corners": [[10, 10], [50, 10], [50, 30], [10, 30]]}
+    path = twice(
+        image,
+        lambda tab: tab,
+        lambda tab: tab.remove(1).remove(2).edit(outlines=[{"id": 1, "outline": shadow}]),
+    )
+    settlement = seat(lead).get(path)
+    assert (settlement["disputes"], settlement["grading"]["dice"]) == ([], {"cone": 1})
+
+
+def test_agreement_is_the_mean_over_images_against_the_first_grader(seat, project, viewer, twice):
+    assert seat(viewer).get("agreement")["rows"] == []
+    twice(plain_image(project), lambda tab: tab, lambda tab: tab)
+    twice(plain_image(project), lambda tab: tab, lambda tab: tab.remove(1).remove(2).add(70, 50))
+    (row,) = seat(viewer).get("agreement")["rows"]
+    assert (row["method"], row["kind"], row["images"]) == ("Second grader", "cone", 2)
+    # Twelve of twelve; then ten of twelve, and one more.
+    assert row["true_positive_rate"]["mean"] == pytest.approx((1 + 10 / 12) / 2)
+    assert row["false_discovery_rate"]["mean"] == pytest.approx((0 + 1 / 11) / 2)
+    assert row["dice"]["mean"] == pytest.approx((1 + 20 / 23) / 2)
+    assert row["dice"]["sd"] == pytest.approx((1 - 20 / 23) / 2**0.5)
+
+
+def test_the_model_stands_beside_the_second_grader(seat, project, lead, twice, run_jobs):
+    def rows():
+        seat(lead).get("dashboard")
+        run_jobs()
+        return {row["method"]: row for row in seat(lead).get("agreement")["rows"]}
+
+    once, again = (plain_image(project, subject="T", split="test") for _ in range(2))
+    seat(lead).submit(once)
+    prepare_images(project=project)
+    twice(plain_image(project), lambda tab: tab, lambda tab: tab)
+    found = rows()
+    assert list(found) == ["Second grader", "Model, on the test images"]
+    (overall,) = (
+        row for row in seat(lead).get("dashboard")["scores"] if row["eccentricity"] == "all"
+    )
+    assert found["Model, on the test images"]["dice"]["mean"] == pytest.approx(overall["f1"])
+
+    twice(again, lambda tab: tab, lambda tab: tab.remove(1))
+    assert {method: row["images"] for method, row in rows().items()} == {
+        "Second grader": 2,
+        "Second grader, on test images": 1,
+        "Model, on the same images": 1,
+    }

@@ -44,8 +44,8 @@ types: $(NODE_MODULES)
 	$(NPM) run types
 
 format: $(NODE_MODULES)
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 	$(NPM) run format
 
 $(PACKAGES): requirements.txt pyproject.toml

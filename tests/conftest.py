@@ -4,6 +4,7 @@ from rest_framework.test import APIClient
 from backend.accounts.models import Project, Role
 from backend.jobs.execution import run_here
 from backend.jobs.models import Job, JobState
+from tests.backend.seats import Seat
 from tests.factories import make_member
 
 pytest_plugins = ["tests.browser.fixtures"]
@@ -59,3 +60,9 @@ def run_jobs(db):
             assert may_fail or job.state == JobState.DONE, f"{job.kind}: {job.error}"
 
     return run_all
+
+
+@pytest.fixture
+def seat(project):
+    """seat(user) works in the project through the API: see `Seat`."""
+    return lambda user: Seat(user, project)

@@ -4,6 +4,9 @@ import io
 import zipfile
 
 import numpy as np
+import openpyxl
+import PIL.Image
+import scipy.io
 import tifffile
 
 
@@ -19,6 +22,27 @@ def tiff(array, **options):
 
 def image(seed=0, shape=(30, 50)):
     return tiff(pixels(seed, shape))
+
+
+def mat(**variables):
+    buffer = io.BytesIO()
+    scipy.io.savemat(buffer, variables)
+    return buffer.getvalue()
+
+
+def by_pillow(array, kind, mode=None, **options):
+    buffer = io.BytesIO()
+    picture = PIL.Image.fromarray(array)
+    (picture.convert(mode) if mode else picture).save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def workbook(rows):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
 
 
 def zipped(files):

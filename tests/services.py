@@ -61,8 +61,8 @@ def coneloop(*arguments, env=None, **options):
 class Service:
     """A long-running `coneloop` command. `serve`, `web` and `demo` get a free port and a `url`."""
 
-    def __init__(self, *arguments, env=None):
-        self.arguments, self.env, self.url = list(arguments), env, None
+    def __init__(self, *arguments, env=None, program=CONELOOP):
+        self.program, self.arguments, self.env, self.url = program, list(arguments), env, None
         if arguments[0] in ("serve", "web", "demo"):
             port = free_port()
             self.arguments += ["--port", str(port)]
@@ -74,7 +74,7 @@ class Service:
     def start(self):
         """Also starts it again after `kill` or `stop`, on the same port."""
         with self._log.open("ab") as log:
-            command = [*CONELOOP, *self.arguments]
+            command = [*self.program, *self.arguments]
             self.process = subprocess.Popen(
                 command, env=_environment(self.env), stdout=log, stderr=log
             )

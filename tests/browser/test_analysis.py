@@ -57,7 +57,8 @@ def test_a_montage_shows_its_density_map_and_sampling_windows(page_for, project,
     expect(page.get_by_text("From checked points")).to_be_visible()
     expect(page.get_by_role("row", name="Peak density (per mm²)")).to_contain_text(",")
     # The image is grey, so colour in the middle of the view is the map's yellow peak.
-    yellowness = """() => Math.max(...[...document.querySelectorAll(".viewer canvas")].map((canvas) => {
+    yellowness = """() => Math.max(...[...document.querySelectorAll(".viewer canvas")].map(
+    (canvas) => {
         const middle = [canvas.width / 2 + 20, canvas.height / 2 + 20];
         const [, green, blue, alpha] = canvas.getContext("2d").getImageData(...middle, 1, 1).data;
         return alpha && green - blue;

@@ -4,6 +4,7 @@ from typing import Any, ClassVar, cast
 
 from rest_framework.exceptions import MethodNotAllowed, NotFound, PermissionDenied
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from backend.accounts.models import Membership, Project, Role, User

@@ -64,7 +64,7 @@ def inputs_of(*, project: Project, images: QuerySet[Image]) -> list[Inputs]:
         proposal = None if version else fair if is_test else proposal
         if not version and not proposal:
             continue
-        detection = detections.get((serving.get(channels), pk)) if is_test and version else None
+        detection = detections.get((serving.get(channels, 0), pk)) if is_test and version else None
         placing = None if montage[0] is None else montage
         facts = (settings.VERSION, channels, version, proposal, detection, placing)
         key = hashlib.sha256(repr(facts).encode()).hexdigest()

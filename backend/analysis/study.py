@@ -1,4 +1,4 @@
-"""The project's figures for one kind of cell and one source of points. Page and report share them."""
+"""The project's figures for one kind of cell and one source of points, for page and report."""
 
 import re
 from collections import defaultdict
@@ -130,18 +130,19 @@ class Study:
         return sorted(rows, key=lambda row: row["subject"])
 
     def model_against_grader(self) -> tuple[list[Row], Agreement | None]:
-        rows = []
+        rows, differences = [], []
         for one in self.comparable:
             found = {"bound_density": one.measurement.model_density.get(self.kind.label)}
             model = one.value("bound_density", found)
             grader = one.value("bound_density", one.measurement.metrics[self.kind.label])
             if model and grader:
+                differences.append(model - grader)
                 rows.append(
                     {"image_id": one.image.pk, "image": one.image.name, "subject": one.subject.code}
                     | {"model": model, "grader": grader}
                     | {"mean": (model + grader) / 2, "difference": model - grader}
                 )
-        return rows, limits_of_agreement([row["difference"] for row in rows])
+        return rows, limits_of_agreement(differences)
 
     def _places_of(self, result: Result) -> list[Place]:
         image, label = result.image, self.kind.label
@@ -171,7 +172,7 @@ def _in_number_order(label: str) -> str:
 
 
 def _place_name(result: Result) -> str:
-    """Visits are compared place by place: density differs more between places than between years."""
+    """Visits are compared place by place, as places differ more in density than years do."""
     image = result.image
     degrees = None if image.eccentricity_deg is None else f"{image.eccentricity_deg:.1f}°"
     temporal, superior = image.position_temporal or 0, image.position_superior or 0

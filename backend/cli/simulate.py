@@ -65,7 +65,7 @@ def command(
     earlier = [row.cells for row in read_table(table).rows] if table.exists() else []
     rows = [
         *(row for row in earlier if row[0] not in names),
-        *([name, um_per_px] for name in names),
+        *([name, str(um_per_px)] for name in names),
     ]
     table.write_text(csv_text(rows), encoding="utf-8", newline="")
     click.echo(f"Wrote {len(names)} simulated pair(s) to {out}, with points and {table.name}.")

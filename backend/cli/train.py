@@ -98,8 +98,9 @@ def command(
     checkpoint.unlink(missing_ok=True)
     card = detector.card
     origin = {"starter": "the starter model"}.get(start, start) if card.fine_tuned else "scratch"
+    kinds = " and ".join(f"{kind.label}s" for kind in card.kinds)
     click.echo(
-        f"Wrote {out}: {ARCHITECTURES[arch].label} for {' and '.join(k.label + 's' for k in card.kinds)}"
+        f"Wrote {out}: {ARCHITECTURES[arch].label} for {kinds}"
         f" in {' and '.join(card.channels)} images, trained from {origin} on {len(labelled):,} "
         f"image{'s' * (len(labelled) > 1)}{' (with simulated data)' * card.simulated}."
     )

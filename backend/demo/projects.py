@@ -40,7 +40,7 @@ def build_demo(*, lead: User, graders: Sequence[User]) -> list[Project]:
 
 def _import(project: Project, shots: Sequence[Shot]) -> None:
     sheet: list[Sequence[object]] = [("image", "split", "group", "date", "eye", "um_per_px")]
-    files = {}
+    files: dict[str, bytes] = {}
     for shot in shots:
         pixels = image_files(shot.image)
         files |= pixels | (point_file(shot.image) if shot.labelled else {})

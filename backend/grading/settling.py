@@ -34,7 +34,8 @@ def settle(
         raise InputError(f"There are {len(found)} disagreements, and each needs a decision.")
     overruled = [each for each, side in zip(found, sides, strict=True) if side == "second"]
     ours = first.read_points()
-    kept = ours[~np.isin(ours.ids, [each.first_id for each in overruled if each.first is not None])]
+    dropped = [each.first_id for each in overruled if each.first_id is not None]
+    kept = ours[~np.isin(ours.ids, dropped)]
     taken = [(each.x, each.y, each.second) for each in overruled if each.second is not None]
     added = Points.at(
         [(x, y) for x, y, _ in taken], kind=[kind for _, _, kind in taken], source=Source.PERSON

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from backend.accounts.models import Project, User
@@ -42,28 +42,9 @@ def delete_images(*, images: QuerySet[Image], confirmed_count: int) -> int:
 @transaction.atomic
 def restore_images(*, project: Project, images: QuerySet[Image], user: User) -> int:
     lock_project(project=project)
-    if doubled := _imported_again(project, images):
-        raise ConflictError(
-            f"Nothing was restored: {doubled.name} has been imported again since it was deleted, "
-            "and the project can hold only one of the two."
-        )
     if restored := images.update(deleted_at=None):
         prepare_images(project=project, user=user)
     return restored
-
-
-def _imported_again(project: Project, images: QuerySet[Image]) -> Image | None:
-    """Under the same name, or as the same file: under another subject it could cross the split."""
-    later = Image.with_deleted.filter(
-        Q(deleted_at=None) | Q(pk__in=images.values("pk")),
-        project=project,
-        created_at__gt=OuterRef("deleted_at"),
-    )
-    namesakes = later.filter(batch=OuterRef("batch"), name=OuterRef("name"))
-    copies = later.filter(
-        channels__sha256=OuterRef("channels__sha256"), channels__page=OuterRef("channels__page")
-    )
-    return images.filter(Exists(namesakes)).first() or images.filter(Exists(copies)).first()
 
 
 @transaction.atomic

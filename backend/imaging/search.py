@@ -24,7 +24,7 @@ def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QueryS
         batches = Batch.objects.filter(subject__project=membership.project, **visits)
         images = images.filter(batch__in=batches)
     for word in filters.get("search", "").split():
-        images = images.filter(**{f"{name}__icontains": word})
+        images = images.filter(Q(**{f"{name}__icontains": word}) | Q(masked_name=word.upper()))
     if "status" in filters:
         images = images.filter(status=filters["status"])
     if "eccentricity" in filters:

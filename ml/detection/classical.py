@@ -1,6 +1,7 @@
 """Detection with no training, after Li and Roorda (2007): low-pass filter, maxima, merging.
 
-Every length is a multiple of the spacing that the image's spectrum shows around each tile.
+Every length is a multiple of the spacing that the image's spectrum shows around each tile. The
+multiples were fitted to the training images of Cunefare et al. (2017).
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,6 @@ _TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
 # In a pair, the smallest cones that split detection shows better than confocal does.
 _RESOLVED_IN_SPLIT = 1.35
-P = dict(a=0.11, b=0.18, u=0.06, r=0.5, sa=0.17, sy=0.17, sb=0.5, su=0.6, sr=0.55)
 
 # Points, and the radius within which two of them are one cell.
 Found = tuple[Points, float]
@@ -80,16 +80,16 @@ class ClassicalDetector:
 
 
 def _bright_spots(plane: Plane, spacing_px: float) -> Found:
-    smooth = blurred(flattened(plane), P["a"] * spacing_px)
+    smooth = blurred(flattened(plane), 0.09 * spacing_px)
     # Curvature rather than height, or a dim cone would be lost on a bright one's flank.
-    response = evened(smooth - blurred(smooth, P["b"] * spacing_px), spacing_px)
-    return _maxima(response, plane, usual=P["u"]), P["r"] * spacing_px
+    response = evened(smooth - blurred(smooth, 0.15 * spacing_px), spacing_px)
+    return _maxima(response, plane, usual=0.06), 0.6 * spacing_px
 
 
 def _inner_segments(plane: Plane, spacing_px: float) -> Found:
     """A cone in split detection runs from dark to bright, so its centre is a peak of the slope."""
     response = evened(_slope(plane, spacing_px), 2 * spacing_px)
-    return _maxima(response, plane, usual=P["su"]), P["sr"] * spacing_px
+    return _maxima(response, plane, usual=0.9), 0.45 * spacing_px
 
 
 def _maxima(response: Plane, plane: Plane, *, usual: float) -> Points:
@@ -109,8 +109,6 @@ def _polarity(pixels: NDArray[Any], parts: Sequence[Tile], spacings: Sequence[fl
 
 
 def _slope(plane: Plane, spacing_px: float) -> Plane:
-    smooth = cv2.GaussianBlur(
-        flattened(plane), (0, 0), P["sa"] * spacing_px, None, P["sy"] * spacing_px
-    )
-    detail = smooth - blurred(smooth, P["sb"] * spacing_px)
+    smooth = blurred(flattened(plane), 0.21 * spacing_px)
+    detail = smooth - blurred(smooth, 0.32 * spacing_px)
     return np.asarray(cv2.Sobel(detail, -1, 1, 0), np.float32)

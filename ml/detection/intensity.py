@@ -56,7 +56,7 @@ def flattened(plane: Plane) -> Plane:
     """Less its uneven illumination, so that the rim of the padding is no step. NaN becomes 0."""
     values, known = standardise(plane), np.isfinite(plane).astype(np.float32)
     total, weight = (blurred(one, _ILLUMINATION_PX) for one in (values, known))
-    return (values - total / np.maximum(weight, 1e-6)) * known
+    return np.asarray((values - total / np.maximum(weight, 1e-6)) * known, np.float32)
 
 
 def evened(values: Plane, sigma_px: float) -> Plane:

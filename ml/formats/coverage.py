@@ -36,7 +36,7 @@ def marked_region(xy: NDArray[np.float64], shape: Shape) -> Region:
     patches = shapely.coverage_union_all(shapely.polygons(corners[within]))
     # A mark that stands alone was graded too.
     alone = np.setdiff1d(np.arange(len(xy)), triangles[within])
-    marked = shapely.union(shapely.make_valid(patches), shapely.multipoints(xy[alone]))
+    marked = shapely.union_all([shapely.make_valid(patches), shapely.MultiPoint(xy[alone])])
     image = Region().geometry(shape)
     reach = marked.buffer(_UNMARKED_BORDER * spacing_px, quad_segs=2).intersection(image)
     if reach.area >= _PLAINLY_PARTIAL * image.area:

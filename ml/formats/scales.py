@@ -71,7 +71,7 @@ def within(table: Table, row: Row, column: int, what: str, bounds: tuple[float, 
 
 
 def metricks_table(images: Iterable[tuple[str, Facts]]) -> str:
-    """Where the axial length is not known, the standard eye's stands in and the scale still holds."""
+    """With no axial length, the standard eye's stands in, and the scale still holds."""
     return csv_text(
         (
             name,

@@ -152,11 +152,12 @@ class _RowReader:
             )
         visit_date = self._date(row, "visit")
         day = self._date(row, "date") or visit_date
+        visit = None if visit_date else self.text(row, "visit")
         return Facts(
             subject=self.text(row, "subject"),
             split=self._word(row, "split", _SPLITS),
             group=self.text(row, "group"),
-            visit=(None if visit_date else self.text(row, "visit")) or (day and day.isoformat()),
+            visit=visit or (day.isoformat() if day else None),
             date=day,
             eye=None if self.text(row, "eye") == "OU" else self._word(row, "eye", _EYES),
             axial_length_mm=length_mm,

@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from ml import limits
 from ml.errors import InputError
@@ -140,12 +140,10 @@ def heading(cell: str) -> str:
 def read_text(path: Path) -> str:
     with decoding(path.name, "text"):
         data = limits.read_table_bytes(path)
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path.name}: is not a text file; save it as CSV (UTF-8)")
-    return str(text)
+    return text
 
 
 def read_table(path: Path) -> Table:
@@ -198,7 +196,7 @@ def _read_workbook(path: Path) -> Table:
         check_archive(archive, path, limits.TABLE_BYTES)
     with path.open("rb") as file:
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        filled = {}
+        filled: dict[str, list[tuple[int, list[str]]]] = {}
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()
             rows = [

@@ -1,5 +1,7 @@
 """The rules of docs/methods/honest-figures.md, each through the whole backend."""
 
+import csv
+
 import pytest
 
 from backend.annotations.drafts import open_draft
@@ -131,3 +133,30 @@ def test_5_earlier_models_are_scored_again_when_test_labels_change(
     add_images(project, "S3", 1, split="test", checked=True)
     assert [row["images"] for row in caught_up()] == [2, 2]
     assert iteration.used_versions.get(use="scored").version == first
+
+
+@pytest.fixture
+def study_with_no_scale(project, lead, seat, run_jobs):
+    add_images(project, "S1", 1, checked=True, eccentricity_deg=1)
+    seat(lead).get("analysis")
+    run_jobs()
+    return f"/api/projects/{project.pk}/analysis"
+
+
+def test_6_without_a_scale_results_are_in_pixels(api, lead, study_with_no_scale):
+    assert api(lead).get(study_with_no_scale).json()["length_unit"] == "px"
+    table = api(lead).get(f"{study_with_no_scale}/table").getvalue().decode("utf-8-sig")
+    (row,) = csv.DictReader(table.splitlines())
+    assert float(row["bound_density_per_px2"]) > 0
+    assert not row.get("bound_density_per_mm2")
+
+
+def test_7_simulated_data_is_called_simulated(project, api, lead, study_with_no_scale):
+    def report():
+        return api(lead).get(f"{study_with_no_scale}/report").getvalue().decode()
+
+    assert "simulated" not in report()
+    project.simulated = True
+    project.save()
+    assert "of simulated data" in report()
+    assert iterate(project).model.card.simulated

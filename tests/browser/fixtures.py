@@ -11,7 +11,7 @@ from backend.jobs.services import cancel_job
 from tests.requirements import ROOT, missing, program
 from tests.services import Service, shared_environment, wait_until
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PAT", 60_000))
 AXE = ROOT / "frontend" / "node_modules" / "axe-core" / "axe.min.js"
 
 

@@ -23,7 +23,7 @@ def test_a_pixel_of_a_cell_is_nearer_to_its_own_mark_than_to_any_other(seed):
     labels = voronoi_labels(xy, (40, 60))
 
     assert np.array_equal(labels[labels > 0] - 1, nearest[labels > 0])
-    assert np.mean(labels > 0) > 0.5
+    assert len(np.unique(labels)) > 45
 
 
 def test_cells_fill_a_mosaic_and_do_not_swallow_the_gap_beside_it():

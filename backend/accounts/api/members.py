@@ -3,7 +3,7 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.exceptions import PermissionDenied
+from rest_framework.exceptions import NotAuthenticated, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -52,6 +52,9 @@ class MemberList(ProjectView):
 
     @extend_schema(request=NewMemberSerializer, responses={201: CredentialsSerializer})
     def post(self, request: Request, project_id: int) -> Response:
+        """Closed to API tokens, since a new account would outlast a token's revocation."""
+        if not isinstance(request.successful_authenticator, CookieAuthentication):
+            raise NotAuthenticated("Members are added in the browser, not with an API token.")
         given = checked(NewMemberSerializer, request.data)
         member, password = add_member(project=self.project, by=self.user, **given)
         audit.note(request, f"{member.user.username} as {member.role}")
@@ -87,7 +90,7 @@ class MemberPassword(MemberView):
 
     @extend_schema(request=None, responses=CredentialsSerializer)
     def post(self, request: Request, project_id: int, user_id: int) -> Response:
-        """Gives the member a password to sign in with once, and ends their logins and API tokens."""
+        """Gives the member a password for one sign-in, and ends their logins and API tokens."""
         member = self.member(user_id)
         if member.user == self.user:
             raise PermissionDenied("Change your own password on your account's page.")

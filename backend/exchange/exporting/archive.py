@@ -42,9 +42,14 @@ class Archive:
         """One for each channel: unused so far, and such that an import pairs them again."""
         modalities = [Modality(channel.modality) for channel in item.channels]
         candidates = _candidates(item, modalities)
-        stems = next(each for each in candidates if self._stems.isdisjoint(map(name_key, each)))
-        self._stems.update(map(name_key, stems))
+        stems = next(each for each in candidates if self._stems.isdisjoint(map(_key, each)))
+        self._stems.update(map(_key, stems))
         return stems
+
+
+def _key(stem: str) -> str:
+    """Files whose names differ only in the channel would be read back as one image."""
+    return name_key(parse_name(stem).channel_free)
 
 
 def _candidates(item: Item, modalities: list[Modality]) -> Iterator[list[str]]:

@@ -74,7 +74,7 @@ class _Writer:
                 )
                 for channel, stem in zip(item.channels, stems, strict=True)
             ],
-            version=version and self._version(item, version, stems[0]),
+            version=self._version(item, version, stems[0]) if version else None,
         )
 
     def _pixels(self, channel: Channel, stem: str) -> ListedFile:

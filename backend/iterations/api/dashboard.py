@@ -20,7 +20,7 @@ KINDS = [kind.label for kind in Kind]
 BIN_HELP = 'Whole degrees, "unknown" or "all".'
 
 
-class ImageCountSerializer(serializers.Serializer[Any]):
+class LabellingCountSerializer(serializers.Serializer[Any]):
     split = serializers.ChoiceField(Split.choices)
     status = serializers.ChoiceField(Status.choices)
     images = serializers.IntegerField()
@@ -81,7 +81,7 @@ class ReflectivitySharesSerializer(serializers.Serializer[Any]):
 
 
 class DashboardSerializer(serializers.Serializer[Any]):
-    counts = ImageCountSerializer(many=True)
+    counts = LabellingCountSerializer(many=True)
     graders = serializers.IntegerField()
     iterations = IterationSerializer(many=True)
     models = ModelBriefSerializer(many=True)

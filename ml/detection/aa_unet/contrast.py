@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-# A wide neighbourhood keeps bright apart from dim. A narrow one shows a dim cone beside a bright one.
+# A wide neighbourhood tells bright from dim. A narrow one shows a dim cone beside a bright one.
 _SIGMAS_PX = (14.0, 3.5)
 PLANES_PER_CHANNEL = len(_SIGMAS_PX)
 

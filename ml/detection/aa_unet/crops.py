@@ -60,7 +60,7 @@ class Cropper:
         """At any scale: mostly ones that the gauge must name, and some too fine or too coarse."""
         lesson, place = self._somewhere(rng)
         spacings_px = self._spacings_px(lesson, place)
-        octave = rng.uniform(1.6, 4.3) if rng.random() < 0.7 else rng.uniform(0.3, 5.5)
+        octave = rng.uniform(1.6, 4.3) if rng.random() < 0.7 else rng.uniform(0.3, 6.2)
         zoom = 2**octave / spacings_px[0]
         return self._cut(rng, lesson, place, zoom, spacings_px, mirrored=rng.random() < 0.8)
 
@@ -172,4 +172,4 @@ def _to_centre_px(
     centres = np.zeros((cells.max() + 1, 2), np.float32)
     centres[cells[rows, columns]] = xy
     inner = cells[_APRON_PX:-_APRON_PX, _APRON_PX:-_APRON_PX]
-    return (centres.take(inner, axis=0) - _GRID).transpose(2, 0, 1)
+    return (centres.take(inner.astype(np.intp), axis=0) - _GRID).transpose(2, 0, 1)

@@ -8,15 +8,16 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import expit
 from torch import Tensor
 
 from ml.detection.aa_unet.contrast import local_contrast
-from ml.detection.aa_unet.network import FLOW, Networks
+from ml.detection.aa_unet.network import FLOW, HEAT, Networks
 from ml.detection.aa_unet.readouts import READOUTS
-from ml.detection.aa_unet.survey import CELL_PX, Survey, as_batch, survey
+from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
-from ml.detection.intensity import Plane, has_structure, resampled, without_padding
+from ml.detection.intensity import Plane, has_structure, padding, resampled, without_padding
 from ml.detection.peaks import values_at
 from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Points, Source
@@ -32,6 +33,7 @@ _SAME_CELL_IN_SPACINGS = 0.45
 _WHOLE_PIXELS_FROM_PX = 6.0
 # Split detection is noisy enough to gain from averaging over mirror images, along these axes.
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
+_POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 8, 384, 1.03
 
 
 class Finder:
@@ -47,28 +49,51 @@ class Finder:
         images = [channels[modality] for modality in self._card.channels]
         height, width = images[0].shape
         with torch.inference_mode(), memory_explained():
-            surveyed = self.survey(images)
+            octaves = self._octaves(images)
+            polarity = self._polarity(images, octaves)
             parts = [
                 part
                 for tile in tiles((height, width), _TILE_PX, multiple_of=CELL_PX)
-                for part in self._in_tile(images, tile, surveyed)
+                for part in self._in_tile(images, tile, _within(octaves, tile), polarity)
             ]
         return distinct(parts)
 
-    def survey(self, images: Sequence[NDArray[Any]]) -> Survey:
-        surveyed = survey(self._networks.gauge, images, self._card)
-        if self._card.scaling == "fixed":
-            settings = self._card.settings
-            surveyed.octaves[:] = np.log2(settings["working_spacing_px"] / settings["zoom"])
-        return surveyed
+    def _octaves(self, images: Sequence[NDArray[Any]]) -> Plane:
+        if self._card.scaling != "fixed":
+            return survey(self._networks.gauge, images, self._card)
+        spacing_px = self._card.settings["working_spacing_px"] / self._card.settings["zoom"]
+        shape = [-(-side // CELL_PX) for side in images[0].shape]
+        return np.full(shape, np.log2(spacing_px), np.float32)
+
+    def _polarity(self, images: Sequence[NDArray[Any]], octaves: Plane) -> float:
+        """1 if split detection is dark on a cone's left, else -1: whichever gives surer peaks."""
+        if Modality.SPLIT not in self._card.channels:
+            return 1.0
+        split = images[self._card.channels.index(Modality.SPLIT)]
+        parts = tiles(split.shape, _POLARITY_SAMPLE_PX, multiple_of=CELL_PX)
+        filled = [one for one in parts if not padding(split[one.window(0, split.shape)]).all()]
+        usual = self._card.settings["polarity"]
+        sureness = {usual: 0.0, -usual: 0.0}
+        for tile in filled[:: len(filled) // _POLARITY_SAMPLES + 1]:
+            spacing_px = 2 ** float(np.median(_within(octaves, tile)))
+            planes = [without_padding(image[tile.window(0, split.shape)]) for image in images]
+            for polarity in sureness:
+                working = self._working(planes, spacing_px, polarity)
+                maps = self._view(local_contrast(as_batch(working, self._device)), ())
+                sureness[polarity] += np.sum(expit(maps[:, HEAT].cpu().numpy()) ** 4)
+        return -usual if sureness[-usual] > _POLARITY_PRIOR * sureness[usual] else usual
+
+    def _working(self, planes: Sequence[Plane], spacing_px: float, polarity: float) -> list[Plane]:
+        """At the scale and the polarity that the U-Net was trained on."""
+        zoom = self._card.settings["working_spacing_px"] / spacing_px
+        if abs(np.log2(zoom)) < _NOT_WORTH_RESAMPLING_OCTAVES:
+            zoom = 1.0
+        signs = [polarity if one is Modality.SPLIT else 1 for one in self._card.channels]
+        return [resampled(plane, zoom) * sign for plane, sign in zip(planes, signs, strict=True)]
 
     def _in_tile(
-        self, images: Sequence[NDArray[Any]], tile: Tile, surveyed: Survey
+        self, images: Sequence[NDArray[Any]], tile: Tile, octaves: Plane, polarity: float
     ) -> Iterator[tuple[Points, float]]:
-        octaves = surveyed.octaves[
-            tile.top // CELL_PX : -(-tile.bottom // CELL_PX),
-            tile.left // CELL_PX : -(-tile.right // CELL_PX),
-        ]
         steps = np.rint((octaves - np.median(octaves)) / _ZOOM_STEP_OCTAVES)
         for step in np.unique(steps):
             count, zones, boxes, _ = cv2.connectedComponentsWithStats(
@@ -79,7 +104,7 @@ class Finder:
                 left, top = left + tile.left, top + tile.top
                 box = Tile(top, min(top + height, tile.bottom), left, min(left + width, tile.right))
                 spacing_px = 2 ** float(np.median(octaves[zones == zone]))
-                for points, radius_px in self._at_scale(images, box, spacing_px, surveyed.polarity):
+                for points, radius_px in self._at_scale(images, box, spacing_px, polarity):
                     # A cone on a zone's border is reported from both sides, and one is kept.
                     corners = radius_px / 2 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
                     cells = (points.xy - [tile.left, tile.top] + 0.5) / CELL_PX - 0.5
@@ -91,16 +116,12 @@ class Finder:
         self, images: Sequence[NDArray[Any]], box: Tile, spacing_px: float, polarity: float
     ) -> Iterator[tuple[Points, float]]:
         card, (height, width) = self._card, images[0].shape
-        zoom = card.settings["working_spacing_px"] / spacing_px
-        if abs(np.log2(zoom)) < _NOT_WORTH_RESAMPLING_OCTAVES:
-            zoom = 1.0
         window = box.window(max(32, round(_CONTEXT_IN_SPACINGS * spacing_px)), (height, width))
         planes = [without_padding(image[window]) for image in images]
         retina = np.any([has_structure(plane) for plane in planes], axis=0)
         if not retina.any():
             return
-        signs = [polarity if one is Modality.SPLIT else 1 for one in card.channels]
-        working = [resampled(plane, zoom) * sign for plane, sign in zip(planes, signs, strict=True)]
+        working = self._working(planes, spacing_px, polarity)
         maps, brightness = self._maps(working)
         size = np.array(retina.shape[::-1])
         for kind, kind_maps in zip(card.kinds, maps, strict=True):
@@ -130,3 +151,10 @@ class Finder:
             maps = maps.flip(axis)
             maps[:, FLOW][:, -1 - axis] *= -1
         return maps
+
+
+def _within(octaves: Plane, tile: Tile) -> Plane:
+    return octaves[
+        tile.top // CELL_PX : -(-tile.bottom // CELL_PX),
+        tile.left // CELL_PX : -(-tile.right // CELL_PX),
+    ]

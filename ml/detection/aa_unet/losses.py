@@ -28,8 +28,7 @@ def unet_loss(outputs: Tensor, batch: Batch) -> Tensor:
     return _mean(per_pixel, batch.graded)
 
 
-def gauge_loss(outputs: Tensor, batch: Batch, polarity: Tensor) -> Tensor:
-    """`polarity` is 1 for a crop as cut, 0 for one inverted, and 0.5 with no split detection."""
+def gauge_loss(outputs: Tensor, batch: Batch) -> Tensor:
     octaves = torch.tensor(GAUGE_OCTAVES, device=outputs.device)
     error = batch.spacing_px[:, :1].log2() - octaves
     # A Gaussian over the classes, scaled to sum to 1 inside their range. The rest is "none".
@@ -38,13 +37,12 @@ def gauge_loss(outputs: Tensor, batch: Batch, polarity: Tensor) -> Tensor:
     has_cells = near.amax((2, 3), keepdim=True) > 0
     shares = shares[..., None, None] * has_cells
     target = torch.cat([shares, (1 - shares.sum(1, keepdim=True)).clamp(min=0)], 1)
-    spacing = -(target * outputs[:, :-1].log_softmax(1)).sum(1, keepdim=True)
-    # Mirrored surroundings have the same spacing, but the opposite polarity.
+    spacing = -(target * outputs.log_softmax(1)).sum(1, keepdim=True)
     known = functional.avg_pool2d(batch.pixels[:, :1].isfinite().float(), STRIDE_PX)
     real = functional.avg_pool2d(batch.in_image[:, None].float(), STRIDE_PX)
-    sign = _cross_entropy(outputs[:, -1:], polarity.expand_as(near))
+    # Mirrored surroundings have no marks, but the same spacing.
     counted = known * torch.where(has_cells, torch.maximum(near, 1 - real), 1)
-    return _mean(spacing, counted) + _mean(sign, real * near * shares.sum(1, keepdim=True))
+    return _mean(spacing, counted)
 
 
 def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:

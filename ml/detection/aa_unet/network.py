@@ -18,7 +18,7 @@ STRIDE_PX = 8
 # The U-Net's outputs for each kind. The last two are logits.
 FLOW, INSIDE, HEAT = slice(0, 2), 2, 3
 OUTPUTS = 4
-# The gauge's outputs: a class for each of these spacings, one for "none of them", and the polarity.
+# The gauge's outputs: a class for each of these spacings, and one for "none of them".
 GAUGE_STEP_OCTAVES = 0.25
 GAUGE_OCTAVES = tuple(1.75 + GAUGE_STEP_OCTAVES * step for step in range(9))
 _WINDOW = 8
@@ -137,7 +137,7 @@ class Networks(nn.Module):
             Convolution(32, 48, stride=2),
             Residual(48),
             Residual(48),
-            nn.Conv2d(48, len(GAUGE_OCTAVES) + 2, 1),
+            nn.Conv2d(48, len(GAUGE_OCTAVES) + 1, 1),
         )
 
     def placed_on(self, device: torch.device) -> "Networks":

@@ -44,13 +44,13 @@ def cell_masks(maps: Plane) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     end = np.dstack([np.clip(x + dx, 0, width - 1), np.clip(y + dy, 0, height - 1)])
     # Applying the map to itself doubles the steps taken: 32 steps for the price of 5.
     for _ in range(_DOUBLINGS):
-        end = cv2.remap(end, end, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        end = cv2.remap(end, end, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     columns, rows = np.rint(end).astype(np.intp).transpose(2, 0, 1)
     inside = maps[INSIDE] > 0
     arrivals = np.bincount((rows * width + columns)[inside], minlength=height * width)
     crowded = cv2.boxFilter(arrivals.reshape(height, width).astype(np.float32), -1, (2, 2)) >= 1
     _, basins, _, sinks = cv2.connectedComponentsWithStats(crowded.view(np.uint8), connectivity=4)
-    return np.where(inside, basins[rows, columns], 0).astype(np.int32), sinks[1:] - 0.5
+    return np.where(inside, basins[rows, columns], 0).astype(np.int32), sinks[1:].astype(float) - 0.5
 
 
 def _heat(maps: Plane) -> Plane:

@@ -10,7 +10,7 @@ from torch.optim import Optimizer
 
 from ml.detection.aa_unet.muon import Muon
 
-_FINE_TUNING_STEPS, _FROM_SCRATCH_STEPS, _THOROUGH_FACTOR = 200, 1200, 10
+_FINE_TUNING_STEPS, _FROM_SCRATCH_STEPS, _THOROUGH_FACTOR = 200, 3000, 5
 _PAPER_EPOCHS, _PAPER_BATCH = 500, 16
 
 

@@ -1,7 +1,6 @@
-"""The local cone spacing and the polarity of an image, read by the gauge at every octave."""
+"""The local cone spacing of an image, read by the gauge at every octave."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -25,16 +24,11 @@ _PER_OCTAVE = round(1 / GAUGE_STEP_OCTAVES)
 # In gauge cells of each level, which are about one cone wide: a close and a wide neighbourhood.
 _CLOSE_SIGMA, _WIDE_SIGMA, _WIDE_WEIGHT = 3.0, 10.0, 0.3
 _PRIOR_SIGMA_OCTAVES = 1.5
-_POLARITY_PRIOR = 0.1
+_ISLAND_OCTAVES, _SURROUNDINGS_IN_SPACINGS = 1.1, 9
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    octaves: Plane  # log2 of the spacing in pixels, for each square of CELL_PX
-    polarity: float  # 1 if split detection is dark on a cone's left, else -1
-
-
-def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) -> Survey:
+def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) -> Plane:
+    """log2 of the spacing in pixels, for each square of CELL_PX."""
     height, width = (-(-side // CELL_PX) for side in images[0].shape)
     readings = list(_readings(gauge, images))
     classes = len(GAUGE_OCTAVES)
@@ -43,11 +37,8 @@ def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) ->
     )
     evidence = np.zeros((height, width, len(octaves)), np.float32)
     witnesses = np.zeros(len(octaves), np.float32)
-    votes = np.zeros(2)
     for level, reading in enumerate(readings):
-        shares, logit, known = reading[..., :classes], reading[..., -2], reading[..., -1:]
-        sure = shares.sum(-1)
-        votes += [np.sum(sure * np.tanh(logit / 2)), sure.sum()]
+        shares, known = reading[..., :classes], reading[..., -1:]
         seen = slice(level * _PER_OCTAVE, level * _PER_OCTAVE + classes)
         evidence[..., seen] += _on_grid(_pooled(shares, known), level, width, height)
         witnesses[seen] += 1
@@ -56,8 +47,7 @@ def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) ->
     evidence /= witnesses
     evidence += 0.003
     evidence *= np.exp(-0.5 * distance**2)
-    leaning = votes[0] / (votes[1] + 1) + _POLARITY_PRIOR * card.settings["polarity"]
-    return Survey(_mode(evidence, octaves), 1.0 if leaning >= 0 else -1.0)
+    return _without_islands(_mode(evidence, octaves))
 
 
 def as_batch(planes: Sequence[Plane], device: torch.device) -> Tensor:
@@ -68,11 +58,11 @@ def as_batch(planes: Sequence[Plane], device: torch.device) -> Tensor:
 
 
 def _readings(gauge: nn.Module, images: Sequence[NDArray[Any]]) -> Iterator[Plane]:
-    """For each level: y, x, then the share of each spacing, the polarity's logit, and coverage."""
+    """For each level: y, x, then the share of each spacing, and the coverage."""
     device = next(gauge.parameters()).device
     for level in range(_LEVELS):
         height, width = images[0].shape
-        shape = (-(-height // STRIDE_PX), -(-width // STRIDE_PX), len(GAUGE_OCTAVES) + 2)
+        shape = (-(-height // STRIDE_PX), -(-width // STRIDE_PX), len(GAUGE_OCTAVES) + 1)
         reading = np.zeros(shape, np.float32)
         halves = np.full((len(images), height // 2, width // 2), np.nan, np.float32)
         for tile in tiles((height, width), _TILE_PX, multiple_of=STRIDE_PX):
@@ -103,7 +93,7 @@ def _read(gauge: nn.Module, batch: Tensor) -> Tensor:
     with mixed_precision(batch.device):
         outputs = gauge(contrast).float()
     known = functional.avg_pool2d(batch[:, :1].isfinite().float(), STRIDE_PX)
-    return torch.cat([outputs[:, :-1].softmax(1)[:, :-1] * known, outputs[:, -1:], known], 1)
+    return torch.cat([outputs.softmax(1)[:, :-1] * known, known], 1)
 
 
 def _pooled(shares: Plane, known: Plane) -> Plane:
@@ -135,3 +125,11 @@ def _mode(evidence: Plane, octaves: NDArray[np.float64]) -> Plane:
     best = (evidence @ np.maximum(1 - apart / 0.6, 0).astype(np.float32)).argmax(-1)
     evidence *= (apart <= 0.5)[best]
     return np.asarray(evidence @ octaves.astype(np.float32) / evidence.sum(-1), np.float32)
+
+
+def _without_islands(octaves: Plane) -> Plane:
+    """Between large cones, rods or grain can pass for a patch of small ones."""
+    reach = _SURROUNDINGS_IN_SPACINGS * 2 ** float(np.percentile(octaves, 90)) / CELL_PX
+    sixteenths = np.rint(16 * octaves).astype(np.uint8)
+    around = cv2.medianBlur(sixteenths, int(reach) | 1) / np.float32(16)
+    return np.where(octaves < around - _ISLAND_OCTAVES, around, octaves).astype(np.float32)

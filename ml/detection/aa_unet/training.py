@@ -5,8 +5,6 @@ from functools import partial
 from math import isfinite
 
 import numpy as np
-import torch
-from torch import Tensor
 from torch.optim import Optimizer
 
 from ml.detection.aa_unet.augment import augment
@@ -65,22 +63,19 @@ def _step(
     )
     for batch in (cells, scales):
         augment(batch, card, int(rng.integers(2**32)))
-    polarity = _invert_some(scales, card, rng)
+    _invert_some(scales, card, rng)
     contrasts = local_contrast(cells.pixels), local_contrast(scales.pixels)
     optimiser.zero_grad()
     with mixed_precision(device):
         maps, readings = networks.unet(contrasts[0]), networks.gauge(contrasts[1]).float()
     loss = unet_loss(maps, cells)
-    (loss + gauge_loss(readings, scales, polarity)).backward()
+    (loss + gauge_loss(readings, scales)).backward()
     optimiser.step()
     return loss.item()
 
 
-def _invert_some(batch: Batch, card: ModelCard, rng: np.random.Generator) -> Tensor:
-    """Gives the polarity that the gauge should read in each crop."""
-    device, count = batch.pixels.device, len(batch.pixels)
-    if Modality.SPLIT not in card.channels:
-        return torch.full((count, 1, 1, 1), 0.5, device=device)
-    signs = torch.tensor(rng.choice([-1.0, 1.0], (count, 1, 1)), dtype=torch.float32, device=device)
-    batch.pixels[:, card.channels.index(Modality.SPLIT)] *= signs
-    return (signs[:, None] + 1) / 2
+def _invert_some(batch: Batch, card: ModelCard, rng: np.random.Generator) -> None:
+    """The gauge reads an image before its polarity is known."""
+    if Modality.SPLIT in card.channels:
+        signs = batch.pixels.new_tensor(rng.choice([-1.0, 1.0], (len(batch.pixels), 1, 1)))
+        batch.pixels[:, card.channels.index(Modality.SPLIT)] *= signs

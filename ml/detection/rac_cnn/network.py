@@ -57,7 +57,7 @@ class RacCnn(nn.Module):
         return self.fusion(torch.cat(features, 1))
 
     def fusion_shares(self) -> list[list[float]]:
-        """For each kind, the share of the fusion weights' magnitude that each channel's path has."""
+        """For each kind, each channel's share of the fusion weights' magnitude."""
         magnitudes = self.fusion.weight.detach()[1:].abs().unflatten(1, (len(self.paths), -1))
         totals = magnitudes.flatten(2).sum(2)
         return (totals / totals.sum(1, keepdim=True)).tolist()

@@ -36,7 +36,7 @@ def test_import_and_export_work_with_no_server_running(tmp_path):
         first, second = json.loads(archive.read("manifest.json"))["images"]
     assert first["version"]["point_count"] == len(sample.points)
     assert (first["facts"]["um_per_px"], first["facts"]["split"]) == (0.45, "test")
-    assert second["status"] == "queued"
+    assert second["version"] is None
 
 
 @pytest.fixture

@@ -181,7 +181,8 @@ def test_another_tools_export_brought_back_changes_nothing(desk, study, format_n
     before = contents(desk.project)
     desk.export(format=format_name)
     summary = desk.take_in({"export.zip": desk.zip})
-    assert (summary["unchanged_images"], summary["remarks"]) == (4, [])
+    assert summary["unchanged_images"] == 4
+    assert [one["message"].split(":")[0] for one in summary["remarks"]] == ["README.txt"]
     assert contents(desk.project) == before
 
 

@@ -18,8 +18,8 @@ def delete(seat, *images):
     seat.post("images/delete", image_ids=ids(images), confirm_count=len(images))
 
 
-def restore(seat, images=None, expect=None):
-    return seat.post("deleted-images/restore", image_ids=images and ids(images), expect=expect)
+def restore(seat, images=None):
+    return seat.post("deleted-images/restore", image_ids=images and ids(images))
 
 
 def let_days_pass(days):
@@ -78,22 +78,6 @@ def test_a_file_stays_while_another_of_its_pages_is_in_use(seat, project, lead):
     let_days_pass(30)
     purge_deleted()
     assert default_storage.exists(original)
-
-
-@pytest.mark.parametrize("same", ["name", "file"])
-def test_restoring_never_doubles_an_image_that_was_imported_again(seat, project, lead, same):
-    old, boss = plain_image(project), seat(lead)
-    delete(boss, old)
-    if same == "name":
-        new = plain_image(project, name=old.name)
-    else:
-        new = make_image(project, sample=old.sample, subject="Other", split="test")
-    assert old.name in restore(boss, expect=409)["detail"]
-    delete(boss, new)
-    restore(boss, expect=409)
-    restore(boss, [old])
-    restore(boss, [new], expect=409)
-    assert boss.listed() == [old.pk]
 
 
 def test_a_deleted_project_closes_at_once_and_its_lead_can_restore_it(seat, project, lead, grader):

@@ -112,7 +112,7 @@ def test_voronoi_cells_are_outlined_or_coloured_by_their_sides(server, project, 
     editor.press("v", "v")
     assert not is_drawn(in_a_hexagon)
     red, _, blue = editor.colours_around((43, 46))[0]
-    assert red > blue + 40
+    assert blue > red + 30  # the cells round a gap have five sides
 
 
 @pytest.mark.parametrize(("um_per_px", "bar_px"), [(None, 10), (0.4, 12.5)])

@@ -123,7 +123,7 @@ def test_regions_are_drawn_freehand_as_a_box_or_by_corners_and_limit_the_count(i
     xy = propose(image).xy
     editor = grade(image)
     editor.press("g")
-    editor.drag([(-9, -9), (100, 100)], hold="Shift")
+    editor.drag([(-1, -1), (100, 100)], hold="Shift")
     editor.press("u")
     editor.drag([(10, 10), (40, 10), (40, 40), (10, 40)])
     for corner in ((60, 60), (90, 60), (90, 90)):

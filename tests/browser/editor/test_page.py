@@ -36,7 +36,7 @@ def test_one_key_submits_and_opens_the_next_image_with_the_same_display(project,
     assert not following.versions.exists()
 
     editor.press("Shift+U")
-    editor.page.get_by_role("dialog").get_by_role("textbox").press_sequentially(
+    editor.page.get_by_role("dialog").get_by_label("Reason").press_sequentially(
         "Blurred, exceedingly"
     )
     editor.page.get_by_role("dialog").get_by_role("button", name="Skip").click()

@@ -1,0 +1,120 @@
+"""What a lead does for the team, through the pages."""
+
+import re
+
+from playwright.sync_api import expect
+
+from backend.accounts.first_account import setup_token
+from backend.imaging.models import Image
+from tests.backend.seats import plain_image, plain_images
+from tests.browser.loop_driver import go_to
+
+PASSWORD = "a long enough pass phrase"
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def choose_password(page):
+    for box in page.locator('input[autocomplete="new-password"]').all():
+        box.fill(PASSWORD)
+
+
+def test_from_the_first_account_to_a_grader_who_is_removed_again(page_for):
+    lead = page_for()
+    lead.goto(f"/setup#{setup_token()}")
+    lead.get_by_label("User name").fill("lead")
+    choose_password(lead)
+    press(lead, "Make the account")
+    lead.get_by_role("button", name=re.compile("project", re.IGNORECASE)).first.click()
+    dialog = lead.get_by_role("dialog")
+    dialog.get_by_role("textbox").fill("<b>Pilot</b>")
+    lead.keyboard.press("Enter")
+    go_to(lead, "Team")
+    expect(lead.get_by_role("navigation")).to_contain_text("<b>Pilot</b>")
+    press(lead, "Add a member")
+    dialog.get_by_label("User name").fill("grader1")
+    press(dialog, "Add")
+    given = dialog.locator("code").inner_text()
+    press(dialog, "Done")
+
+    grader = page_for()
+    grader.goto(lead.url.replace("team", "queue"))
+    grader.get_by_label("User name").fill("grader1")
+    grader.get_by_label("Password").fill(given)
+    press(grader, "Sign in")
+    expect(grader.get_by_text("Now choose your own")).to_be_visible()
+    choose_password(grader)
+    press(grader, "Sign in")
+    expect(grader.get_by_role("heading", name="My queue")).to_be_visible()
+
+    press(lead.get_by_role("row").filter(has_text="grader1"), "Remove")
+    press(dialog, "Remove")
+    expect(dialog).to_be_hidden()
+    grader.reload()
+    expect(grader.get_by_text("you are not one of its members")).to_be_visible()
+
+
+def test_images_are_found_assigned_deleted_and_restored(page_for, seat, project, lead, grader):
+    wanted = plain_images(project, 2, subject="AB_0001")
+    plain_image(project, subject="CD_0002")
+    page = page_for(lead)
+    dialog = page.get_by_role("dialog")
+    page.goto(f"/projects/{project.pk}/images")
+    page.get_by_label("Search").fill("ab_0001")
+    press(page, "Select all 2")
+    press(page, "Assign")
+    dialog.get_by_label("grader1").check()
+    press(dialog, "Assign")
+    expect(page.get_by_text("2 images assigned.")).to_be_visible()
+    assert seat(grader).queue() == [image.pk for image in wanted]
+
+    press(page, "Select all 2")
+    press(page, "Delete")
+    press(dialog, "Delete")
+    expect(page.get_by_text("2 images deleted.")).to_be_visible()
+    assert seat(grader).queue() == []
+    page.goto(f"/projects/{project.pk}/deleted-images")
+    press(page, "Restore all")
+    expect(page.get_by_text("Nothing to restore")).to_be_visible()
+    assert Image.objects.count() == 3
+
+
+def test_a_masked_grader_sees_a_code_and_skips_with_a_reason(page_for, seat, project, lead, grader):
+    image = plain_image(project, subject="AB_0001")
+    seat(lead).assign([image], [grader])
+    settings = page_for(lead)
+    settings.goto(f"/projects/{project.pk}/settings")
+    settings.get_by_label("Masked grading").check()
+    press(settings, "Save")
+    expect(settings.get_by_text("Saved.")).to_be_visible()
+
+    page = page_for(grader)
+    page.goto(f"/projects/{project.pk}/queue")
+    press(page, "Start grading")
+    expect(page.get_by_role("heading", name=image.masked_name)).to_be_visible()
+    assert "AB_0001" not in page.content()
+    page.get_by_role("button", name="Skip").click()
+    page.get_by_role("dialog").get_by_label("Reason").fill("Out of focus")
+    page.get_by_role("dialog").get_by_role("button", name="Skip").click()
+    expect(page.get_by_role("heading", name="My queue")).to_be_visible()
+    go_to(settings, "Images")
+    expect(settings.get_by_text("Out of focus")).to_be_visible()
+
+
+def test_a_lead_settles_two_gradings_by_keyboard(page_for, seat, project, lead, grader, grader2):
+    image = plain_image(project)
+    seat(grader).open(image).add(50, 50).submit()
+    seat(lead).assign([image], [grader2], blind=True)
+    seat(grader2).open(image).add(30, 30).submit()
+    page = page_for(lead)
+    page.goto(f"/projects/{project.pk}/second-gradings")
+    page.get_by_role("link", name="Settle").click()
+    for number in (1, 2):
+        expect(page.get_by_role("heading", name=f"Disagreement {number} of 2")).to_be_visible()
+        page.keyboard.press("b")
+    press(page, "Save as the checked version")
+    page.wait_for_url("**/second-gradings")
+    settled = Image.objects.get().reference.read_points().xy.tolist()
+    assert ([30, 30] in settled, [50, 50] in settled, len(settled)) == (True, False, 13)

@@ -64,7 +64,7 @@ def fill_project():
     desk.export(replace_codes=True)
     desk.preview({"ZQ_7701_new.tif": lab_files.image(), "ZQ_7701_new.csv": "x,y\n3,7\n"})
     run_queued()
-    for page in ("dashboard", "analysis"):
+    for page in ("dashboard", "analysis", f"images/{twice.pk}/pixels"):
         lead.get(page)
     run_queued()
 

@@ -11,7 +11,7 @@ import pytest
 import requests
 
 from tests.lab_servers import lab_servers
-from tests.requirements import ROOT, program
+from tests.requirements import ROOT, missing, program
 from tests.services import Service, coneloop, wait_until
 
 VARIABLES = {
@@ -37,8 +37,8 @@ def compose_config(variables):
 @pytest.fixture(scope="module")
 def services():
     result = compose_config(VARIABLES)
-    if "unknown command" in result.stderr:
-        program("docker-compose")
+    if "docker: unknown command" in result.stderr or "unknown flag" in result.stderr:
+        missing("Docker Compose is not installed")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["services"]
 
@@ -77,7 +77,10 @@ def test_the_services_commands_run_and_pass_their_own_health_checks(services, tm
             assert "default-src 'none'" in proxied.headers["Content-Security-Policy"]
 
             manage = [sys.executable, ROOT / "manage.py", "check", "--deploy"]
-            settings = {"DJANGO_SETTINGS_MODULE": "backend.settings"}
+            settings = {
+                "DJANGO_SETTINGS_MODULE": "backend.settings",
+                "DJANGO_ALLOW_ASYNC_UNSAFE": "",
+            }
             subprocess.run(
                 [*manage, "--fail-level", "WARNING"], env=os.environ | env | settings, check=True
             )

@@ -108,6 +108,10 @@ class Image(models.Model):
             models.Index(fields=["project", "deleted_at", "name"]),
             models.Index(fields=["project", "deleted_at", "masked_name"]),
             models.Index(fields=["project", "deleted_at", "status", "name"]),
+            # All that the dashboard's census reads, in its order.
+            models.Index(
+                fields=["project", "deleted_at", "batch", "status", "reference", "eccentricity_deg"]
+            ),
         ]
 
     @property

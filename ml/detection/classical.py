@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from ml.detection.card import ModelCard
 from ml.detection.intensity import Plane, blurred, evened, flattened, has_structure, without_padding
 from ml.detection.interface import Detection, detection_from
-from ml.detection.peaks import find_peaks, values_at
+from ml.detection.peaks import clear_of_edge, find_peaks, values_at
 from ml.detection.ring import spacings_px
 from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Kind, Points, Source
@@ -60,7 +60,9 @@ class ClassicalDetector:
                     spots = _bright_spots(plane, spacing_px)
             for points, radius_px in self._combined(spots, segments):
                 points.xy[:] += origin(window)
-                found.append((points[tile.holds(points.xy, radius_px / 2)], radius_px))
+                kept = tile.holds(points.xy, radius_px / 2)
+                kept &= clear_of_edge(points.xy, shape, 2 * radius_px)
+                found.append((points[kept], radius_px))
         return detection_from(distinct(found), self.card)
 
     def _combined(self, spots: Found | None, segments: Found | None) -> Iterator[Found]:

@@ -29,8 +29,8 @@ ARCHITECTURES = {
         label="AA-U-Net",
         module="ml.detection.aa_unet.model",
         presets={
-            "fast": "Fast: under a minute from a starter model, a few minutes from scratch",
-            "thorough": "Thorough: about ten times as long",
+            "fast": "Fast: about a minute, or a few from scratch",
+            "thorough": "Thorough: five times as long",
             "paper": "As published (SGD, 500 epochs): hours without a GPU",
         },
         options={

@@ -17,6 +17,8 @@ _AXES = {
     axis: [axis + ending for ending in ("", "px", "pixel", "pixels", "coord", "coordinate", "m")]
     for axis in "xy"
 }
+# ImageJ's Summarize, or a hand in a spreadsheet, adds such rows below the points.
+_SUMMARIES = {"mean", "sd", "min", "max", "average", "median", "sum", "total"}
 _NOT_PIXEL_AXES = {"row", "col", "column", "xum", "xmm", "xdeg", "xmicron", "xmicrons"}
 
 
@@ -28,18 +30,29 @@ def read_columns(table: Table, *, ungraded_too: bool = False) -> Marks:
         names = [heading(cell) for cell in row.cells]
         x, y = (_column(names, _AXES[axis]) for axis in "xy")
         if x is not None and y is not None:
-            body = table.rows[index + 1 :]
             graded = None if ungraded_too else _column(names, ["graded"])
-            rows = [row for row in body if row.cell(graded) != "0"]
+            rows, notes = _point_rows(table.rows[index + 1 :], graded)
             marks = _with_header(table, names, rows, x, y)
-            if ungraded := len(body) - len(rows):
-                return replace(marks, notes=(f"Ungraded points left out: {ungraded:,}.",))
-            return marks
+            return replace(marks, notes=(*marks.notes, *notes))
         if "axis0" in names and "axis1" in names:
-            return _napari(table, names, table.rows[index + 1 :])
+            rows, notes = _point_rows(table.rows[index + 1 :], None)
+            return replace(_napari(table, names, rows), notes=notes)
         if _NOT_PIXEL_AXES.intersection(names):
             raise table.error(row, "the columns must be called x and y, and hold pixels")
     return _headerless(table)
+
+
+def _point_rows(body: Sequence[Row], graded: int | None) -> tuple[list[Row], tuple[str, ...]]:
+    """With a note for each sort of row that is left out."""
+    points = [row for row in body if not _is_summary(row)]
+    rows = [row for row in points if row.cell(graded) != "0"]
+    left_out = {"Summary rows": len(body) - len(points), "Ungraded points": len(points) - len(rows)}
+    return rows, tuple(f"{what} left out: {count:,}." for what, count in left_out.items() if count)
+
+
+def _is_summary(row: Row) -> bool:
+    """A repeated header may have a column called Mean too, but it has no numbers."""
+    return any(cell.lower() in _SUMMARIES for cell in row.cells[:2]) and is_number(row.cells[-1])
 
 
 def has_point_header(table: Table) -> bool:

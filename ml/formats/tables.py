@@ -29,6 +29,8 @@ _NUMBER = re.compile(
 # These could be thousands as well as decimals.
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ".,"}
 _SPACES = " "
+# A first cell of "#" heads a column of row numbers, and "#DIV/0!" is a spreadsheet's error.
+_HASH_CELL = re.compile(r' *"?#+(?:[A-Z/0]+[!?]|N/[AV])?"?[,;\t]')
 
 
 class Row(NamedTuple):
@@ -140,8 +142,11 @@ def heading(cell: str) -> str:
 def read_text(path: Path) -> str:
     with decoding(path.name, "text"):
         data = limits.read_table_bytes(path)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    if not data:
+        return ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup
+    if text is None or "\0" in text or decoded.contains_replacement_characters:
         raise InputError(f"{path.name}: is not a text file; save it as CSV (UTF-8)")
     return text
 
@@ -164,8 +169,7 @@ def parse_table(name: str, text: str) -> Table:
 
 
 def _is_comment(line: str) -> bool:
-    # "#,x,y" is a header whose first column counts the rows.
-    return line.lstrip(' "').startswith("#") and not re.match(r' *"?#"?[,;\t]', line)
+    return line.lstrip(' "').startswith("#") and not _HASH_CELL.match(line)
 
 
 def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

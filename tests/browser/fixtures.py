@@ -11,7 +11,7 @@ from backend.jobs.services import cancel_job
 from tests.requirements import ROOT, missing, program
 from tests.services import Service, shared_environment, wait_until
 
-PATIENCE_MS = int(os.environ.get("PAT", 60_000))
+PATIENCE_MS = 60_000
 AXE = ROOT / "frontend" / "node_modules" / "axe-core" / "axe.min.js"
 
 
@@ -75,12 +75,12 @@ def chromium():
 def open_browser(chromium):
     """open_browser(service, user) is a page in a browser profile of its own, signed in.
 
-    The test fails if a page throws, or breaks the content security policy.
+    The test fails if a page throws, breaks the content security policy, or misdraws a chart.
     """
     contexts, faults = [], []
 
-    def note_policy_breach(message):
-        if "Content Security Policy" in message.text:
+    def note_complaint(message):
+        if "Content Security Policy" in message.text or message.text.startswith("Warning: "):
             faults.append(message.text)
 
     def open_page(service, user=None):
@@ -90,7 +90,7 @@ def open_browser(chromium):
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error.stack))
-        context.on("console", note_policy_breach)
+        context.on("console", note_complaint)
         if user:
             client = Client()
             client.force_login(user)

@@ -30,8 +30,8 @@ def visit(page, server, addresses):
 
 
 def test_the_pages_of_an_empty_project_say_what_to_do_next(server, page_for, project, lead):
-    page, own_content = page_for(lead), ("import", "settings", "team")
-    listed = [one for one in pages("framedProjectPages") if ":" not in one]
+    page, own_content = page_for(lead), ("dashboard", "import", "settings", "team")
+    listed = [one for one in pages("framedProjectPages") if "/" not in one]
     assert len(listed) > 15
     for address in visit(page, server, [f"/projects/{project.pk}/{one}" for one in listed]):
         if not address.endswith(own_content):

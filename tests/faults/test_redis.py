@@ -32,7 +32,7 @@ def test_jobs_run_once_through_a_redis_restart_and_a_redelivery(own_redis, start
     assert not client.hlen("unacked")
 
     own_redis.kill()
-    asked_meanwhile = start_job(project=study, kind="figures", arguments={})
+    asked_meanwhile = start_job(project=study, kind="prepare", arguments={})
     assert fresh(asked_meanwhile).sent_at is None
     own_redis.start()
     wait_for_state(asked_meanwhile, "done")
@@ -40,7 +40,8 @@ def test_jobs_run_once_through_a_redis_restart_and_a_redelivery(own_redis, start
     # What an expired visibility timeout would do: the idle worker gets the running job's message.
     for _ in range(3):
         assert broker.send(job_id=iteration.job_id, queue=Queue.LONG)
-    behind_them = start_job(project=study, kind="measure-many", arguments={})
+    everything = {"image_id": None, "digest": ""}
+    behind_them = start_job(project=study, kind="measure-many", arguments=everything)
     wait_until(lambda: fresh(behind_them).started_at)
     assert (fresh(iteration.job).state, iteration.job.started_at) == ("running", started_at)
     assert behind_them.worker != iteration.job.worker

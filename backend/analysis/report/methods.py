@@ -65,11 +65,11 @@ def _checking(project: Project, results: Sequence[Result]) -> Iterator[str]:
         authorships = Authorship.objects.filter(version__image__project=project)
         people = {who for pk, who in authorships.values_list("version", "user") if pk in graded}
         starts = _listed(
-            f"{_STARTS.get(start, 'earlier marks or none')} for {count:,}"
+            f"{_STARTS.get(start, 'earlier marks or none')} in {_counted(count, 'image')}"
             for start, count in Counter(graded.values()).most_common()
         )
         yield (
-            f"In {_counted(len(graded), 'image')}, cell centres were checked and corrected by "
+            "Cell centres were checked and corrected by "
             f"{_counted(len(people), 'grader')}, starting from {starts}."
         )
     if approved := sum(review == Review.APPROVED for _, _, _, review in versions):

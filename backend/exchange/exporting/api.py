@@ -23,9 +23,9 @@ from ml.formats.safe_csv import csv_text
 
 class ExportChoicesSerializer(serializers.Serializer[ExportChoices]):
     format = serializers.ChoiceField(list(FORMAT_NAMES), default="coneloop")
-    subjects = serializers.ListField(child=serializers.CharField(max_length=100), default=list)
+    subjects = serializers.ListField(child=serializers.CharField(max_length=100), default=[])
     split = serializers.ChoiceField(["", *Split.values], default="")
-    statuses = serializers.ListField(child=serializers.ChoiceField(Status.values), default=list)
+    statuses = serializers.ListField(child=serializers.ChoiceField(Status.values), default=[])
     iteration = serializers.IntegerField(
         min_value=0, max_value=10**6, allow_null=True, default=None
     )

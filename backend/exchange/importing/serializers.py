@@ -30,9 +30,9 @@ def _path() -> serializers.ListField:
 class ImportChoicesSerializer(serializers.Serializer[Choices]):
     subject = _text(default="", help_text="One subject for every new image.")
     subject_from = serializers.ChoiceField(list(SUBJECT_SOURCES), default="name")
-    subject_of = serializers.DictField(child=_text(), default=dict, help_text="By an image's key.")
+    subject_of = serializers.DictField(child=_text(), default={}, help_text="By an image's key.")
     split = serializers.ChoiceField(["", *Split.values], default="", help_text="Empty for 70:30.")
-    split_of = serializers.DictField(child=serializers.ChoiceField(Split.values), default=dict)
+    split_of = serializers.DictField(child=serializers.ChoiceField(Split.values), default={})
     visit = _text(default="")
     um_per_px = serializers.FloatField(
         min_value=UM_PER_PX[0], max_value=UM_PER_PX[1], allow_null=True, default=None
@@ -40,10 +40,10 @@ class ImportChoicesSerializer(serializers.Serializer[Choices]):
     modality = serializers.ChoiceField(MODALITIES, allow_null=True, default=None)
     checked = serializers.BooleanField(default=True, help_text="False makes the points proposals.")
     convention = serializers.ChoiceField(CONVENTIONS, allow_null=True, default=None)
-    convention_of = serializers.DictField(child=serializers.ChoiceField(CONVENTIONS), default=dict)
+    convention_of = serializers.DictField(child=serializers.ChoiceField(CONVENTIONS), default={})
     pages = serializers.ChoiceField(["", "images", "channels"], default="")
     page_order = serializers.ListField(
-        child=serializers.ChoiceField(MODALITIES), min_length=2, default=lambda: MODALITIES
+        child=serializers.ChoiceField(MODALITIES), min_length=2, default=MODALITIES
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { useState } from "react";
 import { Chart } from "../charts/Chart";
-import { SERIES } from "../charts/drawing";
+import { BRIGHTNESSES, SERIES } from "../charts/drawing";
 import { fixed } from "../ui/format";
 import { Choice } from "./Choice";
 import { from, written, type Study } from "./words";
@@ -87,7 +87,7 @@ export function VisitsChart({ study }: { study: Study }) {
         x: { label: "Visit", type: "point", domain: [...new Set(rows.map((row) => row.visit))] },
         y: densityAxis(study.density_unit),
         marks: [
-          Plot.line(rows, { ...at, stroke: "place" }),
+          Plot.line(rows, { ...at, z: "place", stroke: "place" }),
           Plot.dot(rows, { ...at, fill: "place", tip: true }),
         ],
       }}
@@ -124,13 +124,17 @@ export function ReflectivityChart({ study }: { study: Study }) {
         marginRight: tested.length ? 120 : 20,
         x: { label: "Share of cones (%)", domain: [0, 100] },
         y: { label: null, type: "band" },
-        color: { domain: ["dark", "middle", "bright"], range: ["#56b4e9", "#cfd8dc", "#e69f00"] },
+        color: { domain: ["dark", "middle", "bright"], range: BRIGHTNESSES },
         marks: [
           Plot.barX(rows, Plot.stackX({ ...stacked, fill: "name", tip: true })),
           Plot.text(
             rows,
             Plot.stackX({
               ...stacked,
+              fill: {
+                value: (row: (typeof rows)[number]) => (row.name === "dark" ? "white" : "black"),
+                scale: null,
+              },
               text: (row: (typeof rows)[number]) => (row.share_percent > 7 ? fixed(row.mean) : ""),
             }),
           ),

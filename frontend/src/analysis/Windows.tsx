@@ -130,7 +130,7 @@ function Samples(props: { found: Schema<"SamplingWindows">; analysis: Analysis; 
         x: { label: `Eccentricity (${unit})`, zero: true },
         y: densityAxis(densityUnit),
         marks: [
-          Plot.line(rows, { ...at, stroke: "meridian" }),
+          Plot.line(rows, { ...at, z: "meridian", stroke: "meridian" }),
           Plot.dot(rows, { ...at, fill: "meridian", tip: true }),
         ],
       }}

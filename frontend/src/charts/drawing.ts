@@ -3,6 +3,8 @@ import * as Plot from "@observablehq/plot";
 
 /** Okabe and Ito's palette, which colour-blind readers can tell apart. */
 export const SERIES = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"];
+/** The dark, middle and bright groups of cones. */
+export const BRIGHTNESSES = ["#23395b", "#6fa8c9", "#f2d06b"];
 
 const LINE_PX = 18;
 const LETTER_PX = 6.8;

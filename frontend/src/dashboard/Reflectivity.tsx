@@ -2,6 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { useCallback, useMemo } from "react";
 import { Link, useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
+import { BRIGHTNESSES } from "../charts/drawing";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
 import { binName, binsOf, imagesLink, type Dashboard } from "./figures";
@@ -81,7 +82,7 @@ function sharePlot(parts: Part[]): Plot.PlotOptions {
     marginLeft: 68,
     x: { label: "Share of cones (%)", domain: [0, 100] },
     y: { label: null, type: "band", domain: parts.map(bar.y), tickSize: 0, padding: 0.2 },
-    color: { domain: Object.values(GROUPS), range: ["#23395b", "#6fa8c9", "#f2d06b"] },
+    color: { domain: Object.values(GROUPS), range: BRIGHTNESSES },
     marks: [
       Plot.barX(parts, { ...bar, fill: (part: Part) => GROUPS[part.name] }),
       shares(["dark"], "white"),

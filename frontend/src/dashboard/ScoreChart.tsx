@@ -93,7 +93,7 @@ function scorePlot(scores: Scored[], measure: Measure, byEccentricity: boolean):
         strokeOpacity: 0.25,
         strokeWidth: 7,
       }),
-      Plot.line(rows, { ...at, strokeWidth: 2 }),
+      Plot.line(rows, { ...at, z: series, strokeWidth: 2 }),
       Plot.dot(
         rows.filter((row) => row.passedOver),
         { ...at, r: 4.5, fill: "white", strokeWidth: 2 },

@@ -137,8 +137,8 @@ function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
       <div className="exchange-choices">
         {row.convention && row.point_files.length > 0 && (
           <Field label="Convention of this image">
-            <Select
-              options={convention ? CONVENTIONS : { "": "Choose…", ...CONVENTIONS }}
+            <Select<keyof typeof CONVENTIONS>
+              options={{ ...(convention ? {} : { "": "Choose…" }), ...CONVENTIONS }}
               value={convention ?? ""}
               onChange={(to) =>
                 onChange({ convention_of: { ...choices.convention_of, [row.key]: to } })

@@ -24,10 +24,11 @@ export function IterationPage() {
     { params: { path } },
     { refetchInterval: (query) => isActive(query.state.data?.iteration.job) && 1000 },
   );
-  if (query.error && !query.data) {
+  const { data, error } = query;
+  if (error && !data) {
     return (
       <Page title="Iteration">
-        <Problem error={query.error} />
+        <Problem error={error} />
       </Page>
     );
   }

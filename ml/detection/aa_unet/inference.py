@@ -18,7 +18,7 @@ from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
 from ml.detection.intensity import Plane, has_structure, padding, resampled, without_padding
-from ml.detection.peaks import values_at
+from ml.detection.peaks import clear_of_edge, values_at
 from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Points, Source
 from ml.samples import Channels, Modality
@@ -130,7 +130,8 @@ class Finder:
             if card.settings["whole_pixels"] and spacing_px >= _WHOLE_PIXELS_FROM_PX:
                 xy = np.rint(xy)
             points = Points.at(xy + origin(window), kind=kind, source=Source.MODEL, score=scores)
-            yield points[values_at(retina, xy)], _SAME_CELL_IN_SPACINGS * spacing_px
+            kept = values_at(retina, xy) & clear_of_edge(points.xy, (height, width), spacing_px)
+            yield points[kept], _SAME_CELL_IN_SPACINGS * spacing_px
 
     def _maps(self, planes: Sequence[Plane]) -> tuple[Plane, Plane | None]:
         """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""

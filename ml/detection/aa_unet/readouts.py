@@ -50,7 +50,9 @@ def cell_masks(maps: Plane) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     arrivals = np.bincount((rows * width + columns)[inside], minlength=height * width)
     crowded = cv2.boxFilter(arrivals.reshape(height, width).astype(np.float32), -1, (2, 2)) >= 1
     _, basins, _, sinks = cv2.connectedComponentsWithStats(crowded.view(np.uint8), connectivity=4)
-    return np.where(inside, basins[rows, columns], 0).astype(np.int32), sinks[1:].astype(float) - 0.5
+    return np.where(inside, basins[rows, columns], 0).astype(np.int32), sinks[1:].astype(
+        float
+    ) - 0.5
 
 
 def _heat(maps: Plane) -> Plane:

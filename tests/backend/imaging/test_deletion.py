@@ -9,7 +9,6 @@ from backend.imaging.erasure import purge_deleted
 from backend.imaging.models import Image
 from backend.operations.storage import stored_names
 from tests.backend.seats import ids, plain_image, plain_images
-from tests.factories import make_image
 
 pytestmark = pytest.mark.usefixtures("own_files")
 

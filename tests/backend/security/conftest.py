@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from django.db import transaction
 from django.test.utils import override_settings
@@ -8,9 +10,11 @@ from tests.full_project import fill_project
 @pytest.fixture(scope="package")
 def _filled(django_db_setup, django_db_blocker, tmp_path_factory):
     """Built once, inside a transaction that each test's own is nested in."""
-    files = override_settings(MEDIA_ROOT=tmp_path_factory.mktemp("files"))
-    with django_db_blocker.unblock(), files, transaction.atomic():
-        yield fill_project()
+    files = tmp_path_factory.mktemp("files")
+    with django_db_blocker.unblock(), override_settings(MEDIA_ROOT=files), transaction.atomic():
+        filled = fill_project()
+        shutil.copytree(files, f"{files}-copy")
+        yield filled
         transaction.set_rollback(True)
 
 

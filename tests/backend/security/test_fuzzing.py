@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from tests.backend.security.asking import ask
-from tests.backend.security.routes import routes, schema
+from tests.backend.security.routes import PROJECT, routes, schema
 
 EXAMPLES = int(os.environ.get("CONELOOP_FUZZ_EXAMPLES", 8))
 
@@ -40,7 +40,7 @@ def test_no_request_crashes_the_server(full, operations, method, path):
         query = {name: one for name, one in (case.query or {}).items() if one is not None}
         # Made-up ids end at a 404, so each request goes to the real rows too.
         for ids in ({}, case.path_parameters or {}):
-            user = full.people["administrator"]
+            user = full.people["lead" if PROJECT in path else "administrator"]
             response = ask(full, user, method, path, body=body, query=query, **ids)
             assert response.status_code < 500
 

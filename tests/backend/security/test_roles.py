@@ -20,7 +20,9 @@ def test_each_route_is_open_to_those_it_is_for_and_no_others(full, rank):
         if "deleted-projects/" in path:
             ids["project_id"] = full.deleted_project.pk
         status = ask(full, user, method, path, **ids).status_code
-        if RANKS.index(rank) >= RANKS.index(least):
+        if rank == "administrator" and ("{import_id}" in path or "{export_id}" in path):
+            right = {404}  # They belong to the lead who started them.
+        elif RANKS.index(rank) >= RANKS.index(least):
             # The empty body may be refused, but only once the caller has been let in.
             right = {200} if method == "GET" else {200, 201, 202, 204, 400, 409, 415}
         elif rank == "anonymous":
@@ -37,6 +39,7 @@ def test_nothing_is_reached_through_a_project_of_ones_own(full):
     user = full.people["stranger"]
     own = create_project(name="Own", lead=user)
     reached = []
+    body = {"key": "0123456789abcdef", "comments": [{"text": "Look again", "x": 3, "y": 7}]}
     for method, path in routes():
         below = path.removeprefix(PROJECT)
         if below == path or "{" not in below:
@@ -45,7 +48,7 @@ def test_nothing_is_reached_through_a_project_of_ones_own(full):
         if "{image_id}" in below and ("{draft_id}" in below or "{version_id}" in below):
             tries.append({"image_id": make_image(own).pk})
         for ids in tries:
-            status = ask(full, user, method, path, project_id=own.pk, **ids).status_code
+            status = ask(full, user, method, path, body=body, project_id=own.pk, **ids).status_code
             if status != 404:
                 reached.append((method, path, status))
     assert not reached

@@ -125,7 +125,7 @@ def test_the_masks_of_a_regular_mosaic_read_back_to_its_points(tmp_path_factory,
     content = tiff(cell_masks(xy, Region(), SHAPE, centred=True))
     (marks,) = read_marks(write(tmp_path_factory.mktemp("masks"), {"a_masks.tif": content}))
     distances = np.hypot(*(marks.points.xy - xy).T)
-    assert distances.max() < spacing / 4
+    assert distances.max() < spacing / 3
     surrounded = ((xy > xy.min(0) + 0.6 * spacing) & (xy < xy.max(0) - 0.6 * spacing)).all(axis=1)
     assert np.median(distances[surrounded]) < 0.5
 

@@ -65,6 +65,16 @@ def test_a_workbook_says_which_of_its_sheets_was_read(tmp_path):
     assert marks.notes == ("a.xlsx: only its longest sheet, “Sheet”, is read.",)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [" ,Label,X,Y\n1,,3,7\n2,Mean,3,7\n3,SD,0,0\n", "index,axis-0,axis-1\n0,7,3\nTotal,7,3\n"],
+)
+def test_summary_rows_are_not_points(tmp_path, content):
+    (marks,) = read_marks(write(tmp_path, {"a.csv": content}))
+    assert marks.points.xy.tolist() == [[3, 7]]
+    assert marks.notes[0].startswith("Summary rows left out")
+
+
 def test_a_workbook_gives_the_same_points(tmp_path):
     content = workbook([["Cones"], [], ["x", "y"], [12.5, 30.25]])
     assert written(tmp_path, content, "a.xlsx") == [[12.5, 30.25]]
@@ -84,6 +94,8 @@ def test_three_decimals_after_a_comma_are_not_thousands(tmp_path):
         ("1,2.5,3.5\n", "line 1: has more than two columns"),
         ("4,8\nNaN,9\n", "line 2: x is NaN"),
         ("4,8\n5,\n", "line 2: y is missing"),
+        ("x,y\n4,8\n#DIV/0!,9\n", "line 3: x is “#DIV/0!”"),
+        ("4,8\n#N/A,9\n", "line 2: x is “#N/A”"),
         ("4,8\nfive,9\n", "line 2: x is “five”, which is not a number"),
         ("x,y,kind\n4,8,vessel\n", "line 2: the kind “vessel” is not cone or rod"),
         ("x (µm),y (µm)\n4,8\n", "line 1: the columns must be called x and y, and hold pixels"),

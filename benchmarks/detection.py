@@ -26,8 +26,8 @@ from ml.scoring import Score, f1_interval, score_image, summarise
 
 VARIANTS: dict[str, Callable[[LabelledImage], LabelledImage]] = {
     "As published": lambda image: image,
-    "Resampled by 0.6": partial(variants.resampled, zoom=0.6),
-    "Resampled by 2.5": partial(variants.resampled, zoom=2.5),
+    "Resampled by 0.6, scored there": partial(variants.resampled, zoom=0.6),
+    "Resampled by 2.5, scored there": partial(variants.resampled, zoom=2.5),
     "16-bit, offset by 30,000": variants.sixteen_bit,
     "Log-scaled": variants.logarithmic,
 }
@@ -79,6 +79,13 @@ def robustness() -> None:
     def rows() -> Iterator[list[str]]:
         for name, change in VARIANTS.items():
             yield [name, *(dice(modality, change) for modality in FOLDERS)]
+        for zoom in (0.6, 2.5):
+            back = (
+                variants.scores_carried_back(starter(one), load(one, "validation"), zoom)
+                for one in FOLDERS
+            )
+            name = f"Resampled by {zoom}, scored in the original"
+            yield [name, *(f"{summarise(one).f1:.4f}" for one in back)]
         yield ["Opposite polarity", "", dice(Modality.SPLIT, variants.inverted)]
         ramps = (variants.ramp_scores(starter(one), load(one, "validation")) for one in FOLDERS)
         yield ["Montages, scale 0.7 to 2.1", *(f"{summarise(one).f1:.4f}" for one in ramps)]

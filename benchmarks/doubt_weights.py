@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
 from benchmarks.cunefare import FOLDERS, load
-from benchmarks.doubt import HEADING, Errors, measure
+from benchmarks.doubt import HEADING, Walk, cells
 from benchmarks.markdown import print_table
 from benchmarks.models import trained
 from ml.detection.card import ModelCard
@@ -17,7 +17,7 @@ from ml.doubt import Why, suspects
 from ml.samples import LabelledImage
 from ml.scoring import counts
 
-STEPS = 300
+STEPS = 600
 Fold = tuple[str, list[LabelledImage], list[Detection], ModelCard]
 
 
@@ -38,7 +38,7 @@ def examples(fold: Fold) -> Iterator[tuple[NDArray[np.void], NDArray[np.bool_]]]
     for image, detection in zip(images, detections, strict=True):
         points, near_misses = detection.points, detection.near_misses
         found = suspects(points, image.shape, card=card, near_misses=near_misses, region=None)
-        found, errors = found[counts(found["xy"], image.shape)], Errors(image, points)
+        found, errors = found[counts(found["xy"], image.shape)], Walk(image, detection, card)
         is_missing = KDTree(errors.missed_xy).query(found["xy"])[0] <= errors.tolerance_px
         yield (
             found,
@@ -46,20 +46,28 @@ def examples(fold: Fold) -> Iterator[tuple[NDArray[np.void], NDArray[np.bool_]]]
         )
 
 
-def regression(found: NDArray[np.void], is_error: NDArray[np.bool_]) -> list[float]:
+def regression(
+    found: NDArray[np.void], is_error: NDArray[np.bool_], say: NDArray[np.float64]
+) -> list[float]:
     evidence = np.column_stack([np.ones(len(found)), found["margin"], found["room"]])
     signs = np.where(is_error, -1, 1)
-    fit = minimize(lambda w: np.logaddexp(0, signs * (evidence @ w)).sum() + 0.01 * w @ w, [0] * 3)
+    fit = minimize(lambda w: np.logaddexp(0, signs * (evidence @ w)) @ say + 0.01 * w @ w, [0] * 3)
     return fit.x.round(1).tolist()
 
 
 if __name__ == "__main__":
     halves = list(folds())
-    parts = [part for fold in halves for part in examples(fold)]
-    everything, wrong = map(np.concatenate, zip(*parts, strict=True))
+    parts = []
+    for fold in halves:
+        found, wrong = map(np.concatenate, zip(*examples(fold), strict=True))
+        # Each half counts the same, or the one with the noisiest marks would decide.
+        parts.append((found, wrong, np.full(len(found), 500 / wrong.sum())))
+    everything, wrong, say = map(np.concatenate, zip(*parts, strict=True))
     for why in Why:
         these = everything["why"] == why
-        print(why.name, regression(everything[these], wrong[these]))
-    print_table(
-        ["With the present weights", *HEADING], ([n, *measure(*f).cells] for n, *f in halves)
+        print(why.name, regression(everything[these], wrong[these], say[these]))
+    rows = (
+        [name, *cells([Walk(*one, card) for one in zip(images, detections, strict=True)])]
+        for name, images, detections, card in halves
     )
+    print_table(["With the present weights", *HEADING], rows)

@@ -20,7 +20,7 @@ from ml.points import Kind
 from ml.samples import LabelledImage, Modality
 from ml.selection.strategies import Candidate, Strategy, select
 
-SEEDS, ROUNDS, STEPS = range(3), 3, 100
+SEEDS, ROUNDS, STEPS = range(3), 3, 200
 # Three rounds then use a third of the labels.
 PERCENT = 11
 ALL_LABELS = "all labels"

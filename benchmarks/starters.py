@@ -14,7 +14,7 @@ from ml.detection.train import train
 from ml.detection.weights import read_weights
 from ml.samples import Modality
 
-STEPS = {Modality.CONFOCAL: 5000, Modality.SPLIT: 10_000}
+STEPS = {Modality.CONFOCAL: 4000, Modality.SPLIT: 10_000}
 CREDIT = (
     "Learned from the training images and graders' marks of Cunefare, Fang, Cooper, Dubra, Carroll "
     "and Farsiu, Scientific Reports 7, 6620 (2017): github.com/DavidCunefare/CNN-Cone-Detection, "

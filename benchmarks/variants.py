@@ -31,6 +31,19 @@ def resampled(image: LabelledImage, zoom: float) -> LabelledImage:
     return replace(image, points=Points.at((image.points.xy + 0.5) * new_size / size - 0.5))
 
 
+def scores_carried_back(
+    detector: Detector, images: Sequence[LabelledImage], zoom: float
+) -> list[Score]:
+    """Found in a resampled image and scored in the original, where the very same cones count."""
+    scores = []
+    for image in images:
+        changed = resampled(image, zoom)
+        shrink = np.divide(image.shape, changed.shape)[::-1]
+        xy = (detector.detect(changed.channels).points.xy + 0.5) * shrink - 0.5
+        scores.append(score_image(image.points, Points.at(xy), image.shape))
+    return scores
+
+
 def sixteen_bit(image: LabelledImage) -> LabelledImage:
     return with_pixels(image, lambda pixels: pixels.astype(np.uint16) * 40 + 30_000)
 

@@ -36,11 +36,12 @@ SUSPECT = np.dtype(
     ]
 )
 # The log-odds of a real error: a constant, and weights for the margin and for the room.
+# `python -m benchmarks.doubt_weights` fits them.
 WEIGHTS = {
-    Why.LOW_SCORE: (2.0, -7.0, -2.5),
-    Why.CROWDED: (3.0, 0.0, -9.0),
-    Why.NEAR_MISS: (-2.0, -4.0, 2.0),
-    Why.GAP: (-8.0, 0.0, 3.5),
+    Why.LOW_SCORE: (1.2, -10.4, -0.3),
+    Why.CROWDED: (3.2, 0.0, -7.6),
+    Why.NEAR_MISS: (-1.6, -1.5, 1.7),
+    Why.GAP: (-10.2, 0.0, 8.6),
 }
 SAME_PLACE_IN_SPACINGS = 0.7
 

@@ -23,6 +23,7 @@ from ml.samples import Channels, Modality, shape_of
 
 _TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
+_SAME_CELL_IN_SPACINGS = 0.5
 # In a pair, the smallest cones that split detection shows better than confocal does.
 _RESOLVED_IN_SPLIT = 1.35
 
@@ -61,7 +62,7 @@ class ClassicalDetector:
             for points, radius_px in self._combined(spots, segments):
                 points.xy[:] += origin(window)
                 kept = tile.holds(points.xy, radius_px / 2)
-                kept &= clear_of_edge(points.xy, shape, 2 * radius_px)
+                kept &= clear_of_edge(points.xy, shape, radius_px / _SAME_CELL_IN_SPACINGS)
                 found.append((points[kept], radius_px))
         return detection_from(distinct(found), self.card)
 
@@ -85,13 +86,13 @@ def _bright_spots(plane: Plane, spacing_px: float) -> Found:
     smooth = blurred(flattened(plane), 0.09 * spacing_px)
     # Curvature rather than height, or a dim cone would be lost on a bright one's flank.
     response = evened(smooth - blurred(smooth, 0.15 * spacing_px), spacing_px)
-    return _maxima(response, plane, usual=0.06), 0.6 * spacing_px
+    return _maxima(response, plane, usual=0.06), _SAME_CELL_IN_SPACINGS * spacing_px
 
 
 def _inner_segments(plane: Plane, spacing_px: float) -> Found:
     """A cone in split detection runs from dark to bright, so its centre is a peak of the slope."""
     response = evened(_slope(plane, spacing_px), 2 * spacing_px)
-    return _maxima(response, plane, usual=0.9), 0.45 * spacing_px
+    return _maxima(response, plane, usual=0.9), _SAME_CELL_IN_SPACINGS * spacing_px
 
 
 def _maxima(response: Plane, plane: Plane, *, usual: float) -> Points:

@@ -23,6 +23,7 @@ class Eye:
     blur_um: float  # SD of the point spread function
     noise: float  # against a typical instrument
     split_contrast: float
+    strayed_share: float  # of the confocal light, from 4 degrees out
 
     @classmethod
     def drawn(cls, seed: int, *, achromatopsia: bool) -> Self:
@@ -36,6 +37,7 @@ class Eye:
             blur_um=rng.uniform(0.55, 0.68),
             noise=rng.uniform(0.7, 1.3),
             split_contrast=rng.uniform(0.8, 1.25),
+            strayed_share=rng.uniform(0.3, 0.5),
         )
 
     def healthy_per_um2(

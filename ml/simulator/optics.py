@@ -80,7 +80,7 @@ def confocal(
     cones, rods = mosaic[Kind.CONE], mosaic[Kind.ROD]
     spot = _spot(rng)
     # Rods near the fovea are too thin to return much light.
-    rod_light = rng.lognormal(0, 0.8 * eye.reflectance_spread, len(rods.xy_um)) * np.interp(
+    rod_light = rng.lognormal(0, 1.3 * eye.reflectance_spread, len(rods.xy_um)) * np.interp(
         rods.eccentricity_deg, (1, 3), (0.2, 0.7)
     )
     spots = canvas.paint(rods.xy_um, _spot_um(eye, 0.1 * rods.diameter_um), rod_light, spot)
@@ -91,6 +91,13 @@ def confocal(
     haze = (0.07 + 0.3 * canvas.blur(spots, 2.5)) * speckle * (1 - 0.35 * inner_segments)
     # Interference between neighbours leaves no spot quite round.
     spots *= np.exp(0.1 * canvas.clouds(0.8, rng))
+    # Off the axis the mirror corrects less, and some of each spot's light ends up as speckle.
+    strayed = np.interp(
+        np.median(np.append(cones.eccentricity_deg, 0)), (2, 4), (0, eye.strayed_share)
+    )
+    if strayed:
+        grains = (canvas.clouds(0.8, rng) ** 2 + canvas.clouds(0.8, rng) ** 2) / 2
+        spots += strayed * (canvas.blur(spots, 1.2) * canvas.blur(grains, 0.3) - spots)
     light = (spots + haze) * shadows * np.exp(0.17 * canvas.clouds(9, rng))
     light *= rng.uniform(115, 150) / np.percentile(light, 99)
     # Photon noise, lightly smoothed as registering and averaging frames does.
@@ -126,16 +133,17 @@ def _cone_light(
     count = len(cones.xy_um)
     light = rng.lognormal(0, eye.reflectance_spread, count)
     # A few healthy cones are dim at any one time. In achromatopsia nearly all are dark.
-    dim = rng.random(count) < (1.0 if eye.achromatopsia else 0.015)
+    share = 1.0 if eye.achromatopsia else np.interp(cones.eccentricity_deg, (2, 5), (0.015, 0.1))
+    dim = rng.random(count) < share
     light[dim] *= 0.03 if eye.achromatopsia else 0.25
     # A wide cone guides higher modes too, and its spot breaks into two uneven lobes.
     spread_um = np.interp(cones.diameter_um, (2, 4.5, 7.5), (0.3, 0.6, 1.1)) * rng.random(count)
     angle = rng.uniform(0, 2 * np.pi, count)
     lobe_um = spread_um[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
-    share = rng.uniform(0.3, 0.7, count)
+    first = rng.uniform(0.3, 0.7, count)
     radius_um = _spot_um(eye, np.minimum(0.17 * cones.diameter_um, 0.75))
-    return canvas.paint(cones.xy_um + lobe_um, radius_um, light * share, spot) + canvas.paint(
-        cones.xy_um - lobe_um, radius_um, light * (1 - share), spot
+    return canvas.paint(cones.xy_um + lobe_um, radius_um, light * first, spot) + canvas.paint(
+        cones.xy_um - lobe_um, radius_um, light * (1 - first), spot
     )
 
 

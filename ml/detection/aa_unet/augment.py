@@ -33,6 +33,7 @@ def augment(batch: Batch, card: ModelCard, seed: int) -> None:
         light = _unresolved(
             light, weight, batch, draws, worse * draws.between(-0.1, 0.26) * spacing_px
         )
+        light = _aberrated(light, weight, draws, spacing_px, worse * draws.between(-0.3, 0.85))
         chosen = torch.tensor(reflective, device=values.device)[:, None, None]
         values = standardised(torch.where(chosen, _toned(light, draws), values), weight)
 
@@ -77,6 +78,20 @@ def _unresolved(
     )
     share = draws.between(-0.6, 0.9).clamp(min=0)
     return (1 - share) * _blurred(light, weight, sigma_px) + share * coherent
+
+
+def _aberrated(
+    light: Tensor, weight: Tensor, draws: Draws, spacing_px: Tensor, share: Tensor
+) -> Tensor:
+    """What the mirror has not corrected moves a share of each spot's light into ragged lobes."""
+    side = light.shape[-1]
+    offset = torch.fft.fftfreq(side, 1 / side, device=light.device)
+    reach_px = (spacing_px * draws.between(0.3, 0.7)).clamp(0.5, 8)
+    lobes = draws.clouds(0.2 * reach_px).square()
+    lobes = lobes * bell(torch.hypot(offset[:, None], offset) / reach_px)
+    spectra = torch.fft.rfft2(torch.stack([light * weight, weight])) * torch.fft.rfft2(lobes)
+    total, known = torch.fft.irfft2(spectra).clamp(min=0)
+    return torch.lerp(light, total / known.clamp(min=1e-3), share.clamp(min=0))
 
 
 def _with_rods(light: Tensor, batch: Batch, draws: Draws) -> Tensor:

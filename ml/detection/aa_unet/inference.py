@@ -13,14 +13,14 @@ from torch import Tensor
 
 from ml.detection.aa_unet.contrast import local_contrast
 from ml.detection.aa_unet.network import FLOW, HEAT, Networks
-from ml.detection.aa_unet.readouts import READOUTS
+from ml.detection.aa_unet.readouts import READOUTS, unmarked_spots
 from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
 from ml.detection.intensity import Plane, has_structure, padding, resampled, without_padding
 from ml.detection.peaks import clear_of_edge, values_at
 from ml.detection.tiling import Tile, distinct, origin, tiles
-from ml.points import Points, Source
+from ml.points import Kind, Points, Source
 from ml.samples import Channels, Modality
 
 _TILE_PX = 768
@@ -31,8 +31,11 @@ _NOT_WORTH_RESAMPLING_OCTAVES = 0.2
 _SAME_CELL_IN_SPACINGS = 0.45
 # Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
 _WHOLE_PIXELS_FROM_PX = 6.0
-# Split detection is noisy enough to gain from averaging over mirror images, along these axes.
+# The output is averaged over mirror images, along these axes: the noisier the channel, the more.
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
+_VIEW_COUNTS: dict[tuple[Modality, ...], int] = {(Modality.CONFOCAL,): 2, (Modality.SPLIT,): 4}
+# On held-out training subjects, split detection is read best a little smaller than it was learned.
+_SPLIT_ZOOM = 0.87
 _POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 8, 384, 1.03
 
 
@@ -86,6 +89,8 @@ class Finder:
     def _working(self, planes: Sequence[Plane], spacing_px: float, polarity: float) -> list[Plane]:
         """At the scale and the polarity that the U-Net was trained on."""
         zoom = self._card.settings["working_spacing_px"] / spacing_px
+        if self._card.channels == (Modality.SPLIT,):
+            zoom *= _SPLIT_ZOOM
         if abs(np.log2(zoom)) < _NOT_WORTH_RESAMPLING_OCTAVES:
             zoom = 1.0
         signs = [polarity if one is Modality.SPLIT else 1 for one in self._card.channels]
@@ -126,6 +131,9 @@ class Finder:
         size = np.array(retina.shape[::-1])
         for kind, kind_maps in zip(card.kinds, maps, strict=True):
             xy, scores = READOUTS[card.options["readout"]](kind_maps, brightness)
+            if brightness is not None and card.kinds == (Kind.CONE,):
+                spots = unmarked_spots(brightness, xy, card.settings["working_spacing_px"])
+                xy, scores = map(np.concatenate, zip((xy, scores), spots, strict=True))
             xy = np.clip((xy + 0.5) * size / working[0].shape[::-1] - 0.5, 0, size - 1)
             if card.settings["whole_pixels"] and spacing_px >= _WHOLE_PIXELS_FROM_PX:
                 xy = np.rint(xy)
@@ -137,7 +145,7 @@ class Finder:
         """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
-        views = _VIEWS if self._card.channels == (Modality.SPLIT,) else _VIEWS[:1]
+        views = _VIEWS[: _VIEW_COUNTS.get(self._card.channels, 1)]
         maps = torch.stack([self._view(contrast, axes) for axes in views]).mean(0)
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
         brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
@@ -145,7 +153,8 @@ class Finder:
 
     def _view(self, contrast: Tensor, axes: tuple[int, ...]) -> Tensor:
         # Mirrored left to right, split detection has the opposite polarity.
-        mirrored = contrast.flip(axes) * (-1 if -1 in axes else 1) if axes else contrast
+        sign = -1 if -1 in axes and Modality.SPLIT in self._card.channels else 1
+        mirrored = contrast.flip(axes) * sign if axes else contrast
         with mixed_precision(self._device):
             maps = self._networks.unet(mirrored)[0]
         for axis in axes:

@@ -5,18 +5,20 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.special import expit
 
 from ml.detection.aa_unet.network import FLOW, HEAT, INSIDE
-from ml.detection.intensity import Plane
+from ml.detection.intensity import Plane, blurred
 from ml.detection.peaks import find_peaks, values_at
 
 Centres = tuple[NDArray[np.float64], NDArray[np.float32]]
 
-# Weaker than this is not even a near miss.
+# A weaker peak of the heat map is not even a near miss.
 LOWEST_SCORE = 0.08
 _SMOOTHING_PX = 0.7
 _DOUBLINGS = 5
+_MOST_SPOTS_PER_CONE = 0.25
 _SMALLEST_CELL_PX = 4
 
 
@@ -34,6 +36,16 @@ def from_flows(maps: Plane, brightness: Plane | None) -> Centres:
     scores = values_at(cv2.dilate(_heat(maps), np.ones((3, 3), np.uint8)), sinks)
     kept = (np.bincount(labels, minlength=count)[1:] >= _SMALLEST_CELL_PX) & (scores > LOWEST_SCORE)
     return np.column_stack(moments)[kept] / total[kept, None], scores[kept]
+
+
+def unmarked_spots(brightness: Plane, found_xy: NDArray[np.float64], spacing_px: float) -> Centres:
+    """Faint spots between the cones, which graders often mark. They are only ever near misses."""
+    smooth = blurred(brightness, _SMOOTHING_PX)
+    xy, heights = find_peaks(smooth - blurred(smooth, 0.15 * spacing_px), 0)
+    alone = KDTree(found_xy).query(xy)[0] > 0.45 * spacing_px
+    # Where there are many, they are rods or grain.
+    alone &= alone.sum() <= _MOST_SPOTS_PER_CONE * len(found_xy)
+    return xy[alone], LOWEST_SCORE * heights[alone] / (heights[alone] + 0.1)
 
 
 def cell_masks(maps: Plane) -> tuple[NDArray[np.int32], NDArray[np.float64]]:

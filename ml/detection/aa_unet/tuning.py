@@ -55,5 +55,8 @@ def _threshold(found: Sequence[tuple[LabelledImage, Points]], kind: Kind) -> flo
                 for threshold in _THRESHOLDS
             ]
     reluctance = _ERRORS_TO_MOVE * ((_THRESHOLDS - USUAL_THRESHOLD) / 0.1) ** 2
-    best = np.argmin(gaussian_filter1d(errors, 1, mode="nearest") + reluctance)
-    return round(float(_THRESHOLDS[best]), 3)
+    cost = gaussian_filter1d(errors, 1, mode="nearest") + reluctance
+    # Cones score lower in poorer images, so of the thresholds within one standard error of the
+    # best, the lowest is the safest.
+    lowest = np.argmax(cost <= cost.min() + np.sqrt(errors.min()))
+    return round(float(_THRESHOLDS[lowest]), 3)

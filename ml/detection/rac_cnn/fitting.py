@@ -14,7 +14,7 @@ from ml.detection.rac_cnn.network import RacCnn
 from ml.errors import InputError
 
 PAPER_EPOCHS = 100
-QUICK_STEPS = 2000
+QUICK_STEPS = 4000
 
 
 def fit(network: RacCnn, run: Training, crop_px: int) -> int:

@@ -33,7 +33,7 @@ class Preset:
     search_images: int | None
 
 
-PRESETS = {"quick": Preset(24, 96, 12), "paper": Preset(64, 200, None)}
+PRESETS = {"quick": Preset(24, 96, 40), "paper": Preset(64, 200, None)}
 # The margin covers the receptive field. Tiles are normalised apart, so a seam needs some slack.
 _TILE_PX, _MARGIN_PX, _SEAM_PX = 512, 56, 2.0
 

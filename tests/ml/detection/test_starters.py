@@ -1,6 +1,6 @@
 """The shipped models on real images of subjects that they have never seen."""
 
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pytest
@@ -42,23 +42,33 @@ def test_the_split_starter_reaches_the_required_dice():
     ("modality", "share", "required"), [(Modality.CONFOCAL, 0.05, 0.6), (Modality.SPLIT, 0.1, 0.4)]
 )
 def test_the_doubt_walk_shows_the_required_share_of_the_errors(modality, share, required):
-    walk = doubt.measure(real(modality), detections(modality), starter(modality).card)
+    pairs = zip(real(modality), detections(modality), strict=True)
+    walks = [doubt.Walk(*one, starter(modality).card) for one in pairs]
 
-    assert walk.shown[share] >= required
+    assert doubt.share_shown(walks, doubt.over_the_set(walks, share)) >= required
 
 
 @pytest.mark.parametrize(
     ("modality", "change"),
     [
-        *((one, partial(variants.resampled, zoom=z)) for one in MODALITIES for z in (0.6, 2.5)),
         (Modality.CONFOCAL, variants.logarithmic),
         (Modality.SPLIT, variants.inverted),
     ],
 )
-def test_another_scale_tone_curve_or_polarity_costs_under_a_hundredth(modality, change):
+def test_another_tone_curve_or_polarity_costs_under_a_hundredth(modality, change):
     some = np.s_[:: len(real(modality)) // 20]
 
     changed = summarise(scores(starter(modality), [change(one) for one in real(modality)[some]]))
+
+    assert changed.f1 >= summary(modality, some).f1 - 0.01
+
+
+@pytest.mark.parametrize("zoom", [0.6, 2.5])
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_another_scale_costs_under_a_hundredth(modality, zoom):
+    some = np.s_[:: len(real(modality)) // 20]
+
+    changed = summarise(variants.scores_carried_back(starter(modality), real(modality)[some], zoom))
 
     assert changed.f1 >= summary(modality, some).f1 - 0.01
 

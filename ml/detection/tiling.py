@@ -68,8 +68,9 @@ def distinct(parts: Sequence[tuple[Points, float]]) -> Points:
         xy = np.ascontiguousarray(points.xy[rows])
         tree = KDTree(xy, balanced_tree=False)
         # A few neighbours each, not all pairs within the widest radius: scales vary over a montage.
+        # Where four tiles meet, one cell can be there four times.
         for chunk in np.array_split(np.arange(len(rows)), len(rows) // 200_000 + 1):
-            distance, other = tree.query(xy[chunk], k=3, distance_upper_bound=radius_px.max())
+            distance, other = tree.query(xy[chunk], k=6, distance_upper_bound=radius_px.max())
             other = np.minimum(other, len(rows) - 1)
             limit = np.minimum(radius_px[rows[chunk], None], radius_px[rows[other]])
             keep[rows[chunk]] = ~((other < chunk[:, None]) & (distance < limit)).any(axis=1)

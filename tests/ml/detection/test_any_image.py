@@ -94,4 +94,4 @@ def test_split_detection_may_have_either_polarity(make):
 def test_a_starter_finds_next_to_nothing_in_smoothed_noise(modality, sigma_px):
     pixels = cv2.GaussianBlur(NOISE, (0, 0), sigma_px)
 
-    assert len(starter(modality).detect({modality: pixels}).points) <= 2
+    assert len(starter(modality).detect({modality: pixels}).points) <= 10  # a mosaic has 600

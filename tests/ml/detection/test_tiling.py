@@ -46,3 +46,11 @@ def test_a_peak_is_placed_to_a_fraction_of_a_pixel():
     xy, _ = find_peaks(np.exp(-((x - 17.3) ** 2 + (y - 6.8) ** 2) / 8), 0.1)
 
     assert np.abs(xy - [(17.3, 6.8)]).max() < 0.03
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_cell_that_four_tiles_report_is_kept_once(seed):
+    random = np.random.default_rng(seed)
+    parts = [(Points.at(random.normal(80, 0.01, (1, 2)), score=0.9), 4.0) for _ in range(4)]
+
+    assert len(distinct(parts)) == 1

@@ -31,7 +31,8 @@ class Strategy(StrEnum):
         }[self]
 
 
-DEFAULT_STRATEGY = Strategy.DIVERSE
+# Neither of the others beat it on held-out subjects: see docs/benchmarks/selection.md.
+DEFAULT_STRATEGY = Strategy.RANDOM
 # This much eccentricity counts as much as the typical difference in appearance between two images.
 _ECCENTRICITY_STEP_DEG = 4.0
 

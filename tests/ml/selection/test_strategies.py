@@ -36,8 +36,9 @@ def candidate(number, subject="a", *, score=1.0, blur_px=1, **facts):
     return Candidate(number, subject, load, **facts)
 
 
-def chosen(pool, count, **options):
-    choices = select(pool, count, detector_for=lambda _: ScoresByBrightness(), **options)
+def chosen(pool, count, strategy=Strategy.DIVERSE, **options):
+    detector = ScoresByBrightness()
+    choices = select(pool, count, detector_for=lambda _: detector, strategy=strategy, **options)
     assert all(choice.reason for choice in choices)
     return [choice.id for choice in choices]
 

@@ -5,6 +5,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
 NPM := $(BIN)/npm --prefix frontend
+PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 PACKAGES := .venv/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := backend/web/bundle/index.html
@@ -22,10 +23,11 @@ demo: install
 
 test: install
 	$(NPM) test
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-lab: install
-	$(BIN)/python -m tests.lab_servers $(BIN)/pytest tests/backend tests/browser/test_whole_loop.py
+	$(BIN)/python -m tests.lab_servers $(PYTEST) tests/backend tests/browser/test_whole_loop.py \
+		--ignore tests/backend/cli
 
 test-install: install
 	$(BIN)/pytest -m packaging tests/test_installation.py

@@ -132,8 +132,8 @@ class Finder:
         for kind, kind_maps in zip(card.kinds, maps, strict=True):
             xy, scores = READOUTS[card.options["readout"]](kind_maps, brightness)
             if brightness is not None and card.kinds == (Kind.CONE,):
-                spots = unmarked_spots(brightness, xy, card.settings["working_spacing_px"])
-                xy, scores = map(np.concatenate, zip((xy, scores), spots, strict=True))
+                spots, faint = unmarked_spots(brightness, xy, card.settings["working_spacing_px"])
+                xy, scores = np.concatenate([xy, spots]), np.concatenate([scores, faint])
             xy = np.clip((xy + 0.5) * size / working[0].shape[::-1] - 0.5, 0, size - 1)
             if card.settings["whole_pixels"] and spacing_px >= _WHOLE_PIXELS_FROM_PX:
                 xy = np.rint(xy)

@@ -7,7 +7,7 @@ from ml.metrics.yellott import ring_spacing_px
 from ml.points import Kind, Points
 from ml.regions import Region
 from ml.samples import Modality
-from ml.simulator import simulate
+from tests.ml.detection.mosaics import mosaic
 from tests.ml.metrics.lattices import drawn, hexagonal, square
 from tests.requirements import real_data
 
@@ -50,12 +50,13 @@ def test_the_ring_agrees_with_graders_marks_on_real_images():
 
 
 def test_in_the_periphery_cones_and_rods_each_get_their_own_ring():
-    pair = simulate(eccentricity_deg=7, size_px=230)
+    small, large = mosaic(5, 230), mosaic(18, 230, Modality.SPLIT)
+    points = Points.joined([large.points, Points.at(small.points.xy, kind=Kind.ROD)])
 
-    cones, rods = metrics_of(pair.channels, pair.points, pair.kinds)
+    cones, rods = metrics_of(small.channels | large.channels, points, list(Kind))
 
     assert cones["yellott_spacing"] == pytest.approx(cones["intercell_distance"], rel=0.07)
-    assert rods["yellott_spacing"] == pytest.approx(rods["nearest_distance"], rel=0.3)
+    assert rods["yellott_spacing"] == pytest.approx(rods["intercell_distance"], rel=0.07)
 
 
 def test_black_padding_does_not_lower_the_density():

@@ -1,11 +1,12 @@
 # Needs only Python 3.11 or newer. Node.js comes from a wheel, into .venv.
 PYTHON ?= python3
 PORT ?= 8000
+# Some of the Python tests, such as TESTS=tests/ml. By default, all.
+TESTS ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
 NPM := $(BIN)/npm --prefix frontend
-PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 PACKAGES := .venv/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := backend/web/bundle/index.html
@@ -23,10 +24,10 @@ demo: install
 
 test: install
 	$(NPM) test
-	$(PYTEST)
+	$(BIN)/pytest $(TESTS)
 
 test-lab: install
-	$(BIN)/python -m tests.lab_servers $(PYTEST) tests/backend tests/browser/test_whole_loop.py \
+	$(BIN)/python -m tests.lab_servers $(BIN)/pytest tests/backend tests/browser/test_whole_loop.py \
 		--ignore tests/backend/cli
 
 test-install: install

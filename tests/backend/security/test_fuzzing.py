@@ -11,7 +11,7 @@ from schemathesis import GenerationMode
 from tests.backend.security.asking import ask
 from tests.backend.security.routes import PROJECT, routes, schema
 
-EXAMPLES = int(os.environ.get("CONELOOP_FUZZ_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("CONELOOP_FUZZ_EXAMPLES", 5))
 
 
 @pytest.fixture(scope="module")

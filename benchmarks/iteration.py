@@ -23,7 +23,7 @@ from tests.services import Service, coneloop, own_lab, wait_until
 
 CONFOCAL = REAL_DATA / "cunefare" / "Confocal"
 POOL_IMAGES = 100
-FANNED_IMAGES, FANNED_PX = 1000, 550
+FANNED_IMAGES, FANNED_PX = 528, 550
 
 
 def import_part(project: str, part: str, split: str, points: Path) -> None:
@@ -32,12 +32,12 @@ def import_part(project: str, part: str, split: str, points: Path) -> None:
     coneloop("import", *files, "--project", project, "--split", split, check=True)
 
 
-def iterate(project: str, *options: str) -> list[str]:
+def iterate(project: str) -> list[str]:
     from backend.iterations.models import Figures, Iteration
     from backend.jobs.models import ACTIVE, Job
 
     wait_until(lambda: not Job.objects.filter(state__in=ACTIVE).exists(), timeout_s=600)
-    coneloop("iterate", "--project", project, *options, check=True)
+    coneloop("iterate", "--project", project, check=True)
     iteration = Iteration.objects.latest("pk")
     (score,) = (
         row
@@ -74,7 +74,6 @@ def iterations(folder: Path) -> Iterator[list[str]]:
             import_part(project, "Validation", "test", CONFOCAL / "Validation Manual Coord")
         coneloop("import", pool, "--project", "Full", "--split", "train", check=True)
         yield iterate("First")
-        yield iterate("First", "--from-scratch")
         yield iterate("Full")
     finally:
         server.kill()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,36 @@ Outline = tuple[tuple[float, float], ...]
 Shape = tuple[int, int]  # height, width
 
 
+class Cause(StrEnum):
+    """Why an area cannot be graded. The values are a stored format."""
+
+    VESSEL = "vessel"
+    BLUR = "blur"
+    UNRESOLVED = "unresolved"
+    BORDER = "border"
+
+    @property
+    def label(self) -> str:
+        return {
+            Cause.VESSEL: "vessel shadow",
+            Cause.BLUR: "blur or smear",
+            Cause.UNRESOLVED: "unresolved mosaic",
+            Cause.BORDER: "noisy border",
+        }[self]
+
+
 @dataclass(frozen=True)
 class Region:
     """The union of the graded outlines (none means the whole image), less the ungradable ones."""
 
     graded: tuple[Outline, ...] = ()
     ungradable: tuple[Outline, ...] = ()
+    # One for each ungradable outline, None where nobody gave one. Those left off become None.
+    causes: tuple[Cause | None, ...] = ()
+
+    def __post_init__(self) -> None:
+        count = len(self.ungradable)
+        object.__setattr__(self, "causes", (*self.causes, *[None] * count)[:count])
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -26,13 +51,23 @@ class Region:
             tuple(tuple((float(x), float(y)) for x, y in outline) for outline in data.get(part, ()))
             for part in ("graded", "ungradable")
         )
-        return cls(graded, ungradable)
+        causes = tuple(Cause(one) if one else None for one in data.get("causes", ()))
+        return cls(graded, ungradable, causes)
 
-    def to_json(self) -> dict[str, list[list[list[float]]]]:
-        return {
+    def to_json(self) -> dict[str, list[Any]]:
+        data: dict[str, list[Any]] = {
             "graded": [[list(corner) for corner in outline] for outline in self.graded],
             "ungradable": [[list(corner) for corner in outline] for outline in self.ungradable],
         }
+        if any(self.causes):
+            data["causes"] = [cause and cause.value for cause in self.causes]
+        return data
+
+    def less(self, other: "Region") -> Self:
+        """This region, with the other's ungradable areas left out as well."""
+        return type(self)(
+            self.graded, self.ungradable + other.ungradable, self.causes + other.causes
+        )
 
     @property
     def is_whole(self) -> bool:
@@ -58,6 +93,22 @@ class Region:
         shapely.prepare(area)
         rows, columns = np.ogrid[: shape[0], : shape[1]]
         return np.asarray(shapely.intersects_xy(area, columns, rows))
+
+
+def outlines_of(area: BaseGeometry) -> list[Outline]:
+    """Outlines whose union is the area. An outline has no hole, so a ring is cut through."""
+    outlines: list[Outline] = []
+    for part in shapely.get_parts(area):
+        if not isinstance(part, shapely.Polygon):
+            outlines += outlines_of(part) if part.area else []
+        elif part.interiors:
+            left, top, right, bottom = part.bounds
+            cut = shapely.Polygon(part.interiors[len(part.interiors) // 2]).point_on_surface().x
+            for side in (left - 1, right + 1):
+                outlines += outlines_of(part & shapely.box(side, top - 1, cut, bottom + 1))
+        elif part.area:
+            outlines.append(tuple((x, y) for x, y in part.exterior.coords[:-1]))
+    return outlines
 
 
 def _union(outlines: Sequence[Outline]) -> BaseGeometry:

@@ -1,7 +1,7 @@
 """What every detector offers, whatever its architecture. Nothing here loads torch."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +10,8 @@ import numpy as np
 from ml.detection.card import ModelCard
 from ml.errors import InputError
 from ml.points import Kind, Points
-from ml.samples import Channels, LabelledImage
+from ml.regions import Region
+from ml.samples import Channels, LabelledImage, Modality
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,13 @@ class Detection:
 
     points: Points
     near_misses: Points
+    # The areas that cannot be graded, with their causes. They hold no point and no near miss.
+    region: Region = field(default_factory=Region)
+    # The next two are for channels that were read apart and then combined.
+    # Places where one channel shows a cone and the other, though gradable there, does not.
+    disputed: Points = field(default_factory=Points.empty)
+    # The share of the points that each channel gave.
+    channel_shares: Mapping[Modality, float] = field(default_factory=dict)
 
 
 class Detector(Protocol):

@@ -2,7 +2,7 @@ import { LogOut, ScrollText } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, client } from "../api/client";
-import { useUser } from "../shell/context";
+import { useUser } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { Field } from "../ui/forms";
 import { Card, Page } from "../ui/layout";

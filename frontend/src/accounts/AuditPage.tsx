@@ -1,6 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { moment } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

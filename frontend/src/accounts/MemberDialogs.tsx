@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject, useUser } from "../shell/context";
+import { useProject, useUser } from "../api/context";
 import { Field, FormModal } from "../ui/forms";
 import { Secret } from "./Secret";
 

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { api } from "../api/client";
 import { DeletedTable } from "../images/DeletedTable";
-import { useUser } from "../shell/context";
+import { useUser } from "../api/context";
 import { Badge, Loaded, Problem } from "../ui/feedback";
 import { Field, FormModal } from "../ui/forms";
 import { Card, Empty, Page } from "../ui/layout";

@@ -2,7 +2,7 @@ import { ScrollText, Trash2, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, queryClient } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { Field, FormModal } from "../ui/forms";
 import { Card, Page } from "../ui/layout";

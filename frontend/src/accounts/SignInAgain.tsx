@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { SIGNED_OUT_EVENT } from "../api/client";
-import { useUser } from "../shell/context";
+import { useUser } from "../api/context";
 import { Modal } from "../ui/forms";
 import { SignInForm } from "./SignInForm";
 

@@ -3,7 +3,7 @@ import { Download, FileText } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
 import { api } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useState, type ReactNode } from "react";
 import type { Schema } from "../api/client";
-import { COLOURS } from "../editor/colours";
-import { ImageViewer } from "../editor/ImageViewer";
-import type { LineLayer, MarkLayer } from "../editor/layers";
+import { COLOURS } from "../viewer/colours";
+import { ImageViewer } from "../viewer/ImageViewer";
+import type { LineLayer, MarkLayer } from "../viewer/layers";
 import { Field } from "../ui/forms";
 import { headline, written } from "./words";
 

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded, Notice } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";

@@ -1,7 +1,7 @@
 import type { PlotOptions } from "@observablehq/plot";
 import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Card } from "../ui/layout";
 import { download, toCsv, type Row } from "./download";
 import { draw } from "./drawing";

@@ -4,7 +4,7 @@ import { AgreementCard } from "../grading/AgreementCard";
 import { StartIteration } from "../iterations/StartIteration";
 import { channelNames } from "../iterations/words";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { Page } from "../ui/layout";
 import { Corrections } from "./Corrections";

@@ -3,7 +3,7 @@ import { ArrowLeft } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

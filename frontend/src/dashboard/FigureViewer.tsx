@@ -1,10 +1,10 @@
 import { useMemo } from "react";
 import { api, type Schema } from "../api/client";
 import type { operations } from "../api/schema";
-import { COLOURS } from "../editor/colours";
-import { ImageViewer } from "../editor/ImageViewer";
-import type { MarkLayer } from "../editor/layers";
-import { useProject } from "../shell/context";
+import { COLOURS } from "../viewer/colours";
+import { ImageViewer } from "../viewer/ImageViewer";
+import type { MarkLayer } from "../viewer/layers";
+import { useProject } from "../api/context";
 import { Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { StartIteration } from "../iterations/StartIteration";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { counted } from "../ui/format";
 import { Card } from "../ui/layout";
 import { imageCount, type Dashboard } from "./figures";

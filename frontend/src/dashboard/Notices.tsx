@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Card } from "../ui/layout";

@@ -2,7 +2,7 @@ import { Download } from "lucide-react";
 import { Fragment } from "react";
 import { Link } from "react-router";
 import { download, toCsv, type Row } from "../charts/download";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";

@@ -16,7 +16,7 @@ export function ClashList({ draft, onShow }: Props) {
   if (!clashes.length) return null;
   function keepAllLater() {
     draft.beginStep();
-    for (const clash of clashes) draft.settle(clash, "later");
+    for (const clash of clashes) draft.resolveClash(clash, "later");
     draft.endStep();
   }
   return (
@@ -38,7 +38,7 @@ export function ClashList({ draft, onShow }: Props) {
               key={side}
               className="small clash-choice"
               disabled={!draft.editable}
-              onClick={() => draft.settle(clash, side)}
+              onClick={() => draft.resolveClash(clash, side)}
             >
               {choice(clash[side])}
             </button>

@@ -2,7 +2,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { useUser } from "../shell/context";
+import { useUser } from "../api/context";
 import { Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { FormModal } from "../ui/forms";

@@ -36,7 +36,7 @@ export interface Edit {
 }
 
 /** Keeps a request small, even where a lasso has deleted half a montage. */
-export const MOST_POINTS_PER_EDIT = 2000;
+export const MAX_POINTS_PER_EDIT = 2000;
 
 /** Random, so that browsers need not agree; above 2^32, where stored points are not numbered. */
 export function newId(): number {
@@ -78,9 +78,9 @@ export function isEmpty({ points, outlines, ticks, kinds, settled }: Changes): b
 }
 
 export function inPieces({ points = [], ...rest }: Changes): Changes[] {
-  const pieces: Changes[] = [{ ...rest, points: points.slice(0, MOST_POINTS_PER_EDIT) }];
-  for (let from = MOST_POINTS_PER_EDIT; from < points.length; from += MOST_POINTS_PER_EDIT) {
-    pieces.push({ points: points.slice(from, from + MOST_POINTS_PER_EDIT) });
+  const pieces: Changes[] = [{ ...rest, points: points.slice(0, MAX_POINTS_PER_EDIT) }];
+  for (let from = MAX_POINTS_PER_EDIT; from < points.length; from += MAX_POINTS_PER_EDIT) {
+    pieces.push({ points: points.slice(from, from + MAX_POINTS_PER_EDIT) });
   }
   return pieces;
 }
@@ -90,7 +90,7 @@ export function firstBatch<T extends { changes: Changes }>(edits: readonly T[]):
   let size = 0;
   const end = edits.findIndex(({ changes }, index) => {
     size += 20 + (changes.points?.length ?? 0);
-    return index > 0 && size > MOST_POINTS_PER_EDIT;
+    return index > 0 && size > MAX_POINTS_PER_EDIT;
   });
   return edits.slice(0, end < 0 ? undefined : end);
 }

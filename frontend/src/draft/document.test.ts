@@ -92,7 +92,7 @@ test.each([
   const clash = { point: 1, twin, x: 10, y: 20, earlier, later };
   draft.receive({}, [clash]);
 
-  draft.settle(clash, keep);
+  draft.resolveClash(clash, keep);
   expect([1, 2].filter((id) => draft.points.get(id))).toEqual(alive);
   expect(draft.points.get(1)?.x).toBe(x);
   expect(draft.clashes).toEqual([]);

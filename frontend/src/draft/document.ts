@@ -100,7 +100,7 @@ export class DraftDocument implements Draft {
     this.edit({ ticks: [{ list, name, on }] });
   }
 
-  settle(clash: Clash, keep: "earlier" | "later"): void {
+  resolveClash(clash: Clash, keep: "earlier" | "later"): void {
     const set = (id: number, after: Point | null) => [{ id, before: null, after }];
     let points: PointChange[] = [];
     if (clash.twin !== null) points = set(keep === "earlier" ? clash.point : clash.twin, null);

@@ -1,8 +1,8 @@
 import { firstBatch } from "./changes";
 import type { Outbox, WaitingEdit } from "./outbox";
-import { type DraftServer, type Trouble, trouble } from "./protocol";
+import { type DraftServer, type SaveFailure, saveFailureOf } from "./protocol";
 
-export interface Stuck extends Trouble {
+export interface Stuck extends SaveFailure {
   edits: WaitingEdit[];
 }
 
@@ -33,7 +33,7 @@ export async function sendAllLeftovers(
   for (const id of new Set(all.map(({ draft }) => draft.draft_id))) {
     const edits = all.filter(({ draft }) => draft.draft_id === id);
     await sendLeftovers(server, outbox, edits).catch((error: unknown) => {
-      stuck.push({ ...trouble(error), edits });
+      stuck.push({ ...saveFailureOf(error), edits });
     });
   }
   return stuck;

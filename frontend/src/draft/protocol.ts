@@ -19,7 +19,7 @@ export interface Snapshot {
   state: DraftState;
 }
 
-export interface News {
+export interface SyncAnswer {
   revision: number;
   /** The draft has started again from other marks: load them rather than follow the log. */
   restarted: boolean;
@@ -31,13 +31,13 @@ export interface News {
 export interface DraftServer {
   snapshot(draft: DraftAddress): Promise<Snapshot>;
   /** Saves all the edits or none, and returns the log after `since`, if that is given. */
-  sync(draft: DraftAddress, since: number | undefined, edits: Edit[]): Promise<News>;
+  sync(draft: DraftAddress, since: number | undefined, edits: Edit[]): Promise<SyncAnswer>;
   submit(draft: DraftAddress, submission: Schema<"SubmissionRequest">): Promise<void>;
 }
 
-export type Trouble = Pick<SaveStatus, "state" | "reason">;
+export type SaveFailure = Pick<SaveStatus, "state" | "reason">;
 
-export function trouble(error: unknown): Trouble {
+export function saveFailureOf(error: unknown): SaveFailure {
   if (!(error instanceof ApiError) || error.status === 0) return { state: "offline", reason: "" };
   const { status, message: reason } = error;
   if (status === 401) return { state: "signed-out", reason };

@@ -1,5 +1,5 @@
 import { client } from "../api/client";
-import type { DraftServer, News, OpenedDraft } from "./protocol";
+import type { DraftServer, SyncAnswer, OpenedDraft } from "./protocol";
 import { readSnapshot } from "./snapshot";
 
 const IMAGE = "/api/projects/{project_id}/images/{image_id}";
@@ -30,7 +30,7 @@ export const draftServer: DraftServer = {
       ? client.POST(`${DRAFT}/edits`, { params: { path }, body: { since, edits }, signal })
       : client.GET(`${DRAFT}/edits`, { params: { path, query: { since } }, signal });
     // The schema cannot say that a corner is a pair.
-    return body(answer) as Promise<News>;
+    return body(answer) as Promise<SyncAnswer>;
   },
   async submit(path, submission) {
     const signal = AbortSignal.timeout(SUBMIT_PATIENCE_MS);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 
 import { ApiError } from "../api/client";
 import { ActiveTime } from "./activeTime";
-import { type Edit, MOST_POINTS_PER_EDIT } from "./changes";
+import { type Edit, MAX_POINTS_PER_EDIT } from "./changes";
 import { sendAllLeftovers } from "./leftovers";
 import type { Outbox, WaitingEdit } from "./outbox";
 import type { DraftAddress, DraftServer } from "./protocol";
@@ -144,7 +144,7 @@ test("where the browser's storage is full, the status says so until the edit is 
 
 test("a huge deletion travels in pieces that the server takes", async () => {
   const log = new Log();
-  const count = 2.5 * MOST_POINTS_PER_EDIT;
+  const count = 2.5 * MAX_POINTS_PER_EDIT;
   const point = lattice().points.get(1);
   const ids = Array.from({ length: count }, (_, index) => 100 + index);
   const session = await open(log, new Storage());

@@ -8,8 +8,8 @@ import {
   type DraftServer,
   type OpenedDraft,
   type Snapshot,
-  type Trouble,
-  trouble,
+  type SaveFailure,
+  saveFailureOf,
 } from "./protocol";
 import type { DraftSession, SaveStatus } from "./types";
 
@@ -32,7 +32,7 @@ export class Session implements DraftSession {
   private edited = false;
   private revision: number;
   private unsent: WaitingEdit[] = [];
-  private failure: Trouble | null = null;
+  private failure: SaveFailure | null = null;
   private running: Promise<void> | null = null;
   private submitKey = newKey();
   private readonly listeners = new Set<() => void>();
@@ -53,7 +53,7 @@ export class Session implements DraftSession {
   static async open(opened: OpenedDraft, server: DraftServer, outbox: Outbox): Promise<Session> {
     // Those that the server refuses stay in the outbox, where the page's banner reports them.
     await sendStored(opened, server, outbox).catch((error: unknown) => {
-      if (trouble(error).state !== "refused") throw error;
+      if (saveFailureOf(error).state !== "refused") throw error;
     });
     return new Session(opened, await server.snapshot(opened.address), server, outbox);
   }
@@ -101,7 +101,7 @@ export class Session implements DraftSession {
       this.submitKey = newKey();
     } catch (error) {
       this.wake();
-      if (trouble(error).reason) throw error;
+      if (saveFailureOf(error).reason) throw error;
       throw new Error("The server cannot be reached. Your edits are kept: submit again later.", {
         cause: error,
       });
@@ -139,7 +139,7 @@ export class Session implements DraftSession {
         this.report();
       } while (this.unsent.length);
     } catch (error) {
-      this.failure = trouble(error);
+      this.failure = saveFailureOf(error);
       this.report();
       throw error;
     } finally {
@@ -149,20 +149,20 @@ export class Session implements DraftSession {
 
   private async exchange(): Promise<void> {
     const sent = firstBatch(this.unsent);
-    const news = await this.server.sync(this.opened.address, this.revision, sent);
+    const answer = await this.server.sync(this.opened.address, this.revision, sent);
     // Another tab may have sent some of ours from the outbox: the log then names them.
-    const saved = new Set([...sent, ...news.edits].map(({ key }) => key));
+    const saved = new Set([...sent, ...answer.edits].map(({ key }) => key));
     const acknowledged = this.unsent.filter(({ key }) => saved.has(key));
     this.unsent = this.unsent.filter(({ key }) => !saved.has(key));
     // If this fails they are sent once more later, and the server ignores them.
     if (acknowledged.length) this.outbox.remove(acknowledged).catch(() => undefined);
-    this.edited = news.edited;
-    if (news.restarted) return this.restart();
-    this.revision = news.revision;
-    const log = news.edits.map(({ changes }) => ({ ...changes, settled: [] }));
+    this.edited = answer.edited;
+    if (answer.restarted) return this.restart();
+    this.revision = answer.revision;
+    const log = answer.edits.map(({ changes }) => ({ ...changes, settled: [] }));
     this.draft.receive(
       combined([...log, ...this.unsent.map((edit) => edit.changes)]),
-      news.clashes,
+      answer.clashes,
     );
   }
 

@@ -1,9 +1,9 @@
 import { type Changes, samePoint } from "./changes";
 import type { Columns } from "./columns";
-import type { Checklist, KindName, Marks, Outline, PointChange } from "./types";
+import type { Checklist, KindName, DraftContent, Outline, PointChange } from "./types";
 
 /** Everything that edits can change. The small parts are replaced, so that React sees changes. */
-export class DraftState implements Marks {
+export class DraftState implements DraftContent {
   constructor(
     readonly points: Columns,
     public outlines: ReadonlyMap<number, Outline>,
@@ -13,7 +13,7 @@ export class DraftState implements Marks {
 
   /** Returns what really changed, and the changes that take it back. */
   apply(changes: Changes): { done: Changes; inverse: Changes } {
-    const done = this.news(changes);
+    const done = this.effective(changes);
     const inverse: Changes = {
       points: done.points.map(({ id, before, after }) => ({ id, before: after, after: before })),
       outlines: done.outlines.map(({ id }) => ({ id, outline: this.outlines.get(id) ?? null })),
@@ -37,7 +37,7 @@ export class DraftState implements Marks {
     return { done, inverse };
   }
 
-  private news({ points = [], outlines = [], ticks = [], kinds, settled }: Changes) {
+  private effective({ points = [], outlines = [], ticks = [], kinds, settled }: Changes) {
     const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
     return {
       points: points

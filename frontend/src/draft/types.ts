@@ -43,7 +43,7 @@ export interface Outline {
 }
 
 /** One image's marks: a stored version, or a draft as it now stands. */
-export interface Marks {
+export interface DraftContent {
   readonly points: PointColumns;
   /** By id. No graded outline means that the whole image is graded. */
   readonly outlines: ReadonlyMap<number, Outline>;
@@ -79,7 +79,7 @@ export interface DraftChange {
 }
 
 /** Each call that edits is one step of undo, and is saved by itself. */
-export interface Draft extends Marks {
+export interface Draft extends DraftContent {
   readonly width: number;
   readonly height: number;
   /** False for someone who may only look: edits then do nothing. */
@@ -103,7 +103,7 @@ export interface Draft extends Marks {
   setOutline(id: number, outline: Outline | null): void;
   setGradedKinds(kinds: readonly KindName[]): void;
   tick(list: Checklist, name: string, on: boolean): void;
-  settle(clash: Clash, keep: "earlier" | "later"): void;
+  resolveClash(clash: Clash, keep: "earlier" | "later"): void;
   /** Edits between these two calls undo as one step (an eraser's stroke), yet each is saved at once. */
   beginStep(): void;
   endStep(): void;

@@ -1,8 +1,8 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { browserOutbox } from "./outbox";
-import { trouble } from "./protocol";
+import { saveFailureOf } from "./protocol";
 import { draftServer, openDraft } from "./server";
 import { Session } from "./session";
 import type { Draft, DraftSession } from "./types";
@@ -35,7 +35,7 @@ export function useDraftSession(imageId: number): Omit<Opening, "imageId"> {
       } catch (error) {
         if (signal.aborted) return;
         setOpening({ imageId, error });
-        if (trouble(error).state !== "refused") setTimeout(() => void open(), RETRY_MS);
+        if (saveFailureOf(error).state !== "refused") setTimeout(() => void open(), RETRY_MS);
       }
     }
     void open();

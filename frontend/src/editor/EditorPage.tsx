@@ -1,12 +1,12 @@
 import { Link, useParams } from "react-router";
 
 import { api } from "../api/client";
+import { useProject } from "../api/context";
 import { useDraftSession } from "../draft/useDraft";
-import { useProject } from "../shell/context";
 import { Problem } from "../ui/feedback";
 import { useTitle } from "../ui/layout";
+import { useStage } from "../viewer/stage/useStage";
 import { Workspace } from "./page/Workspace";
-import { useStage } from "./stage/useStage";
 import "./page/editor.css";
 
 export function EditorPage() {

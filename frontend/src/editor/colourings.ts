@@ -1,5 +1,5 @@
 /** What the colours of marks and of Voronoi cells stand for. */
-import { COLOURS } from "./colours";
+import { COLOURS } from "../viewer/colours";
 import type { Editor } from "./editor";
 import type { Colouring } from "./preferences";
 

@@ -1,11 +1,19 @@
 /** Going through the places most likely to be wrong. Each asks one thing: is there a cell here? */
 import type { Schema } from "../api/client";
 import { Kind } from "../draft/types";
-import type { Editor } from "./editor";
-import { type ImagePoint, imagePoint } from "./geometry/coordinates";
-import { placeFor } from "./tools/placing";
+import { type ImagePoint, imagePoint } from "../viewer/geometry/coordinates";
+import { type MarkedImage, placeFor } from "./snapping";
 
 export type Place = Schema<"DoubtfulPlace">;
+
+/** What the walk needs of the editor. */
+interface WalkedImage extends MarkedImage {
+  readonly host: { doubtfulPlaces(): Promise<readonly Place[]> };
+  spacingAt(at: ImagePoint): number;
+  closeUp(at: ImagePoint): void;
+  select(ids: Iterable<number>): void;
+  say(note: string): void;
+}
 
 /** In spacings: a mark this near to a gap or a near miss has filled it. */
 const FILLED = 0.45;
@@ -20,7 +28,7 @@ export class DoubtWalk {
   private trail: number[] = [];
   private starts = 0;
 
-  constructor(private readonly editor: Editor) {}
+  constructor(private readonly editor: WalkedImage) {}
 
   get place(): Place | null {
     return this.places[this.position] ?? null;

@@ -1,18 +1,16 @@
 /** One open image: its draft on a stage, and what the grader has chosen. It knows nothing of React. */
 import { type Draft, type DraftChange, Kind, type PointChange } from "../draft/types";
+import { type ImagePoint, boxContains, clamp, imagePoint } from "../viewer/geometry/coordinates";
+import type { Pin } from "../viewer/layers";
+import { type Gesture, PointerInput, type Press } from "../viewer/stage/pointer";
+import type { Stage } from "../viewer/stage/stage";
 import { DoubtWalk, type Place } from "./doubtWalk";
-import { DraftScene } from "./drawing/draftScene";
-import { type ImagePoint, boxContains, clamp, imagePoint } from "./geometry/coordinates";
 import type { Corner } from "./geometry/outlines";
 import { Squares } from "./geometry/squares";
-import type { Pin } from "./layers";
 import { Mosaic } from "./mosaic";
 import { type Colouring, type Preferences, loadPreferences, storePreferences } from "./preferences";
 import { Selection } from "./selection";
-import { PointerInput } from "./stage/pointer";
-import type { Stage } from "./stage/stage";
 import { Tessellation } from "./tessellation";
-import { gestureFor } from "./tools/gestures";
 
 export type Tool = "mark" | "box" | "lasso" | "eraser" | "graded" | "ungradable";
 export type PageRequest = "submit" | "skip" | "history" | "keys";
@@ -32,8 +30,8 @@ const NOTE_MS = 3500;
 export class Editor {
   readonly mosaic: Mosaic;
   readonly selection: Selection;
-  readonly tessellation = new Tessellation(this);
-  readonly walk = new DoubtWalk(this);
+  readonly tessellation: Tessellation = new Tessellation(this);
+  readonly walk: DoubtWalk = new DoubtWalk(this);
   readonly squares: Squares;
   readonly input: PointerInput;
   preferences = loadPreferences();
@@ -60,13 +58,13 @@ export class Editor {
     readonly stage: Stage,
     readonly draft: Draft,
     readonly host: EditorHost,
+    gestureFor: (editor: Editor, press: Press) => Gesture,
   ) {
     this.mosaic = new Mosaic(draft);
     this.selection = new Selection(draft);
     this.squares = new Squares(draft);
     this.input = new PointerInput(stage, (press) => gestureFor(this, press));
     this.unsubscribe = draft.subscribe((change) => this.follow(change));
-    stage.setScene(new DraftScene(this));
     this.applyPreferences();
   }
 

@@ -1,9 +1,9 @@
 /** What the editor asks of a draft's points, kept up to date at the cost of the edit alone. */
 import { type Draft, type DraftChange, Kind, type Outline } from "../draft/types";
-import { type Box, type ImagePoint, imagePoint } from "./geometry/coordinates";
+import { type Box, type ImagePoint, imagePoint } from "../viewer/geometry/coordinates";
+import { quantile } from "../viewer/geometry/statistics";
 import { type Region, gradedTest } from "./geometry/outlines";
 import { type Neighbour, SpatialIndex } from "./geometry/spatialIndex";
-import { quantile } from "./geometry/statistics";
 
 export const KINDS = [Kind.cone, Kind.rod];
 export const KIND_NAMES = ["cone", "rod"] as const;
@@ -11,7 +11,7 @@ export const KIND_NAMES = ["cone", "rod"] as const;
 /** For sizing marks, until an image has enough of them to say. */
 const USUAL_SPACING_PX = [10, 5];
 /** Fewer marks than this are scattered ones, whose distances are not the mosaic's. */
-const FEWEST_FOR_SPACING = 20;
+const MIN_MARKS_FOR_SPACING = 20;
 const NEIGHBOURS = 9;
 const FURTHEST_NEIGHBOUR_PX = 200;
 const SAMPLED_MARKS = 200;
@@ -84,7 +84,7 @@ export class Mosaic {
   /** The distance between the marks around a place, or null where they are too few to tell. */
   spacingNear(at: ImagePoint, kind?: Kind): number | null {
     const count = kind === undefined ? this.draft.points.count : this.count(kind);
-    const around = count < FEWEST_FOR_SPACING ? [] : this.neighbours(at, kind);
+    const around = count < MIN_MARKS_FOR_SPACING ? [] : this.neighbours(at, kind);
     if (around.length < NEIGHBOURS) return null;
     const slots = around.map(({ slot }) => slot);
     return this.medianGap(slots, kind);
@@ -92,7 +92,7 @@ export class Mosaic {
 
   /** One spacing for the whole image, so that marks keep their size as the view moves. */
   typicalSpacing(kind: Kind): number {
-    if (this.count(kind) >= FEWEST_FOR_SPACING && this.typical[kind] === undefined) {
+    if (this.count(kind) >= MIN_MARKS_FOR_SPACING && this.typical[kind] === undefined) {
       const slots = this.tallyOf.flatMap((tally, slot) => (tally === kind ? slot : []));
       const stride = Math.ceil(slots.length / SAMPLED_MARKS);
       const sample = slots.filter((_, index) => index % stride === 0);

@@ -1,5 +1,5 @@
 /** How a grader likes the editor to look. It carries over from image to image, in this browser. */
-import { type Curve, DEFAULT_GAMMA } from "./pixels/tone";
+import { type Curve, DEFAULT_GAMMA } from "../viewer/pixels/tone";
 
 const STORAGE_KEY = "coneloop.editor";
 

@@ -1,5 +1,5 @@
 import type { Draft, DraftChange } from "../draft/types";
-import { type Box, shiftWithinImage } from "./geometry/coordinates";
+import { type Box, shiftWithinImage } from "../viewer/geometry/coordinates";
 import { boundsOf } from "./geometry/outlines";
 
 /** The selected marks, and how far they have been dragged but not yet dropped. */

@@ -2,7 +2,7 @@ import { Download } from "lucide-react";
 import { api, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { Card } from "../ui/layout";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Field } from "../ui/forms";

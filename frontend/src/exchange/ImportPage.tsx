@@ -2,7 +2,7 @@ import { Link } from "react-router";
 import { api } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { Card, Page } from "../ui/layout";

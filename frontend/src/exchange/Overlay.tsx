@@ -1,8 +1,8 @@
 /** A dropped image with its points and region, whole and close up, where a pixel's shift shows. */
 import { useEffect, useState, type MouseEvent } from "react";
 import { api, type Schema } from "../api/client";
-import { COLOURS } from "../editor/colours";
-import { useProject } from "../shell/context";
+import { COLOURS } from "../viewer/colours";
+import { useProject } from "../api/context";
 import { fixed } from "../ui/format";
 
 type Drawing = Schema<"PreviewDrawing">;

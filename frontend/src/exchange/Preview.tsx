@@ -2,7 +2,7 @@ import { useState } from "react";
 import { api, queryClient, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";

@@ -1,7 +1,7 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Field } from "../ui/forms";

@@ -9,7 +9,7 @@ export interface Dropped {
 const BATCH_FILES = 50;
 const BATCH_BYTES = 16_000_000;
 // The server's limit. Past it, the web server would close the connection without a reason.
-const MOST_BYTES = 4_000_000_000;
+const MAX_BYTES = 4_000_000_000;
 
 const isClutter = (name: string) =>
   /(^|\/)(\.|~\$|__MACOSX\/|(Thumbs\.db|desktop\.ini)$)/i.test(name);
@@ -50,10 +50,10 @@ async function within(entry: FileSystemEntry): Promise<Dropped[]> {
 export function sorted(files: Dropped[]): { wanted: Dropped[]; refusals: string[] } {
   const real = files.filter(({ name }) => !isClutter(name));
   return {
-    wanted: real.filter(({ file }) => file.size <= MOST_BYTES),
+    wanted: real.filter(({ file }) => file.size <= MAX_BYTES),
     refusals: real
-      .filter(({ file }) => file.size > MOST_BYTES)
-      .map(({ name }) => `${name}: is over the limit of ${MOST_BYTES / 1e9} GB for one file`),
+      .filter(({ file }) => file.size > MAX_BYTES)
+      .map(({ name }) => `${name}: is over the limit of ${MAX_BYTES / 1e9} GB for one file`),
   };
 }
 

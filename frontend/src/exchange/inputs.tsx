@@ -26,7 +26,7 @@ export function Typed(
   props: Passed<"input"> & { value: string; onChange: (text: string) => void },
 ) {
   const { value, onChange, ...rest } = props;
-  const settle = (input: HTMLInputElement) => {
+  const commit = (input: HTMLInputElement) => {
     if (input.value.trim() !== value) onChange(input.value.trim());
   };
   return (
@@ -34,8 +34,8 @@ export function Typed(
       {...rest}
       maxLength={100}
       defaultValue={value}
-      onBlur={(event) => settle(event.currentTarget)}
-      onKeyDown={(event) => event.key === "Enter" && settle(event.currentTarget)}
+      onBlur={(event) => commit(event.currentTarget)}
+      onKeyDown={(event) => event.key === "Enter" && commit(event.currentTarget)}
     />
   );
 }

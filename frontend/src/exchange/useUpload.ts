@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { client, queryClient, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { batches, send, sorted, type Dropped } from "./dropped";
 
 export type Import = Schema<"Import">;

@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";

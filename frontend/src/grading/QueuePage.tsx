@@ -3,7 +3,7 @@ import { Play } from "lucide-react";
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
 import { ImageLink } from "../images/ImageLink";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded, Problem } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

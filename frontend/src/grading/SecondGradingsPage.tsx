@@ -1,7 +1,7 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
 import { ImageLink } from "../images/ImageLink";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

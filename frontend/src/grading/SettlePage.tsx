@@ -1,10 +1,10 @@
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 import { api, type Schema } from "../api/client";
-import { COLOURS } from "../editor/colours";
-import { ImageViewer } from "../editor/ImageViewer";
-import type { ViewerClick } from "../editor/layers";
-import { useProject } from "../shell/context";
+import { COLOURS } from "../viewer/colours";
+import { ImageViewer } from "../viewer/ImageViewer";
+import type { ViewerClick } from "../viewer/layers";
+import { useProject } from "../api/context";
 import { Loaded, Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

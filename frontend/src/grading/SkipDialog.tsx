@@ -1,6 +1,6 @@
 import { useId } from "react";
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Field, FormModal } from "../ui/forms";
 
 const USUAL_REASONS = [

@@ -3,12 +3,12 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { AddMember, ChangeRole, RemoveMember, ResetPassword } from "../accounts/MemberDialogs";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted, duration, fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
 import { AgreementCard } from "./AgreementCard";
-import { AssignDialog } from "./AssignDialog";
+import { AssignDialog } from "../images/AssignDialog";
 
 type Person = Schema<"Workload">;
 

@@ -1,6 +1,6 @@
 import { useNavigate } from "react-router";
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 
 /** `go` opens the next image of the user's queue, or the queue's page when there is none. */
 export function useNextImage() {

@@ -2,9 +2,9 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { type ComponentProps, useMemo } from "react";
 
 import { type Schema, api } from "../api/client";
-import { ImageViewer } from "../editor/ImageViewer";
-import { COLOURS } from "../editor/colours";
-import type { LineLayer, MarkLayer } from "../editor/layers";
+import { ImageViewer } from "../viewer/ImageViewer";
+import { COLOURS } from "../viewer/colours";
+import type { LineLayer, MarkLayer } from "../viewer/layers";
 import { Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { ChangeStepper } from "./ChangeStepper";

@@ -3,7 +3,7 @@ import { Link, useParams, useSearchParams } from "react-router";
 
 import { api } from "../api/client";
 import { newKey } from "../draft/changes";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { counted, duration, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";

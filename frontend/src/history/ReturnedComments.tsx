@@ -1,7 +1,7 @@
 /** What a grader sees in the editor when a reviewer has returned the image. */
 import { useMemo } from "react";
 
-import type { Pin } from "../editor/layers";
+import type { Pin } from "../viewer/layers";
 import { ReviewersComments } from "./CommentList";
 import { type Version, latestMain, pinsOf, useVersions } from "./versions";
 

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

@@ -1,6 +1,6 @@
 import { type Schema, api } from "../api/client";
-import type { Pin } from "../editor/layers";
-import { useProject } from "../shell/context";
+import type { Pin } from "../viewer/layers";
+import { useProject } from "../api/context";
 import { counted } from "../ui/format";
 
 export type Version = Schema<"Version">;

@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Problem } from "../ui/feedback";
 import { Empty, Page } from "../ui/layout";
 import { Pager, usePage } from "../ui/Pager";

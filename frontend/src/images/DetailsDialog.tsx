@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { counted } from "../ui/format";
 import { Field, FormModal } from "../ui/forms";
 import type { SelectionDialogProps } from "./selection";

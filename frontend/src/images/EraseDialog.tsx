@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Field, FormModal, Modal } from "../ui/forms";

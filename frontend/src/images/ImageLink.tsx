@@ -1,5 +1,5 @@
 import { Link } from "react-router";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import "./images.css";
 
 /** An image's thumbnail and name, which open it in the editor. */

@@ -1,7 +1,7 @@
 import { ChartScatter, History } from "lucide-react";
 import { Link } from "react-router";
 import type { Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { ImageLink } from "./ImageLink";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { api } from "../api/client";
-import { AssignDialog } from "../grading/AssignDialog";
-import { useProject } from "../shell/context";
+import { AssignDialog } from "./AssignDialog";
+import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { FormModal } from "../ui/forms";

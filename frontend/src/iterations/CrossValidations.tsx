@@ -4,7 +4,7 @@ import { api, type Schema } from "../api/client";
 import { download, toCsv } from "../charts/download";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";

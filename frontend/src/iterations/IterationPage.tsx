@@ -6,7 +6,7 @@ import { Chart } from "../charts/Chart";
 import { SERIES } from "../charts/drawing";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded, Notice, Problem } from "../ui/feedback";
 import { counted, duration, fixed } from "../ui/format";
 import { Card, Page, Stat } from "../ui/layout";

@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Notice } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";

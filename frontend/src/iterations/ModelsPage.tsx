@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import type { Job } from "../jobs/useJob";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { Field, FormModal } from "../ui/forms";
 import { Empty, Page } from "../ui/layout";

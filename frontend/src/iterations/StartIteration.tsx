@@ -2,7 +2,7 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Field, FormModal } from "../ui/forms";

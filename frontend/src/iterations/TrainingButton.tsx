@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "react-router";
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { Modal } from "../ui/forms";
 import type { Choices } from "./RecipeFields";

@@ -1,5 +1,5 @@
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { duration } from "../ui/format";
 import { isActive, useJob, type Job } from "./useJob";

@@ -1,5 +1,5 @@
 import { api } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { duration, moment } from "../ui/format";
 import { Empty, Page } from "../ui/layout";

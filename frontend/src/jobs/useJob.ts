@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import { api, queryClient, type Schema } from "../api/client";
-import { useProject } from "../shell/context";
+import { useProject } from "../api/context";
 
 export type Job = Schema<"Job">;
 

@@ -1,7 +1,7 @@
 import * as icons from "lucide-react";
 import { Link, NavLink, Outlet } from "react-router";
 import { Badge } from "../ui/feedback";
-import { useProject, useUser } from "./context";
+import { useProject, useUser } from "../api/context";
 import "./frame.css";
 
 const EVERYONE = ["viewer", "grader", "lead"];

@@ -5,7 +5,7 @@ import { api, ApiError } from "../api/client";
 import { WaitingEdits } from "../draft/WaitingEdits";
 import { Loaded, Problem } from "../ui/feedback";
 import { Empty, Page } from "../ui/layout";
-import { ProjectContext, UserContext } from "./context";
+import { ProjectContext, UserContext } from "../api/context";
 
 export function SignedIn() {
   const me = api.useQuery("get", "/api/me");

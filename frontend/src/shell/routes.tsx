@@ -1,6 +1,6 @@
 import type { ComponentType } from "react";
 import { Navigate, type RouteObject } from "react-router";
-import { useProject } from "./context";
+import { useProject } from "../api/context";
 import { HomeFrame, ProjectFrame } from "./Frame";
 import { Crashed, InProject, Lost, SignedIn } from "./Gates";
 

@@ -1,5 +1,5 @@
+import type { Command } from "../../viewer/stage/keys";
 import type { Editor, PageRequest } from "../editor";
-import type { Command } from "../stage/keys";
 import { checkAndGoOn, toggleSquare } from "../tools/squares";
 import { type EditorCommands, canEdit } from "./marking";
 

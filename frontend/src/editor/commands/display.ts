@@ -1,8 +1,8 @@
+import { clamp } from "../../viewer/geometry/coordinates";
+import { CURVES, GAMMA_RANGE } from "../../viewer/pixels/tone";
+import { VIEW_COMMANDS } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
-import { clamp } from "../geometry/coordinates";
-import { CURVES, GAMMA_RANGE } from "../pixels/tone";
 import { CELL_VIEWS, COLOURINGS, following } from "../preferences";
-import { VIEW_COMMANDS } from "../stage/keys";
 import type { EditorCommands } from "./marking";
 
 const STEP = 1.15;

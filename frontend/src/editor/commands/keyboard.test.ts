@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { keyOf } from "../stage/keys";
+import { keyOf } from "../../viewer/stage/keys";
 import { COMMAND_GROUPS } from "./keyboard";
 
 const NONE = { code: "", shiftKey: false, ctrlKey: false, metaKey: false, altKey: false };

@@ -1,5 +1,5 @@
+import { type Command, commandFor, keyOf } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
-import { type Command, commandFor, keyOf } from "../stage/keys";
 import { CHECKING, PAGE } from "./checking";
 import { DISPLAY, VIEWING } from "./display";
 import { type EditorCommands, KIND_COMMANDS, MARKING, TOOLS } from "./marking";

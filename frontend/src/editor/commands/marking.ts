@@ -1,7 +1,7 @@
 import { Kind, type KindName } from "../../draft/types";
+import { ARROW_KEYS, type Command, arrowStep } from "../../viewer/stage/keys";
 import type { Editor, Tool } from "../editor";
 import { KIND_NAMES } from "../mosaic";
-import { ARROW_KEYS, type Command, arrowStep } from "../stage/keys";
 import { addAt } from "../tools/placing";
 import { addCorner, closeOutline, removeOutlineAt } from "../tools/regions";
 

@@ -1,9 +1,9 @@
+import { type Pen, trace } from "../../viewer/drawing/canvas";
+import { quantile } from "../../viewer/geometry/statistics";
+import type { View } from "../../viewer/geometry/view";
 import { CELL_COLOURINGS, stepsBelow } from "../colourings";
-import { quantile } from "../geometry/statistics";
-import type { View } from "../geometry/view";
 import type { Cell } from "../geometry/voronoi";
 import type { CellView } from "../preferences";
-import { type Pen, trace } from "./canvas";
 
 const FILL_OPACITY = 0.42;
 const OUTLINE = "rgb(130 205 255 / 0.6)";

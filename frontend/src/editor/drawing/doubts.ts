@@ -1,7 +1,7 @@
-import { COLOURS } from "../colours";
+import { COLOURS } from "../../viewer/colours";
+import { type Pen, ring, strokeWithHalo } from "../../viewer/drawing/canvas";
+import type { View } from "../../viewer/geometry/view";
 import type { Editor } from "../editor";
-import type { View } from "../geometry/view";
-import { type Pen, ring, strokeWithHalo } from "./canvas";
 
 const GHOST_RADIUS_PX = 5;
 

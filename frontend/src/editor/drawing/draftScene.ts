@@ -1,18 +1,18 @@
 /** Everything that the editor draws over the image. */
+import { COLOURS } from "../../viewer/colours";
+import { type Pen, Scratch } from "../../viewer/drawing/canvas";
+import { MarkBatch, type MarkStyle } from "../../viewer/drawing/marks";
+import { drawPins } from "../../viewer/drawing/pins";
+import { clamp, grown } from "../../viewer/geometry/coordinates";
+import type { View } from "../../viewer/geometry/view";
 import { MARK_COLOURINGS } from "../colourings";
-import { COLOURS } from "../colours";
 import type { Editor } from "../editor";
-import { clamp, grown } from "../geometry/coordinates";
-import type { View } from "../geometry/view";
 import { KINDS } from "../mosaic";
 import { currentSquare } from "../tools/squares";
-import { type Pen, Scratch } from "./canvas";
 import { drawCells } from "./cells";
 import { drawGhosts, drawPlace } from "./doubts";
 import { drawChecked, drawGrid } from "./grid";
 import { cursorFor, drawHover, drawOpenOutline } from "./hover";
-import { MarkBatch, type MarkStyle } from "./marks";
-import { drawPins } from "./pins";
 import { drawRegion } from "./regions";
 
 /** A rod differs from a cone in shape, whatever the colours stand for. */

@@ -1,8 +1,8 @@
-import { COLOURS } from "../colours";
-import { imageBox } from "../geometry/coordinates";
+import { COLOURS } from "../../viewer/colours";
+import { type Pen, strokeWithHalo } from "../../viewer/drawing/canvas";
+import { imageBox } from "../../viewer/geometry/coordinates";
+import type { View } from "../../viewer/geometry/view";
 import type { Square, Squares } from "../geometry/squares";
-import type { View } from "../geometry/view";
-import { type Pen, strokeWithHalo } from "./canvas";
 
 const CHECKED_TINT = `${COLOURS.green}40`;
 /** Lines closer together than this, on the screen, would only hide the image. */

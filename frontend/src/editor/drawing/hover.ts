@@ -1,10 +1,10 @@
 /** What a click would do, shown before it is made. */
-import { COLOURS } from "../colours";
+import { COLOURS } from "../../viewer/colours";
+import { type Pen, ring, strokeWithHalo, trace } from "../../viewer/drawing/canvas";
+import { boxContains, imageBox } from "../../viewer/geometry/coordinates";
+import type { View } from "../../viewer/geometry/view";
 import type { Editor } from "../editor";
-import { boxContains, imageBox } from "../geometry/coordinates";
-import type { View } from "../geometry/view";
-import { placeFor } from "../tools/placing";
-import { type Pen, ring, strokeWithHalo, trace } from "./canvas";
+import { placeFor } from "../snapping";
 import { REGION_COLOURS } from "./regions";
 
 export function cursorFor(editor: Editor): string {

@@ -1,8 +1,8 @@
-import { COLOURS } from "../colours";
-import { imageBox } from "../geometry/coordinates";
+import { COLOURS } from "../../viewer/colours";
+import { type Pen, type Scratch, strokeWithHalo, trace } from "../../viewer/drawing/canvas";
+import { imageBox } from "../../viewer/geometry/coordinates";
+import type { View } from "../../viewer/geometry/view";
 import type { Outline, Region } from "../geometry/outlines";
-import type { View } from "../geometry/view";
-import { type Pen, type Scratch, strokeWithHalo, trace } from "./canvas";
 
 export const REGION_COLOURS = { graded: COLOURS.sky, ungradable: COLOURS.vermilion };
 const VEIL_OPACITY = 0.55;

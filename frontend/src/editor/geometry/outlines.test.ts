@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { imagePoint } from "./coordinates";
+import { imagePoint } from "../../viewer/geometry/coordinates";
 import { type Outline, distanceToStroke, gradedTest, outlineContains, outlineOf } from "./outlines";
 
 const square = (from: number, to: number) =>

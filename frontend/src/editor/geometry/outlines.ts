@@ -1,4 +1,4 @@
-import { type Box, type ImagePoint, boxContains, clamp } from "./coordinates";
+import { type Box, type ImagePoint, boxContains, clamp } from "../../viewer/geometry/coordinates";
 
 export type Corner = readonly [x: number, y: number];
 export type Outline = readonly Corner[];

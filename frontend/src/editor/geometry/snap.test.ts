@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 
-import { distance, imagePoint } from "./coordinates";
+import { distance, imagePoint } from "../../viewer/geometry/coordinates";
 import { type Look, type Sampler, lobesAt, snapped } from "./snap";
 
 const CENTRE = imagePoint(100.3, 99.6);

@@ -1,5 +1,5 @@
 /** Finding the centre of the cell that was clicked, by climbing a matched filter's response. */
-import { type ImagePoint, distance, imagePoint } from "./coordinates";
+import { type ImagePoint, distance, imagePoint } from "../../viewer/geometry/coordinates";
 
 /** A pixel's value; beyond the image's edge, the nearest pixel's. */
 export type Sampler = (column: number, row: number) => number;

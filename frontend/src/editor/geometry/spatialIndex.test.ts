@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 
 import { Columns } from "../../draft/columns";
 import { Kind, Source } from "../../draft/types";
-import { boxAround, boxContains, imagePoint } from "./coordinates";
+import { boxAround, boxContains, imagePoint } from "../../viewer/geometry/coordinates";
 import { SpatialIndex } from "./spatialIndex";
 
 const IMAGE = { width: 90, height: 60 };

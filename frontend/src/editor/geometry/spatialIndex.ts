@@ -1,9 +1,15 @@
 import type { PointColumns } from "../../draft/types";
-import { type Box, type ImagePoint, type Size, boxAround, clamp } from "./coordinates";
+import {
+  type Box,
+  type ImagePoint,
+  type Size,
+  boxAround,
+  clamp,
+} from "../../viewer/geometry/coordinates";
 
 const NONE = -1;
 const SMALLEST_CELL_PX = 16;
-const MOST_CELLS = 100_000;
+const MAX_CELLS = 100_000;
 
 export interface Neighbour {
   slot: number;
@@ -23,7 +29,7 @@ export class SpatialIndex {
     private readonly points: PointColumns,
     image: Size,
   ) {
-    this.cellPx = Math.max(SMALLEST_CELL_PX, Math.sqrt((image.width * image.height) / MOST_CELLS));
+    this.cellPx = Math.max(SMALLEST_CELL_PX, Math.sqrt((image.width * image.height) / MAX_CELLS));
     this.columns = Math.ceil(image.width / this.cellPx);
     this.rows = Math.ceil(image.height / this.cellPx);
     this.first = new Int32Array(this.columns * this.rows).fill(NONE);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 
-import { centreOf } from "./coordinates";
+import { centreOf } from "../../viewer/geometry/coordinates";
 import { areaOf, outlineOf } from "./outlines";
 import { type Square, Squares } from "./squares";
 

@@ -1,4 +1,11 @@
-import { type Box, type ImagePoint, type Size, clamp, imageBox, intersection } from "./coordinates";
+import {
+  type Box,
+  type ImagePoint,
+  type Size,
+  clamp,
+  imageBox,
+  intersection,
+} from "../../viewer/geometry/coordinates";
 
 const LARGEST_SIDE_PX = 192;
 

@@ -1,6 +1,6 @@
 import { Delaunay } from "d3-delaunay";
 
-import type { Box } from "./coordinates";
+import type { Box } from "../../viewer/geometry/coordinates";
 import { type Outline, areaOf } from "./outlines";
 
 /** Cells that meet at one place, as in a square lattice, leave sides of no length. */

@@ -1,7 +1,7 @@
+import type { Picture } from "../../viewer/pixels/picture";
+import { CURVES, GAMMA_RANGE, brightness } from "../../viewer/pixels/tone";
 import { DISPLAY, VIEWING } from "../commands/display";
 import type { Editor } from "../editor";
-import type { Picture } from "../pixels/picture";
-import { CURVES, GAMMA_RANGE, brightness } from "../pixels/tone";
 import { KeyButton } from "./KeyButton";
 import { pixelValue } from "./Readout";
 import { Choices, Section, Slider } from "./controls";

@@ -1,11 +1,11 @@
 import { useEffect, useState } from "react";
 
 import { counted, fixed } from "../../ui/format";
+import { useSignal } from "../../viewer/stage/useStage";
 import { KIND_COMMANDS, canEdit } from "../commands/marking";
 import type { Editor } from "../editor";
 import { boundDensityPerPx2 } from "../geometry/voronoi";
 import { KINDS, KIND_NAMES } from "../mosaic";
-import { useSignal } from "../stage/useStage";
 import { KeyHint } from "./KeyButton";
 
 /** Long enough for an edit to be on the screen before the cells are worked out. */

@@ -1,7 +1,7 @@
 import type { ComponentProps } from "react";
 
+import { type Command, isAvailable } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
-import { type Command, isAvailable } from "../stage/keys";
 
 interface Props extends ComponentProps<"button"> {
   editor: Editor;

@@ -1,6 +1,6 @@
 import { Modal } from "../../ui/forms";
+import { ARROW_KEYS } from "../../viewer/stage/keys";
 import { COMMAND_GROUPS } from "../commands/keyboard";
-import { ARROW_KEYS } from "../stage/keys";
 
 const MOUSE = [
   ["Add a mark, at the cell’s centre", "Click"],

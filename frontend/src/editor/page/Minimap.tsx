@@ -1,12 +1,17 @@
 import { type PointerEvent, useEffect, useRef } from "react";
 
-import { COLOURS } from "../colours";
-import { contextOf } from "../drawing/canvas";
+import { COLOURS } from "../../viewer/colours";
+import { contextOf } from "../../viewer/drawing/canvas";
+import {
+  boxContains,
+  imageBox,
+  intersection,
+  screenPoint,
+} from "../../viewer/geometry/coordinates";
+import { View } from "../../viewer/geometry/view";
+import { useSignal } from "../../viewer/stage/useStage";
 import { drawChecked } from "../drawing/grid";
 import type { Editor } from "../editor";
-import { boxContains, imageBox, intersection, screenPoint } from "../geometry/coordinates";
-import { View } from "../geometry/view";
-import { useSignal } from "../stage/useStage";
 
 const LONGEST_SIDE_PX = 150;
 const SMALLEST_FRAME_PX = 5;

@@ -1,9 +1,9 @@
 import { useEffect, useRef } from "react";
 
 import { fixed } from "../../ui/format";
-import { boxContains, imageBox } from "../geometry/coordinates";
-import type { Picture } from "../pixels/picture";
-import type { Stage } from "../stage/stage";
+import { boxContains, imageBox } from "../../viewer/geometry/coordinates";
+import type { Picture } from "../../viewer/pixels/picture";
+import type { Stage } from "../../viewer/stage/stage";
 
 export function pixelValue(value: number, { tiles }: Picture): string {
   return tiles.channel.sample_type === "float32"

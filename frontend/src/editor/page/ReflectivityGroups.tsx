@@ -1,11 +1,11 @@
 import { useEffect } from "react";
 
 import { api } from "../../api/client";
+import { useProject } from "../../api/context";
 import type { DraftSession } from "../../draft/types";
-import { useProject } from "../../shell/context";
 import { Loaded } from "../../ui/feedback";
 import { fixed } from "../../ui/format";
-import { Swatch } from "../Swatch";
+import { Swatch } from "../../viewer/Swatch";
 import { MARK_COLOURINGS } from "../colourings";
 import type { Editor } from "../editor";
 import { pixelValue } from "./Readout";

@@ -1,11 +1,11 @@
 import * as icons from "lucide-react";
 
-import { CommandButton } from "../CommandButton";
+import { CommandButton } from "../../viewer/CommandButton";
+import type { Command } from "../../viewer/stage/keys";
 import { CHECKING } from "../commands/checking";
 import { VIEWING } from "../commands/display";
 import { MARKING, TOOLS } from "../commands/marking";
 import type { Editor, Tool } from "../editor";
-import type { Command } from "../stage/keys";
 
 const TOOL_ICONS: [Tool, icons.LucideIcon][] = [
   ["mark", icons.MousePointerClick],

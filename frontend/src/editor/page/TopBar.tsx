@@ -3,13 +3,13 @@ import { useSyncExternalStore } from "react";
 import { Link } from "react-router";
 
 import { type Schema, api } from "../../api/client";
+import { useProject } from "../../api/context";
 import { SaveBadge } from "../../draft/SaveBadge";
 import type { DraftSession } from "../../draft/types";
 import { STATUSES } from "../../images/statuses";
-import { useProject } from "../../shell/context";
 import { Badge } from "../../ui/feedback";
 import { fixed } from "../../ui/format";
-import { CommandButton } from "../CommandButton";
+import { CommandButton } from "../../viewer/CommandButton";
 import { PAGE } from "../commands/checking";
 import type { Editor } from "../editor";
 import { KeyButton } from "./KeyButton";

@@ -2,13 +2,13 @@ import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "re
 import { useNavigate } from "react-router";
 
 import { type Schema, client } from "../../api/client";
+import { useProject } from "../../api/context";
 import type { DraftSession } from "../../draft/types";
 import { SkipDialog } from "../../grading/SkipDialog";
-import { useProject } from "../../shell/context";
-import { listenToKeys } from "../commands/keyboard";
-import { Editor, type PageRequest } from "../editor";
-import type { Stage } from "../stage/stage";
-import { useSignal } from "../stage/useStage";
+import type { Stage } from "../../viewer/stage/stage";
+import { useSignal } from "../../viewer/stage/useStage";
+import type { Editor, PageRequest } from "../editor";
+import { openEditor } from "../open";
 import { DoubtCard } from "./DoubtCard";
 import { KeyList } from "./KeyList";
 import { Minimap } from "./Minimap";
@@ -43,7 +43,7 @@ export function Workspace({ image, stage, session }: Props) {
   });
 
   useEffect(() => {
-    const opened = new Editor(stage, session.draft, {
+    const opened = openEditor(stage, session.draft, {
       request: (what) => request(what),
       async doubtfulPlaces() {
         await session.flush();
@@ -53,12 +53,8 @@ export function Workspace({ image, stage, session }: Props) {
         return data ?? [];
       },
     });
-    setEditor(opened);
-    const stopListening = listenToKeys(opened);
-    return () => {
-      stopListening();
-      opened.close();
-    };
+    setEditor(opened.editor);
+    return opened.close;
   }, [stage, session, projectId, image.id]);
 
   useEffect(() => {

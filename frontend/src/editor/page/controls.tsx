@@ -1,10 +1,10 @@
 /** The parts that the side panel is made of. */
 import { type ReactNode, useId } from "react";
 
-import { Swatch } from "../Swatch";
+import { Swatch } from "../../viewer/Swatch";
+import type { Command } from "../../viewer/stage/keys";
 import type { Shade } from "../colourings";
 import type { Editor } from "../editor";
-import type { Command } from "../stage/keys";
 import { KeyHint } from "./KeyButton";
 
 interface SectionProps {

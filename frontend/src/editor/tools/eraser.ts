@@ -1,7 +1,7 @@
+import { type ImagePoint, grown, imagePoint } from "../../viewer/geometry/coordinates";
+import type { Gesture } from "../../viewer/stage/pointer";
 import type { Editor } from "../editor";
-import { type ImagePoint, grown, imagePoint } from "../geometry/coordinates";
 import { boundsOf, distanceToStroke } from "../geometry/outlines";
-import type { Gesture } from "../stage/pointer";
 
 /** Deletes every mark along a stroke, however fast the mouse moves, as one step of undo. */
 export function erasing({ draft, mosaic }: Editor, start: ImagePoint, radiusPx: number): Gesture {

@@ -1,6 +1,6 @@
 /** Which gesture a press begins. Adding, moving and deleting need no change of tool. */
+import { type Gesture, type Press, panning } from "../../viewer/stage/pointer";
 import type { Editor } from "../editor";
-import { type Gesture, type Press, panning } from "../stage/pointer";
 import { erasing } from "./eraser";
 import { addAt } from "./placing";
 import { outlining, removeOutlineAt } from "./regions";

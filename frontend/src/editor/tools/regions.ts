@@ -1,10 +1,16 @@
 /** Drawing the graded region and the ungradable ones. */
 import type { Outline as StoredOutline } from "../../draft/types";
+import {
+  type ImagePoint,
+  clamp,
+  distance,
+  imageBox,
+  imagePoint,
+} from "../../viewer/geometry/coordinates";
+import type { Gesture, Press } from "../../viewer/stage/pointer";
 import { REGION_COLOURS } from "../drawing/regions";
 import type { Editor } from "../editor";
-import { type ImagePoint, clamp, distance, imageBox, imagePoint } from "../geometry/coordinates";
 import { type Outline, areaOf, outlineContains } from "../geometry/outlines";
-import type { Gesture, Press } from "../stage/pointer";
 import { tracing } from "./tracing";
 
 type Part = StoredOutline["part"];

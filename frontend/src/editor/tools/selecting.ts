@@ -1,7 +1,7 @@
-import { COLOURS } from "../colours";
+import { COLOURS } from "../../viewer/colours";
+import type { Gesture, Press } from "../../viewer/stage/pointer";
 import type { Editor } from "../editor";
 import { boundsOf, outlineContains } from "../geometry/outlines";
-import type { Gesture, Press } from "../stage/pointer";
 import { type TracedShape, tracing } from "./tracing";
 
 /** With Shift or Ctrl the marks join the selection, and a click takes one in or out. */

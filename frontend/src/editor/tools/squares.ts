@@ -1,8 +1,8 @@
 /** Working through an image square by square. */
+import { centreOf, grown } from "../../viewer/geometry/coordinates";
+import { View } from "../../viewer/geometry/view";
 import type { Editor } from "../editor";
-import { centreOf, grown } from "../geometry/coordinates";
 import type { Square } from "../geometry/squares";
-import { View } from "../geometry/view";
 
 /** In sides: enough of the squares around to judge the cells on the border. */
 const CONTEXT = 0.08;

@@ -1,8 +1,8 @@
-import { strokeWithHalo, trace } from "../drawing/canvas";
-import { type ImagePoint, distance } from "../geometry/coordinates";
+import { strokeWithHalo, trace } from "../../viewer/drawing/canvas";
+import { type ImagePoint, distance } from "../../viewer/geometry/coordinates";
+import type { Gesture } from "../../viewer/stage/pointer";
+import type { Stage } from "../../viewer/stage/stage";
 import { type Corner, type Outline, boundsOf, outlineOf } from "../geometry/outlines";
-import type { Gesture } from "../stage/pointer";
-import type { Stage } from "../stage/stage";
 
 /** A freehand outline gets a corner this often, in screen pixels. */
 const CORNER_EVERY_PX = 5;

@@ -1,5 +1,6 @@
+/** Who is signed in and which project is open, for every page below the routes that load them. */
 import { createContext, useContext } from "react";
-import type { Schema } from "../api/client";
+import type { Schema } from "./client";
 
 export const UserContext = createContext<Schema<"User"> | null>(null);
 export const ProjectContext = createContext<Schema<"Project"> | null>(null);

@@ -6,9 +6,9 @@ export type ImagePixels = Schema<"ImagePixels">;
 export type ChannelPixels = Schema<"ChannelPixels">;
 
 const SAMPLE_ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, float32: Float32Array };
-const MOST_KEPT = 160;
+const MAX_KEPT_TILES = 160;
 /** Browsers open six connections to a server, and saving must always find one free. */
-const MOST_AT_ONCE = 4;
+const MAX_REQUESTS_AT_ONCE = 4;
 const RETRY_MS = 2000;
 
 export interface TilePlace {
@@ -104,7 +104,7 @@ export class Tiles {
 
   private fetchWanted(): void {
     for (const place of this.wanted) {
-      if (this.requested.size >= MOST_AT_ONCE || this.closing.signal.aborted) return;
+      if (this.requested.size >= MAX_REQUESTS_AT_ONCE || this.closing.signal.aborted) return;
       if (!this.at(place) && !this.requested.has(pathOf(place))) void this.fetch(place);
     }
   }
@@ -130,7 +130,7 @@ export class Tiles {
     const width = Math.min(tilePx, this.sizeOf(place.level).width - place.column * tilePx);
     this.kept.set(pathOf(place), { width, height: samples.length / width, samples });
     const [oldest] = this.kept.keys();
-    if (oldest && this.kept.size > MOST_KEPT + this.wanted.length) this.kept.delete(oldest);
+    if (oldest && this.kept.size > MAX_KEPT_TILES + this.wanted.length) this.kept.delete(oldest);
   }
 }
 

@@ -1,7 +1,7 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 
 import { api } from "../../api/client";
-import { useProject } from "../../shell/context";
+import { useProject } from "../../api/context";
 import type { Signal } from "./signal";
 import { Stage } from "./stage";
 import "./stage.css";

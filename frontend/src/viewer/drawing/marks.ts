@@ -3,7 +3,7 @@ import type { MarkShape } from "../layers";
 import { HALO, type Pen, Scratch, ring, strokeWithHalo } from "./canvas";
 
 /** Past this many, paths are too slow for a frame, and marks are written as pixels. */
-const MOST_AS_SHAPES = 2500;
+const MAX_MARKS_AS_SHAPES = 2500;
 
 export interface MarkStyle {
   /** As #rrggbb. */
@@ -39,7 +39,7 @@ export class MarkBatch {
   }
 
   draw(pen: Pen, view: View, styles: readonly MarkStyle[]): void {
-    if (this.count > MOST_AS_SHAPES) this.drawDots(pen, view, styles);
+    if (this.count > MAX_MARKS_AS_SHAPES) this.drawDots(pen, view, styles);
     else this.drawShapes(pen, view, styles);
   }
 

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { api } from "../api/client";
-import type { SelectionDialogProps } from "../images/selection";
-import { useProject } from "../shell/context";
+import type { SelectionDialogProps } from "./selection";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { FormModal } from "../ui/forms";
-import "./grading.css";
+import "./images.css";
 
 export function AssignDialog(props: SelectionDialogProps & { offerBlind?: boolean }) {
   const { selection, title, offerBlind, onClose, onDone } = props;

@@ -74,7 +74,7 @@ DATABASES = {"default": _database}
 
 MEDIA_ROOT = DATA_FOLDER / "files"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "backend.operations.storage.WholeFileStorage"},
+    "default": {"BACKEND": "backend.storage.WholeFileStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if _bucket := os.environ.get("CONELOOP_S3_BUCKET"):

@@ -6,13 +6,12 @@ from backend.web.pages import app_page, health, unknown_route
 APPS = (
     "accounts",
     "jobs",
-    "imaging",
-    "annotations",
     "grading",
     "iterations",
     "viewing",
     "exchange",
     "analysis",
+    "projects",
 )
 
 urlpatterns = [

@@ -83,7 +83,7 @@ def workers() -> Iterator[list[str]]:
     """Each worker has one core, as if it were a machine of its own."""
     from backend.accounts.models import Project
     from backend.annotations.models import Proposal
-    from backend.iterations.cold_start import prepare_images
+    from backend.iterations.proposing.cold_start import prepare_images
     from backend.jobs.services import live_workers
     from tests.factories import make_image
 

@@ -48,7 +48,7 @@ def make_study(url: str) -> tuple[Any, list[Any]]:
     set_up_django()
     from backend.accounts.models import Project, Role
     from backend.annotations.models import Origin
-    from backend.annotations.versions import record_version
+    from backend.grading.workflow import record_version
     from ml.simulator import simulate_cones
     from tests.backend.annotations.tabs import propose
     from tests.factories import make_image, make_member
@@ -98,8 +98,8 @@ def work(grader: Any, until: float, timings: Timings) -> None:
 
 def measure(url: str, seconds: int) -> None:
     project, graders = make_study(url)
-    from backend.iterations.recipes import MOST_STEPS, Recipe
-    from backend.iterations.starting import start_iteration
+    from backend.iterations.training.recipes import MOST_STEPS, Recipe
+    from backend.iterations.training.starting import start_iteration
 
     job = start_iteration(project=project, recipe=Recipe(steps=MOST_STEPS)).job
 

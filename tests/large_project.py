@@ -6,7 +6,7 @@ from backend.accounts.models import Project, Role
 from backend.annotations.models import Version
 from backend.grading.models import Assignment
 from backend.imaging.models import Batch, Image, Status
-from backend.iterations.census import take_census
+from backend.iterations.figures.census import take_census
 from backend.iterations.models import Figures
 from ml.points import Points
 from tests.factories import make_member

@@ -3,7 +3,7 @@
 from typing import Any
 
 from backend.accounts.models import Project
-from backend.iterations.summaries import ALL, overlap_rows, score_rows
+from backend.iterations.figures.summaries import ALL, overlap_rows, score_rows
 from ml.points import Kind
 
 

@@ -10,7 +10,7 @@ from backend.accounts.models import Project
 from backend.analysis.models import Source
 from backend.annotations.models import Proposal, Version
 from backend.imaging.models import Image, Split, Status
-from backend.iterations.current import current_models
+from backend.iterations.library.current import current_models
 from backend.iterations.models import StoredDetection
 
 

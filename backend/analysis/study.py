@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from backend.analysis.results import Result
-from backend.iterations.summaries import bin_of
+from backend.iterations.figures.summaries import bin_of
 from ml import histology
 from ml.metrics.agreement import Agreement, limits_of_agreement
 from ml.metrics.catalogue import DENSITY, LENGTH, Measured

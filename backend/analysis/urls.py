@@ -1,14 +1,17 @@
-from django.urls import path
+from django.urls import include, path
 
-from backend.analysis import api
+from backend.analysis.api import agreement, dashboard, evidence, study
 
-PROJECT = "projects/<int:project_id>/analysis"
-IMAGE = "projects/<int:project_id>/images/<int:image_id>/analysis"
-
-urlpatterns = [
-    path(PROJECT, api.StudyDetail.as_view()),
-    path(f"{PROJECT}/table", api.MetricsTable.as_view()),
-    path(f"{PROJECT}/report", api.Report.as_view()),
-    path(IMAGE, api.ImageAnalysis.as_view()),
-    path(f"{IMAGE}/windows", api.ImageWindows.as_view()),
+_in_project = [
+    path("dashboard", dashboard.Dashboard.as_view()),
+    path("dashboard/images", evidence.FigureImages.as_view()),
+    path("dashboard/images/<int:image_id>", evidence.FigureOverlay.as_view()),
+    path("agreement", agreement.Agreement.as_view()),
+    path("analysis", study.StudyDetail.as_view()),
+    path("analysis/table", study.MetricsTable.as_view()),
+    path("analysis/report", study.Report.as_view()),
+    path("images/<int:image_id>/analysis", study.ImageAnalysis.as_view()),
+    path("images/<int:image_id>/analysis/windows", study.ImageWindows.as_view()),
 ]
+
+urlpatterns = [path("projects/<int:project_id>/", include(_in_project))]

@@ -8,14 +8,12 @@ from backend.accounts.models import User
 from backend.annotations.marks import Marks, labels, outlines_of
 from backend.annotations.models import Draft, DraftBase, Edit, Proposal, Version
 from backend.annotations.proposals import propose_if_missing, starting_proposal
-from backend.grading.visibility import is_blinded
 from backend.imaging.models import Image
 from ml.points import Kind, Points
 
 
-def open_draft(*, image: Image, user: User) -> Draft:
-    """The user's private draft while they owe a blind grading, and otherwise the shared one."""
-    grader = user if is_blinded(user=user, image=image) else None
+def draft_of(*, image: Image, grader: User | None) -> Draft:
+    """A blind grader's private draft, or with None the shared one. It is made on first use."""
     drafts = image.drafts.filter(grader=grader)
     draft = drafts.first()
     if draft and (draft.is_edited or draft.parent_id):

@@ -1,7 +1,7 @@
 """Detectors' points, and which of them a draft may start from."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from backend.annotations.marks import labels
 from backend.annotations.models import Proposal
@@ -9,9 +9,6 @@ from backend.imaging.models import Image, Split
 from backend.imaging.pixels import load_channels
 from ml.detection.classical import ClassicalDetector
 from ml.points import Kind, Points
-
-if TYPE_CHECKING:
-    from backend.iterations.models import TrainedModel
 
 # The classical detector takes a second or two on this many, which a grader can wait for.
 MOST_PIXELS_ON_OPENING = 4_000_000
@@ -23,14 +20,14 @@ def record_proposal(
     points: Points,
     kinds: Sequence[Kind],
     origin: Literal["imported", "classical", "model"],
-    model: "TrainedModel | None" = None,
+    model_id: int | None = None,
     near_misses: Points | None = None,
 ) -> Proposal:
     """Changes no draft and no version: a draft that nobody has edited takes it up on opening."""
     return Proposal.objects.create(
         image=image,
         origin=origin,
-        model=model,
+        model_id=model_id,
         points=points.to_bytes(),
         near_misses=(near_misses or Points.empty()).to_bytes(),
         kinds=labels(kinds),

@@ -21,8 +21,8 @@ def command(port: int) -> None:
         os.environ["CONELOOP_DATA"] = f"{default_data_folder()}-demo"
     set_up_django()
     from backend.cli.web import announce
+    from backend.demo.lab import prepare_demo
     from backend.jobs.kinds import Queue
-    from backend.operations.demo_lab import prepare_demo
     from backend.operations.processes import until_interrupted
     from backend.operations.supervisor import running_sweep, running_workers
     from backend.operations.upgrade import prepare_database

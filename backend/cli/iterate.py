@@ -8,11 +8,11 @@ import click
 from backend.accounts import audit
 from backend.accounts.models import Project
 from backend.cli.following import follow_job
-from backend.iterations.channel_sets import READABLE_SETS
+from backend.imaging.channel_sets import READABLE_SETS
+from backend.iterations.figures.summaries import ALL
 from backend.iterations.models import Figures, Iteration
-from backend.iterations.recipes import MOST_SEED, MOST_STEPS, Recipe
-from backend.iterations.starting import start_iteration
-from backend.iterations.summaries import ALL
+from backend.iterations.training.recipes import MOST_SEED, MOST_STEPS, Recipe
+from backend.iterations.training.starting import start_iteration
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.errors import InputError
 from ml.loop import DEFAULT_PERCENT

@@ -11,7 +11,7 @@ from backend.exchange.models import Export, Import
 from backend.imaging.models import Channel
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 
 KEPT_FOR = timedelta(days=7)
 

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from scipy.spatial import KDTree
 
+from backend.accounts.models import Project
 from backend.annotations.comparison import compare
 from backend.annotations.models import Version
+from backend.grading.models import SecondGrading
 from ml.points import Kind, Points
 from ml.scoring import Score, match
 
@@ -63,3 +66,11 @@ def disputes(*, first: Version, second: Version) -> list[Dispute]:
 
 def _shared_kinds(first: Version, second: Version) -> list[Kind]:
     return [kind for kind in first.read_kinds() if kind in second.read_kinds()]
+
+
+def stored_scores(grading: SecondGrading) -> dict[Kind, Score]:
+    return {Kind[label.upper()]: Score(**counts) for label, counts in grading.scores.items()}
+
+
+def second_gradings_in(project: Project) -> QuerySet[SecondGrading]:
+    return SecondGrading.objects.filter(image__project=project, image__deleted_at=None)

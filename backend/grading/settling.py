@@ -8,10 +8,10 @@ from django.db import transaction
 from backend.accounts.models import User
 from backend.accounts.projects import lock_project
 from backend.annotations.models import Origin, Version
-from backend.annotations.versions import record_version
 from backend.errors import ConflictError
 from backend.grading.comparison import disputes
 from backend.grading.models import SecondGrading
+from backend.grading.workflow import record_version
 from ml.errors import InputError
 from ml.points import Points, Source
 

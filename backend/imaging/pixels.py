@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from backend.imaging.models import Channel, Image
-from backend.operations.storage import local_path
+from backend.storage import local_path
 from ml.images.read import read_image
 from ml.samples import Modality
 

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from backend.accounts.models import Project
 from backend.annotations.models import Version
+from backend.imaging.channel_sets import sets_including
 from backend.imaging.models import Image, Split
-from backend.iterations.channel_sets import sets_including
 
 _ROWS_AT_ONCE = 200
 

@@ -1,18 +1,8 @@
 from django.urls import include, path
 
-from backend.iterations.api import (
-    crossvalidation,
-    dashboard,
-    evidence,
-    iterations,
-    library,
-    recipes,
-)
+from backend.iterations.api import crossvalidation, iterations, library, recipes
 
 _in_project = [
-    path("dashboard", dashboard.Dashboard.as_view()),
-    path("dashboard/images", evidence.FigureImages.as_view()),
-    path("dashboard/images/<int:image_id>", evidence.FigureOverlay.as_view()),
     path("training-choices", recipes.TrainingChoices.as_view()),
     path("iterations", iterations.IterationList.as_view()),
     path("iterations/<int:iteration_id>", iterations.IterationDetail.as_view()),

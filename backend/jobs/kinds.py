@@ -23,13 +23,15 @@ JOB_KINDS: dict[str, JobKind] = {
     "import-preview": JobKind("Reading dropped files", "backend.exchange.importing.jobs.preview"),
     "import": JobKind("An import", "backend.exchange.importing.jobs.confirm"),
     "export": JobKind("An export", "backend.exchange.exporting.services.run_export"),
-    "prepare": JobKind("Proposing points", "backend.iterations.cold_start.prepare"),
-    "detect": JobKind("Detection", "backend.iterations.detecting.detect_part", Queue.LONG),
-    "iteration": JobKind("An iteration", "backend.iterations.rounds.iterate", Queue.LONG),
-    "figures": JobKind("Updating the dashboard", "backend.iterations.figures.update"),
-    "model": JobKind("Checking a model", "backend.iterations.library.check_upload"),
+    "prepare": JobKind("Proposing points", "backend.iterations.proposing.cold_start.prepare"),
+    "detect": JobKind(
+        "Detection", "backend.iterations.proposing.detecting.detect_part", Queue.LONG
+    ),
+    "iteration": JobKind("An iteration", "backend.iterations.training.rounds.iterate", Queue.LONG),
+    "figures": JobKind("Updating the dashboard", "backend.iterations.figures.updating.update"),
+    "model": JobKind("Checking a model", "backend.iterations.library.choosing.check_upload"),
     "crossval": JobKind(
-        "Cross-validation", "backend.iterations.crossvalidation.validate", Queue.LONG
+        "Cross-validation", "backend.iterations.training.crossvalidation.validate", Queue.LONG
     ),
     "measure": JobKind("Measuring", "backend.analysis.updating.measure_images"),
     "measure-many": JobKind("Measuring", "backend.analysis.updating.measure_images", Queue.LONG),
@@ -39,6 +41,6 @@ JOB_KINDS: dict[str, JobKind] = {
 HOUSEKEEPING: tuple[str, ...] = (
     "backend.jobs.broker.forget_consumed_messages",
     "backend.exchange.cleanup.remove_old_transfers",
-    "backend.imaging.erasure.purge_deleted",
+    "backend.projects.erasure.purge_deleted",
     "backend.accounts.users.forget_expired_logins",
 )

@@ -13,7 +13,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from backend.operations import tables
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from ml.errors import InputError
 
 FORMAT = "coneloop-backup"

@@ -18,8 +18,8 @@ from backend.jobs import broker
 from backend.jobs.kinds import Queue
 from backend.jobs.services import live_workers
 from backend.operations.backup import files_named_by
-from backend.operations.storage import stored_names
 from backend.operations.upgrade import pending_migrations
+from backend.storage import stored_names
 from ml.errors import InputError
 
 LEAST_FREE_BYTES = 10**9

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
-from backend.annotations.drafts import open_draft
+from backend.grading.workflow import open_draft
 from backend.imaging.access import ImageView
 from backend.viewing.hints import doubts_of, reflectivity_of
 from ml.doubt import Why

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from backend.imaging.models import Channel
 from backend.imaging.pixels import load_channel
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from backend.viewing.contrast import contrast_of, thumbnail_png
 from backend.viewing.models import Pyramid
 from backend.viewing.tiles import TILE_PX, as_samples, levels_of, tile_samples, tiles_of

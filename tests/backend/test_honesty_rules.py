@@ -4,15 +4,15 @@ import csv
 
 import pytest
 
-from backend.annotations.drafts import open_draft
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.errors import ConflictError
 from backend.grading.models import Assignment
-from backend.imaging.subjects import move_subject
-from backend.iterations import detecting
-from backend.iterations.cold_start import prepare_images
-from backend.iterations.model_files import model_path
+from backend.grading.workflow import open_draft
+from backend.iterations.library.model_files import model_path
+from backend.iterations.proposing import detecting
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.projects.subjects import move_subject
 from ml.detection.card import pixel_checksum, read_card
 from ml.points import Points
 from ml.regions import Region

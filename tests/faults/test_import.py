@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from ml.simulator import simulate_cones
 from ml.simulator.files import image_files, point_file
 from tests.faults.watching import IMPATIENT, fresh, wait_for_state

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from backend.iterations.models import Iteration, TrainedModel
 from backend.jobs.services import cancel_job
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from tests.backend.iterations.study import start
 from tests.faults.watching import (
     IMPATIENT,

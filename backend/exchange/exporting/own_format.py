@@ -13,7 +13,7 @@ from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.selection import Item
 from backend.imaging.models import Channel
 from backend.imaging.pixels import load_channel
-from backend.operations.storage import local_path
+from backend.storage import local_path
 from ml.folders import is_image
 from ml.formats.archives import safe_file_name
 from ml.formats.columns import coneloop_csv

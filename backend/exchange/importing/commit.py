@@ -13,7 +13,6 @@ from backend.accounts.models import Project
 from backend.accounts.projects import lock_project
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
-from backend.annotations.versions import record_version
 from backend.errors import ConflictError
 from backend.exchange.facts import facts_of, set_facts
 from backend.exchange.importing.dropped import plain
@@ -23,9 +22,10 @@ from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
 from backend.exchange.progress import Report, each
+from backend.grading.workflow import record_version
 from backend.imaging.models import Batch, Channel, Image, Subject
 from backend.imaging.pixels import channel_set_of
-from backend.iterations.cold_start import prepare_images
+from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
 from backend.viewing.services import pyramid_of
 

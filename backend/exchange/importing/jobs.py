@@ -16,7 +16,7 @@ from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import, PreviewImage
 from backend.exchange.progress import Report, part
 from backend.jobs.run import JobRun
-from backend.operations.storage import local_path
+from backend.storage import local_path
 
 
 def preview(run: JobRun, *, import_id: int) -> None:

@@ -10,7 +10,7 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Given, Remarks
 from backend.exchange.importing.entries import Entry
 from backend.imaging.models import Image
-from backend.operations.storage import local_path
+from backend.storage import local_path
 from ml.errors import InputError
 from ml.formats.marks import Marks
 from ml.formats.matching import Matcher, PointFile, choose, open_point_file

@@ -1,21 +1,17 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.accounts.access import ProjectView
 from backend.accounts.models import Role, User
-from backend.grading.blind import ask_for_second_gradings, withdraw_second_gradings
-from backend.grading.outcomes import unskip_images
-from backend.grading.queues import assign_images, open_assignments, unassign_images
-from backend.grading.workload import workloads
-from backend.imaging.api.selection import (
+from backend.grading.api.selection import (
     ImageCountSerializer,
     ImageSelectionSerializer,
     SelectionView,
 )
+from backend.grading.blind import ask_for_second_gradings, withdraw_second_gradings
+from backend.grading.outcomes import unskip_images
+from backend.grading.queues import assign_images, unassign_images
 from backend.web.fields import IdField, checked
 from ml.errors import InputError
 
@@ -28,37 +24,6 @@ class AssignSerializer(UnassignSerializer):
     grader_ids = serializers.ListField(
         child=IdField(), max_length=1000, help_text="Shared evenly among these. None: anybody."
     )
-
-
-class WorkloadSerializer(serializers.Serializer[Any]):
-    user_id = serializers.IntegerField()
-    username = serializers.CharField()
-    role = serializers.ChoiceField(Role.choices, allow_null=True, help_text="Null: not a member.")
-    may_reset_password = serializers.BooleanField()
-    waiting = serializers.IntegerField()
-    waiting_blind = serializers.IntegerField()
-    graded = serializers.IntegerField()
-    skipped = serializers.IntegerField()
-    seconds_spent = serializers.FloatField()
-    corrections = serializers.IntegerField()
-
-
-class TeamSerializer(serializers.Serializer[Any]):
-    people = WorkloadSerializer(many=True)
-    for_anybody = serializers.IntegerField(help_text="Images that wait for whoever comes first.")
-
-
-class Team(ProjectView):
-    roles = {"GET": Role.LEAD}
-
-    @extend_schema(responses=TeamSerializer)
-    def get(self, request: Request, project_id: int) -> Response:
-        """Who has what, with the time spent and the corrections made in submitted versions."""
-        team = {
-            "people": workloads(project=self.project, lead=self.user),
-            "for_anybody": open_assignments(project=self.project).filter(grader=None).count(),
-        }
-        return Response(TeamSerializer(team).data)
 
 
 class AssignImages(SelectionView):

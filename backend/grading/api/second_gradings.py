@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import F, Prefetch, QuerySet
+from django.db.models import F, Prefetch
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -8,38 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
-from backend.accounts.models import Project, Role
-from backend.annotations.models import GradingPass, Version
-from backend.grading.agreement import agreement_rows, stored_scores
-from backend.grading.comparison import disputes
+from backend.accounts.models import Role
+from backend.annotations.models import Version
+from backend.grading.comparison import disputes, second_gradings_in, stored_scores
 from backend.grading.models import SecondGrading
-from backend.grading.queues import open_assignments
 from backend.grading.settling import settle, standing_version
 from backend.imaging.access import ImageView
 from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
 from ml.points import Kind
 
 KINDS = [kind.label for kind in Kind]
-
-
-class AgreementSpreadSerializer(serializers.Serializer[Any]):
-    mean = serializers.FloatField()
-    sd = serializers.FloatField(allow_null=True)
-
-
-class AgreementRowSerializer(serializers.Serializer[Any]):
-    method = serializers.CharField()
-    kind = serializers.ChoiceField(KINDS)
-    images = serializers.IntegerField()
-    true_positive_rate = AgreementSpreadSerializer(allow_null=True)
-    false_discovery_rate = AgreementSpreadSerializer(allow_null=True)
-    dice = AgreementSpreadSerializer(allow_null=True)
-
-
-class GraderAgreementSerializer(serializers.Serializer[Any]):
-    rows = AgreementRowSerializer(many=True)
-    waiting = serializers.IntegerField(help_text="Second gradings that are still in queues.")
-    unsettled = serializers.IntegerField(help_text="Images with disagreements to settle.")
 
 
 class SecondGradingSerializer(serializers.Serializer[SecondGrading]):
@@ -87,26 +65,6 @@ class SettlementDecisionSerializer(serializers.Serializer[Any]):
     )
 
 
-def _second_gradings(project: Project) -> QuerySet[SecondGrading]:
-    return SecondGrading.objects.filter(image__project=project, image__deleted_at=None)
-
-
-class Agreement(ProjectView):
-    roles = {"GET": Role.VIEWER}
-
-    @extend_schema(responses=GraderAgreementSerializer)
-    def get(self, request: Request, project_id: int) -> Response:
-        """The second grader and the model, each scored against the first grading."""
-        waiting = open_assignments(project=self.project).filter(grading_pass=GradingPass.BLIND)
-        unsettled = _second_gradings(self.project).filter(settled=None, disagreements__gt=0)
-        agreement = {
-            "rows": agreement_rows(project=self.project, user=self.user),
-            "waiting": waiting.count(),
-            "unsettled": unsettled.count(),
-        }
-        return Response(GraderAgreementSerializer(agreement).data)
-
-
 class SecondGradingList(ProjectView):
     roles = {"GET": Role.LEAD}
 
@@ -114,7 +72,7 @@ class SecondGradingList(ProjectView):
     def get(self, request: Request, project_id: int) -> Response:
         """Images that were graded twice: the unsettled first, by their number of disagreements."""
         page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
-        gradings = _second_gradings(self.project)
+        gradings = second_gradings_in(self.project)
         versions = Version.objects.defer("points").prefetch_related("authors")
         rows = (
             gradings.select_related("image")

@@ -1,1 +1,1 @@
-"""The routes of iterations, models, cross-validation and the dashboard."""
+"""The routes of iterations, models and cross-validation."""

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.iterations.api.recipes import RecipeSerializer, TrainingRunSerializer
-from backend.iterations.crossvalidation import start_cross_validation
-from backend.iterations.recipes import Recipe
+from backend.iterations.training.crossvalidation import start_cross_validation
+from backend.iterations.training.recipes import Recipe
 
 
 class SpreadSerializer(serializers.Serializer[Any]):

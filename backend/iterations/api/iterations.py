@@ -14,8 +14,8 @@ from backend.imaging.access import shown_name
 from backend.imaging.models import Status
 from backend.iterations.api.recipes import RecipeSerializer, TrainingRunSerializer
 from backend.iterations.models import Iteration, Use
-from backend.iterations.recipes import Recipe
-from backend.iterations.starting import start_iteration
+from backend.iterations.training.recipes import Recipe
+from backend.iterations.training.starting import start_iteration
 from ml.selection.strategies import Strategy
 
 

@@ -11,10 +11,10 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
-from backend.iterations.channel_sets import READABLE_SETS
-from backend.iterations.current import channel_sets_of, models_in_use
-from backend.iterations.library import choose_model, upload_model
-from backend.iterations.model_files import channels_read_by
+from backend.imaging.channel_sets import READABLE_SETS
+from backend.iterations.library.choosing import choose_model, upload_model
+from backend.iterations.library.current import channel_sets_of, models_in_use
+from backend.iterations.library.model_files import channels_read_by
 from backend.iterations.models import ModelOrigin, TrainedModel
 from backend.jobs.api import JobSerializer
 from ml.detection.recipes import ARCHITECTURES

@@ -10,11 +10,11 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
+from backend.imaging.channel_sets import READABLE_SETS
 from backend.imaging.models import Split, Status
-from backend.iterations.channel_sets import READABLE_SETS
 from backend.iterations.labels import images_in
 from backend.iterations.models import TrainingRun
-from backend.iterations.recipes import MOST_SEED, MOST_STEPS, trainable_sets
+from backend.iterations.training.recipes import MOST_SEED, MOST_STEPS, trainable_sets
 from backend.jobs.api import JobSerializer
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.loop import DEFAULT_PERCENT

@@ -2,7 +2,7 @@
 
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
-from backend.annotations.versions import record_version
+from backend.grading.workflow import record_version
 from ml.points import Kind, Points
 from ml.regions import Region
 from ml.samples import LabelledImage, Modality

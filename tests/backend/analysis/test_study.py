@@ -12,8 +12,8 @@ from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.grading.models import Assignment
 from backend.imaging.models import Image, Status
-from backend.iterations.cold_start import prepare_images
 from backend.iterations.models import StoredDetection
+from backend.iterations.proposing.cold_start import prepare_images
 from ml.points import Points
 from ml.simulator import simulate, simulate_cones
 from tests.backend.analysis.marked import DENSITY_PER_MM2, check, lattice, study_url

@@ -1,8 +1,8 @@
 import pytest
 
 from backend.annotations.models import GradingPass
-from backend.annotations.review import end_review
 from backend.grading.models import Assignment
+from backend.grading.review import end_review
 from tests.backend.annotations.tabs import image_url
 
 PINNED = {"text": "A rod, <b>not</b> a cone", "x": 20.0, "y": 20.0}

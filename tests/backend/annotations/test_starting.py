@@ -1,8 +1,8 @@
 """What a draft starts from, and what may replace that."""
 
 from backend.annotations.models import GradingPass, Proposal
-from backend.annotations.versions import record_version
 from backend.grading.models import Assignment
+from backend.grading.workflow import record_version
 from ml.points import Kind, Points
 from ml.regions import Region
 from ml.scoring import score_image

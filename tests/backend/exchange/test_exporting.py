@@ -13,13 +13,13 @@ from django.utils import timezone
 from pycocotools.coco import COCO
 
 from backend.annotations.models import Origin
-from backend.annotations.versions import record_version
 from backend.exchange.exporting.choices import FORMAT_NAMES
 from backend.exchange.facts import facts_of
 from backend.grading.models import Assignment
+from backend.grading.workflow import record_version
 from backend.imaging.models import Image
 from backend.imaging.pixels import load_channels
-from backend.iterations.starting import start_iteration
+from backend.iterations.training.starting import start_iteration
 from ml.points import Kind, Points
 from ml.regions import Region
 from tests.lab_files import image, lattice, pixels, tiff, write, zipped

@@ -12,7 +12,7 @@ from backend.imaging.models import Image
 from backend.imaging.pixels import load_channels
 from backend.jobs.execution import run_here
 from backend.jobs.models import Job
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from ml import limits
 from tests.lab_files import image
 

@@ -1,6 +1,6 @@
 import pytest
 
-from backend.iterations.cold_start import prepare_images
+from backend.iterations.proposing.cold_start import prepare_images
 from ml.points import Kind
 from tests.backend.annotations.tabs import LATTICE, placed, propose
 from tests.backend.seats import plain_image

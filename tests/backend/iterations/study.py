@@ -3,9 +3,9 @@
 from itertools import count
 
 from backend.annotations.models import Origin
-from backend.annotations.versions import record_version
-from backend.iterations.recipes import Recipe
-from backend.iterations.starting import start_iteration
+from backend.grading.workflow import record_version
+from backend.iterations.training.recipes import Recipe
+from backend.iterations.training.starting import start_iteration
 from backend.jobs.execution import run_here
 from backend.jobs.models import JobState
 from ml.simulator import simulate, simulate_cones

@@ -3,8 +3,8 @@ import pytest
 from backend.annotations.proposals import record_proposal
 from backend.grading.queues import open_assignments
 from backend.imaging.models import Status
-from backend.iterations import detecting
-from backend.iterations.cold_start import prepare_images
+from backend.iterations.proposing import detecting
+from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import JobState
 from ml.detection import starters
 from ml.scoring import score_image

@@ -3,8 +3,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from safetensors.numpy import load, save
 
 from backend.accounts.models import Project, Role
-from backend.iterations.cold_start import prepare_images
-from backend.operations.storage import stored_names
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.storage import stored_names
 from ml.detection.card import METADATA_KEY, read_card
 from ml.detection.starters import starter_path
 from ml.folders import load_labelled

@@ -1,19 +1,20 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from backend.annotations.drafts import open_draft
 from backend.errors import ConflictError
 from backend.grading.outcomes import skip_image
 from backend.grading.queues import open_assignments
-from backend.imaging.subjects import move_subject
-from backend.iterations import rounds, training
-from backend.iterations.cold_start import prepare_images
-from backend.iterations.current import current_models
-from backend.iterations.library import choose_model
+from backend.grading.workflow import open_draft
+from backend.iterations.library.choosing import choose_model
+from backend.iterations.library.current import current_models
 from backend.iterations.models import TrainedModel
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.iterations.training import new_model as training
+from backend.iterations.training import rounds
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job, retry_job
-from backend.operations.storage import stored_names
+from backend.projects.subjects import move_subject
+from backend.storage import stored_names
 from ml.detection import checkpoints
 from tests.backend.iterations.study import (
     add_images,

@@ -5,8 +5,8 @@ import pytest
 
 from backend.annotations.models import GradingPass, Origin
 from backend.annotations.proposals import record_proposal
-from backend.annotations.versions import record_version
 from backend.grading.models import Assignment
+from backend.grading.workflow import record_version
 from backend.iterations.models import TrainedModel
 from backend.viewing import hints
 from ml.detection.classical import ClassicalDetector
@@ -40,7 +40,7 @@ def propose_with_faults(image, origin="model"):
         near_misses=Points.at(xy[missed], score=0.99 * card.threshold(Kind.CONE)),
         kinds=[Kind.CONE],
         origin=origin,
-        model=model,
+        model_id=model.pk if model else None,
     )
     return proposal, xy[missed], int(points.ids[weak])
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backend.accounts.models import Project, Role
-from backend.operations.storage import stored_names
+from backend.storage import stored_names
 from backend.viewing.contrast import contrast_of
 from backend.viewing.services import build_pyramid, delete_pyramid, read_rows
 from backend.viewing.tiles import TILE_PX, levels_of

@@ -1,0 +1,57 @@
+"""The second grader beside the model, as in Tables 2 and 3 of Cunefare et al. 2019."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from django.db.models import F
+
+from backend.accounts.models import Project, User
+from backend.grading.comparison import stored_scores
+from backend.grading.models import SecondGrading
+from backend.grading.visibility import open_blind_passes
+from backend.imaging.models import Split
+from backend.iterations.library.current import current_models
+from backend.iterations.models import ImageScore
+from ml.crossvalidation import Row, table
+from ml.points import Kind
+from ml.scoring import Score
+
+ScoresByVersion = Mapping[int, dict[Kind, Score]]
+
+
+def agreement_rows(*, project: Project, user: User) -> list[Row]:
+    """Both are scored against the first grading, and on the same images where there are any."""
+    gradings = SecondGrading.objects.filter(image__project=project, image__deleted_at=None)
+    people = {each.first_id: stored_scores(each) for each in gradings}
+    if not people:
+        return []
+    model = _model_scores(project, user, first_ids=people)
+    shared = people.keys() & model.keys()
+    rows = table("Second grader", list(people.values()))
+    if not shared:
+        return rows + table("Model, on the test images", list(model.values()))
+    if shared != people.keys():
+        rows += table("Second grader, on test images", [people[each] for each in shared])
+    return rows + table("Model, on the same images", [model[each] for each in shared])
+
+
+def _model_scores(project: Project, user: User, *, first_ids: Collection[int]) -> ScoresByVersion:
+    scores = ImageScore.objects.filter(
+        image__project=project, image__deleted_at=None, image__batch__subject__split=Split.TEST
+    ).exclude(image__in=open_blind_passes(user=user).values("image"))
+    current = current_models(project)
+    for chosen in (
+        scores.filter(version__in=first_ids),
+        scores.filter(version=F("image__reference")),
+    ):
+        found: defaultdict[int, dict[Kind, Score]] = defaultdict(dict)
+        for version_id, model_id, channel_set, label, *counts in chosen.values_list(
+            *("version", "model", "image__channel_set", "kind"),
+            *("true_positives", "false_positives", "false_negatives"),
+        ):
+            serving = current.serving(channel_set, simulated=project.simulated)
+            if serving and serving.pk == model_id:
+                found[version_id][Kind[label.upper()]] = Score(*counts)
+        if found:
+            break
+    return found

@@ -1,0 +1,122 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.models import Role
+from backend.imaging.models import Split, Status
+from backend.iterations.api.iterations import IterationSerializer, IterationsView
+from backend.iterations.api.library import ModelBriefSerializer, ModelInUseSerializer
+from backend.iterations.figures.census import take_census
+from backend.iterations.figures.updating import figures_and_update
+from backend.iterations.library.current import models_in_use
+from backend.jobs.api import JobSerializer
+from ml.points import Kind
+from ml.reflectivity import GROUP_NAMES
+
+KINDS = [kind.label for kind in Kind]
+BIN_HELP = 'Whole degrees, "unknown" or "all".'
+
+
+class LabellingCountSerializer(serializers.Serializer[Any]):
+    split = serializers.ChoiceField(Split.choices)
+    status = serializers.ChoiceField(Status.choices)
+    images = serializers.IntegerField()
+
+
+class ModelScoreSerializer(serializers.Serializer[Any]):
+    model = serializers.IntegerField()
+    channel_set = serializers.CharField(help_text="Of the test images.")
+    kind = serializers.ChoiceField(KINDS)
+    eccentricity = serializers.CharField(help_text=BIN_HELP)
+    images = serializers.IntegerField()
+    subjects = serializers.IntegerField()
+    f1 = serializers.FloatField(allow_null=True)
+    f1_low = serializers.FloatField(allow_null=True, help_text="95%, by resampling subjects.")
+    f1_high = serializers.FloatField(allow_null=True)
+    precision = serializers.FloatField(allow_null=True)
+    recall = serializers.FloatField(allow_null=True)
+    mean_distance_px = serializers.FloatField(allow_null=True)
+    true_positives = serializers.IntegerField()
+    false_positives = serializers.IntegerField()
+    false_negatives = serializers.IntegerField()
+
+
+class OverlapSerializer(serializers.Serializer[Any]):
+    """A model that has learned from test images, or from subjects with test subjects' codes."""
+
+    model = serializers.IntegerField()
+    images = serializers.IntegerField()
+    subjects = serializers.ListField(child=serializers.CharField())
+
+
+class CorrectionRoundSerializer(serializers.Serializer[Any]):
+    """Means per image. Round 0 is before the first iteration."""
+
+    round = serializers.IntegerField()
+    images = serializers.IntegerField()
+    added = serializers.FloatField()
+    moved = serializers.FloatField()
+    removed = serializers.FloatField()
+    relabelled = serializers.FloatField()
+    per_image = serializers.FloatField()
+    cumulative_per_image = serializers.FloatField()
+
+
+class ReflectivityGroupSerializer(serializers.Serializer[Any]):
+    name = serializers.ChoiceField(GROUP_NAMES)
+    share_percent = serializers.FloatField()
+    mean = serializers.FloatField()
+
+
+class ReflectivitySharesSerializer(serializers.Serializer[Any]):
+    eccentricity = serializers.CharField(help_text=BIN_HELP)
+    images = serializers.IntegerField()
+    cones = serializers.IntegerField()
+    groups = ReflectivityGroupSerializer(many=True)
+    paired_cones = serializers.IntegerField(help_text="Those that the absolute test applies to.")
+    dark_cones = serializers.IntegerField()
+
+
+class DashboardSerializer(serializers.Serializer[Any]):
+    counts = LabellingCountSerializer(many=True)
+    graders = serializers.IntegerField()
+    iterations = IterationSerializer(many=True)
+    models = ModelBriefSerializer(many=True)
+    in_use = ModelInUseSerializer(many=True)
+    scores = ModelScoreSerializer(many=True)
+    overlaps = OverlapSerializer(many=True)
+    corrections = CorrectionRoundSerializer(many=True)
+    reflectivity = ReflectivitySharesSerializer(many=True)
+    up_to_date = serializers.BooleanField(help_text="False while a job catches up with new labels.")
+    updating = JobSerializer(allow_null=True, help_text="That job, for leads.")
+
+
+class Dashboard(IterationsView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=DashboardSerializer)
+    def get(self, request: Request, project_id: int) -> Response:
+        """Every model is scored against the test labels as they now stand."""
+        project, census = self.project, take_census(self.project)
+        figures, update = figures_and_update(project=project, census=census)
+        hidden: dict[str, list[str]] = {"subjects": []} if self.membership.is_masked else {}
+        dashboard = {
+            "counts": [
+                {"split": split, "status": status, "images": images}
+                for (split, status), images in census.images.items()
+            ],
+            "graders": project.memberships.filter(role=Role.GRADER).count(),
+            "iterations": self.iterations.defer("losses").reverse(),
+            "models": project.trained_models.order_by("pk"),
+            "in_use": models_in_use(project, {row["channel_set"] for row in figures.scores}),
+            "scores": figures.scores,
+            "overlaps": [row | hidden for row in figures.overlaps],
+            "corrections": figures.corrections,
+            "reflectivity": figures.reflectivity,
+            "up_to_date": update is None,
+            "updating": update if self.membership.is_at_least(Role.LEAD) else None,
+        }
+        return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

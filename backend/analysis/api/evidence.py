@@ -1,0 +1,131 @@
+"""From a figure of the dashboard to its images, worst first, and to the points in one of them."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Role
+from backend.analysis.api.dashboard import BIN_HELP, KINDS
+from backend.analysis.dashboard import evidence, overlays
+from backend.grading.visibility import is_blinded, open_blind_passes
+from backend.imaging.access import ImageView, shown_name
+from backend.imaging.channel_sets import READABLE_SETS
+from ml.points import Kind
+
+PAGE_SIZE = 50
+
+
+class FigureQuerySerializer(serializers.Serializer[Any]):
+    figure = serializers.ChoiceField(["scores", "corrections", "reflectivity"], default="scores")
+    model = serializers.IntegerField(default=0, help_text="For scores.")
+    kind = serializers.ChoiceField(KINDS, default=Kind.CONE.label, help_text="For scores.")
+
+
+class FigureImagesQuerySerializer(FigureQuerySerializer):
+    channel_set = serializers.ChoiceField(READABLE_SETS, required=False)
+    eccentricity = serializers.RegexField(
+        r"^(all|unknown|[0-9]{1,4})$", default="all", help_text=BIN_HELP
+    )
+    round = serializers.IntegerField(
+        min_value=0, max_value=10**6, required=False, help_text="For corrections."
+    )
+    offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
+
+
+class FigureImageSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    eccentricity_deg = serializers.FloatField(allow_null=True)
+    value = serializers.FloatField(
+        allow_null=True, help_text="F1, corrections, or the percentage of non-reflecting cones."
+    )
+
+
+class FigureImagesSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
+    page_size = serializers.IntegerField()
+    images = FigureImageSerializer(many=True)
+
+
+def _positions() -> serializers.ListField:
+    return serializers.ListField(child=serializers.ListField(child=serializers.FloatField()))
+
+
+class FigureOverlaySerializer(serializers.Serializer[Any]):
+    layers = serializers.DictField(child=_positions())
+    links = serializers.ListField(child=_positions())
+    graded = serializers.ListField(child=_positions())
+    ungradable = serializers.ListField(child=_positions())
+
+
+class FigureImages(ProjectView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(
+        operation_id="dashboard_images_list",
+        parameters=[FigureImagesQuerySerializer],
+        responses=FigureImagesSerializer,
+    )
+    def get(self, request: Request, project_id: int) -> Response:
+        """The images behind a figure, worst first."""
+        form = FigureImagesQuerySerializer(data=request.query_params)
+        form.is_valid(raise_exception=True)
+        query = form.validated_data
+        blinded = open_blind_passes(user=self.user).values("image")
+        images = evidence.narrowed(
+            self.project.images.exclude(pk__in=blinded),
+            channel_set=query.get("channel_set"),
+            eccentricity=query["eccentricity"],
+        )
+        if query["figure"] == "scores":
+            model = get_object_or_404(self.project.trained_models, pk=query["model"])
+            images = evidence.by_score(images, model=model, kind=query["kind"])
+        elif query["figure"] == "corrections":
+            images = evidence.by_corrections(
+                images, project=self.project, number=query.get("round")
+            )
+        else:
+            images = evidence.by_darkness(images)
+        page = [
+            vars(image) | {"name": shown_name(image=image, membership=self.membership)}
+            for image in images[query["offset"] :][:PAGE_SIZE]
+        ]
+        shown = {"count": images.count(), "page_size": PAGE_SIZE, "images": page}
+        return Response(FigureImagesSerializer(shown).data)
+
+
+class FigureOverlay(ImageView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(parameters=[FigureQuerySerializer], responses=FigureOverlaySerializer)
+    def get(self, request: Request, project_id: int, image_id: int) -> Response:
+        """Hits, misses and false detections; or the corrections; or the groups by brightness."""
+        form = FigureQuerySerializer(data=request.query_params)
+        form.is_valid(raise_exception=True)
+        query, image = form.validated_data, self.image
+        if is_blinded(user=self.user, image=image):
+            raise PermissionDenied("You are to grade this image blind, so its marks are hidden.")
+        version = get_object_or_404(image.versions, pk=image.reference_id)
+        if query["figure"] == "scores":
+            if image.assignments.filter(grader=self.user, done_at=None).exists():
+                raise PermissionDenied(
+                    "This test image is in your queue. A model's points would sway your grading."
+                )
+            model = get_object_or_404(self.project.trained_models, pk=query["model"])
+            detection = get_object_or_404(model.detections, image=image)
+            kind = Kind[query["kind"].upper()]
+            overlay = overlays.scored(version=version, detection=detection, kind=kind)
+        elif query["figure"] == "corrections":
+            overlay = overlays.corrected(version=version)
+        else:
+            overlay = overlays.reflecting(version=version)
+        # Not through the serializer, which would take seconds over a montage's points.
+        layers = {name: xy.round(2).tolist() for name, xy in overlay.layers.items()}
+        links = overlay.links.round(2).tolist()
+        return Response({"layers": layers, "links": links, **version.read_region().to_json()})

@@ -1,0 +1,1 @@
+"""The images and points behind each of the dashboard's figures."""

@@ -1,0 +1,53 @@
+"""What lies behind a figure in one image, as points to draw."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backend.annotations.comparison import compare
+from backend.annotations.models import GradingPass, Origin, Version
+from backend.iterations.figures.corrections import CHANGES
+from backend.iterations.figures.reflectivity import graded_cones
+from backend.iterations.figures.scores import match_version
+from backend.iterations.models import StoredDetection
+from ml.points import Kind, Points
+from ml.reflectivity import GROUP_NAMES
+
+Positions = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    layers: dict[str, Positions]
+    # From each true point to its detection, or from where a point was to where it went.
+    links: Positions = field(default_factory=lambda: np.zeros((0, 2, 2)))
+
+
+def scored(*, version: Version, detection: StoredDetection, kind: Kind) -> Overlay:
+    truth, found = version.read_points(), Points.from_bytes(detection.points)
+    matching = match_version(version, found, kind)
+    marked, hits = truth.xy[matching.hits[:, 0]], found.xy[matching.hits[:, 1]]
+    layers = {"marked": marked, "hits": hits, "misses": truth.xy[matching.misses]}
+    return Overlay(layers | {"false": found.xy[matching.false]}, np.stack([marked, hits], axis=1))
+
+
+def corrected(*, version: Version) -> Overlay:
+    """The reference version, against the proposal that the image's grading began with."""
+    main = version.image.versions.filter(origin=Origin.SUBMITTED, grading_pass=GradingPass.MAIN)
+    proposal = main.exclude(proposal=None).earliest("pk").proposal
+    assert proposal is not None
+    changes = compare(proposal.read_points(), version.read_points())
+    layers = {name: getattr(changes, name).xy for name in ("unchanged", *CHANGES)}
+    return Overlay(layers, np.stack([changes.moved_from, changes.moved.xy], axis=1))
+
+
+def reflecting(*, version: Version) -> Overlay:
+    cones, measured = graded_cones(version), version.reflectivity
+    if not measured.counts:
+        return Overlay({})
+    group_of = np.frombuffer(measured.group_of, np.uint8)
+    layers = {name: cones[group_of == index] for index, name in enumerate(GROUP_NAMES)}
+    if measured.dark_cones is not None:
+        layers["dark_cones"] = cones[np.frombuffer(measured.is_dark, bool)]
+    return Overlay(layers)

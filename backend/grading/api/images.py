@@ -1,0 +1,135 @@
+from typing import Any
+
+from django.db.models import F, Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Membership, Role
+from backend.annotations.models import GradingPass
+from backend.grading.api.selection import ImageFilterSerializer
+from backend.grading.models import Assignment
+from backend.grading.search import find_images
+from backend.imaging.access import ImageView, shown_name
+from backend.imaging.models import Batch, Image, Split
+from backend.web.fields import PAGE_SIZE, PageQuerySerializer, checked, page_slice
+
+
+class ImageSubjectSerializer(serializers.Serializer[Batch]):
+    id = serializers.IntegerField(source="subject_id")
+    code = serializers.CharField(source="subject.code")
+    split = serializers.ChoiceField(Split.choices, source="subject.split")
+    group = serializers.CharField(source="subject.group")
+    batch_id = serializers.IntegerField(source="pk")
+    visit = serializers.CharField(source="label")
+
+
+class ImageSerializer(serializers.ModelSerializer[Image]):
+    """Needs `for_listing`, and the caller's membership as its context."""
+
+    name = serializers.SerializerMethodField()
+    masked_name = serializers.CharField(read_only=True, help_text="What masked graders call it.")
+    subject = serializers.SerializerMethodField(help_text="Null under masked grading.")
+    point_count = serializers.SerializerMethodField(help_text="In the reference version.")
+    grader = serializers.SerializerMethodField(help_text="Who has it, or last had it.")
+    second_grader = serializers.SerializerMethodField(help_text="Told to leads only.")
+    second_skip_reason = serializers.SerializerMethodField(help_text="Told to leads only.")
+    blind = serializers.SerializerMethodField(help_text="Whether the caller grades it blind.")
+
+    class Meta:
+        model = Image
+        fields = read_only_fields = (
+            *("id", "name", "masked_name", "subject", "width", "height", "channel_set"),
+            *("eye", "um_per_px", "eccentricity_deg"),
+            *("position_temporal", "position_superior", "position_distance", "position_unit"),
+            *("fovea_x_px", "fovea_y_px", "temporal_direction_deg"),
+            *("status", "skip_reason", "point_count", "grader"),
+            *("second_grader", "second_skip_reason", "blind"),
+        )
+
+    @property
+    def membership(self) -> Membership:
+        return self.context["membership"]
+
+    def get_name(self, image: Image) -> str:
+        return shown_name(image=image, membership=self.membership)
+
+    @extend_schema_field(ImageSubjectSerializer(allow_null=True))
+    def get_subject(self, image: Image) -> dict[str, Any] | None:
+        return None if self.membership.is_masked else ImageSubjectSerializer(image.batch).data
+
+    def get_point_count(self, image: Image) -> int | None:
+        return None if self.get_blind(image) else vars(image)["reference_point_count"]
+
+    def get_grader(self, image: Image) -> str | None:
+        return _holder(image, GradingPass.MAIN)
+
+    def get_second_grader(self, image: Image) -> str | None:
+        return _holder(image, GradingPass.BLIND) if self.membership.role == Role.LEAD else None
+
+    def get_second_skip_reason(self, image: Image) -> str:
+        blind = _latest(image, GradingPass.BLIND)
+        return blind.skip_reason if blind and self.membership.role == Role.LEAD else ""
+
+    def get_blind(self, image: Image) -> bool:
+        blind = _latest(image, GradingPass.BLIND)
+        return bool(blind and not blind.done_at and blind.grader == self.membership.user)
+
+
+def _latest(image: Image, grading_pass: GradingPass) -> Assignment | None:
+    return next(
+        (each for each in image.assignments.all() if each.grading_pass == grading_pass), None
+    )
+
+
+def _holder(image: Image, grading_pass: GradingPass) -> str | None:
+    assignment = _latest(image, grading_pass)
+    return assignment.grader.username if assignment and assignment.grader else None
+
+
+def for_listing(image_ids: list[int]) -> QuerySet[Image]:
+    assignments = Assignment.objects.select_related("grader").order_by("-pk")
+    return (
+        Image.objects.filter(pk__in=image_ids)
+        .select_related("batch__subject")
+        .annotate(reference_point_count=F("reference__point_count"))
+        .prefetch_related(Prefetch("assignments", assignments))
+    )
+
+
+class ImageQuerySerializer(ImageFilterSerializer, PageQuerySerializer):
+    pass
+
+
+class ImagePageSerializer(serializers.Serializer[Any]):
+    count = serializers.IntegerField()
+    page_size = serializers.IntegerField()
+    results = ImageSerializer(many=True)
+
+
+class ImageList(ProjectView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(
+        operation_id="images_list", parameters=[ImageQuerySerializer], responses=ImagePageSerializer
+    )
+    def get(self, request: Request, project_id: int) -> Response:
+        """The project's images, by name."""
+        query = checked(ImageQuerySerializer, request.query_params)
+        images = find_images(membership=self.membership, filters=query)
+        # Ids first: a late page then passes over index entries, and not over joined rows.
+        image_ids = list(images.values_list("pk", flat=True)[page_slice(query["page"])])
+        rows = sorted(for_listing(image_ids), key=lambda image: image_ids.index(image.pk))
+        page = {"count": images.count(), "page_size": PAGE_SIZE, "results": rows}
+        return Response(ImagePageSerializer(page, context={"membership": self.membership}).data)
+
+
+class ImageDetail(ImageView):
+    roles = {"GET": Role.VIEWER}
+
+    @extend_schema(responses=ImageSerializer)
+    def get(self, request: Request, project_id: int, image_id: int) -> Response:
+        image = for_listing([image_id]).get()
+        return Response(ImageSerializer(image, context={"membership": self.membership}).data)

@@ -1,0 +1,63 @@
+"""How a request says which images it is about."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from backend.accounts import audit
+from backend.accounts.access import ProjectView
+from backend.accounts.models import Role
+from backend.grading.search import UNKNOWN, find_images
+from backend.imaging.models import Image, Split, Status
+from backend.web.fields import IdField
+
+MOST_IDS = 20_000
+
+
+class ImageFilterSerializer(serializers.Serializer[Any]):
+    search = serializers.CharField(max_length=255, required=False, help_text="Words of the name.")
+    subject = IdField(required=False)
+    batch = IdField(required=False)
+    split = serializers.ChoiceField(Split.choices, required=False)
+    eccentricity = serializers.RegexField(
+        rf"^([0-9]{{1,3}}|{UNKNOWN})$", required=False, help_text="To the nearest degree."
+    )
+    status = serializers.ChoiceField(Status.choices, required=False)
+    grader = IdField(required=False, help_text="Has it in their queue, or graded it.")
+
+
+class ImageSelectionSerializer(serializers.Serializer[Any]):
+    """Either ids, or the filters of the image list."""
+
+    image_ids = serializers.ListField(child=IdField(), max_length=MOST_IDS, required=False)
+    matching = ImageFilterSerializer(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("image_ids" in attrs) == ("matching" in attrs):
+            raise serializers.ValidationError("Give either image_ids or matching.")
+        # A mistyped filter would otherwise select every image.
+        unknown = set(self.initial_data.get("matching", ())) - set(attrs.get("matching", ()))
+        if unknown:
+            raise serializers.ValidationError(f"There is no filter named {min(unknown)!a:.60}.")
+        return attrs
+
+
+class ImageCountSerializer(serializers.Serializer[Any]):
+    images = serializers.IntegerField(help_text="How many were changed.")
+
+
+class SelectionView(ProjectView):
+    roles = {"POST": Role.LEAD}
+
+    def selected(self, given: Mapping[str, Any]) -> QuerySet[Image]:
+        if "matching" in given:
+            return find_images(membership=self.membership, filters=given["matching"])
+        return self.project.images.filter(pk__in=given["image_ids"])
+
+    def changed(self, count: int, detail: str = "") -> Response:
+        images = "1 image" if count == 1 else f"{count} images"
+        audit.note(self.request, f"{images}; {detail}" if detail else images)
+        return Response({"images": count})

@@ -1,0 +1,1 @@
+"""Scores, corrections and reflectivity: what the dashboard shows."""

@@ -1,0 +1,61 @@
+"""What a lead does with models: bringing one in, and choosing one."""
+
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from backend.accounts.models import Project, User
+from backend.iterations.library.current import make_current
+from backend.iterations.library.model_files import store_model
+from backend.iterations.models import ModelOrigin, TrainedModel
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.jobs.models import Job
+from backend.jobs.run import JobRun
+from backend.jobs.services import start_job
+from backend.storage import local_path
+from ml.errors import InputError
+from ml.formats.archives import safe_file_name
+from ml.limits import MB, check_file_size
+
+MODEL_BYTES = 200 * MB
+
+
+@transaction.atomic
+def choose_model(*, model: TrainedModel, channel_set: str, user: User) -> None:
+    make_current(model=model, channel_set=channel_set)
+    prepare_images(project=model.project, user=user)
+
+
+def upload_model(*, project: Project, user: User, file: UploadedFile) -> Job:
+    """A worker checks it, since that takes torch. It proposes nothing until a lead chooses it."""
+    name = safe_file_name(str(file.name))
+    check_file_size(name, file.size or 0, MODEL_BYTES)
+    stored = default_storage.save(f"models/{project.pk}/upload-{uuid.uuid4().hex}", file)
+    arguments = {"stored": stored, "name": name}
+    return start_job(project=project, kind="model", arguments=arguments, user=user)
+
+
+def check_upload(run: JobRun, *, stored: str, name: str) -> None:
+    from ml.detection.load import load_detector
+
+    if not default_storage.exists(stored):
+        raise InputError(f"{name}: upload the file again.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with local_path(stored) as source:
+            shutil.copyfile(source, path)
+        default_storage.delete(stored)
+        load_detector(path)
+        model = store_model(
+            project=run.project, path=path, name=path.stem[:200], origin=ModelOrigin.UPLOADED
+        )
+    with run.committing():
+        if twin := run.project.trained_models.filter(sha256=model.sha256).first():
+            raise InputError(f"{name}: the project has this model already, as {twin.name}.")
+        model.save()
+        prepare_images(project=run.project, user=run.user)

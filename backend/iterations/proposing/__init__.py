@@ -1,0 +1,1 @@
+"""Detecting points in a project's images, and choosing images for the queues."""

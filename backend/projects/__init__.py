@@ -1,0 +1,1 @@
+"""What a lead does to a whole project: its settings, team and subjects, and deleting."""

@@ -1,0 +1,76 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from backend.accounts import audit
+from backend.grading.api.selection import (
+    ImageCountSerializer,
+    ImageSelectionSerializer,
+    SelectionView,
+)
+from backend.imaging.details import describe_images
+from backend.imaging.models import Eye, PositionUnit
+from backend.web.fields import FiniteField, checked
+
+# The retina ends well within these.
+FURTHEST = {PositionUnit.DEG: 120, PositionUnit.UM: 35_000}
+FURTHEST_FOVEA_PX = 1_000_000
+
+
+class RetinalPositionSerializer(serializers.Serializer[Any]):
+    """From the fovea. Nasal and inferior are negative."""
+
+    unit = serializers.ChoiceField(PositionUnit.choices)
+    temporal = FiniteField(required=False)
+    superior = FiniteField(required=False)
+    distance = FiniteField(min_value=0, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("distance" in attrs) == ("temporal" in attrs or "superior" in attrs):
+            raise serializers.ValidationError("Give either a distance, or its two components.")
+        unit = PositionUnit(attrs["unit"])
+        if max(abs(attrs[key]) for key in attrs if key != "unit") > FURTHEST[unit]:
+            raise serializers.ValidationError(
+                f"More than {FURTHEST[unit]:,} {unit.label} is off the retina. Check the unit."
+            )
+        return attrs
+
+
+class FoveaSerializer(serializers.Serializer[Any]):
+    fovea_x_px = FiniteField(min_value=-FURTHEST_FOVEA_PX, max_value=FURTHEST_FOVEA_PX)
+    fovea_y_px = FiniteField(min_value=-FURTHEST_FOVEA_PX, max_value=FURTHEST_FOVEA_PX)
+    temporal_direction_deg = FiniteField(
+        min_value=-360, max_value=360, allow_null=True, help_text="Anticlockwise from the right."
+    )
+
+
+class ImageDetailsSerializer(serializers.Serializer[Any]):
+    """What is left out stays as it is. Null forgets it."""
+
+    position = RetinalPositionSerializer(required=False, allow_null=True)
+    fovea = FoveaSerializer(required=False, allow_null=True)
+    um_per_px = FiniteField(min_value=0.001, max_value=100, required=False, allow_null=True)
+    axial_length_mm = FiniteField(min_value=10, max_value=45, required=False, allow_null=True)
+    eye = serializers.ChoiceField(Eye.choices, required=False, allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs:
+            raise serializers.ValidationError("Choose something to change.")
+        if attrs.get("position") and attrs.get("fovea"):
+            raise serializers.ValidationError("An image has a position or a fovea, not both.")
+        return attrs
+
+
+class DescribeImagesSerializer(ImageSelectionSerializer):
+    details = ImageDetailsSerializer()
+
+
+class DescribeImages(SelectionView):
+    @extend_schema(request=DescribeImagesSerializer, responses=ImageCountSerializer)
+    def post(self, request: Request, project_id: int) -> Response:
+        given = checked(DescribeImagesSerializer, request.data)
+        count = describe_images(images=self.selected(given), details=given["details"])
+        return self.changed(count, audit.describe(given["details"]))

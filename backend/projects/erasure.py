@@ -1,0 +1,100 @@
+"""Removing for good: a subject who withdrew consent, and what was deleted over 30 days ago.
+
+Files go before the rows that name them, so that a purge which is cut short can be finished.
+"""
+
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from backend.accounts import audit
+from backend.accounts.models import Project
+from backend.accounts.projects import lock_project
+from backend.errors import ConflictError
+from backend.exchange.cleanup import forget_transfers
+from backend.imaging.models import Channel, Image, Subject
+from backend.iterations.library.lineage import models_that_learned_from
+from backend.iterations.models import Figures, TrainedModel
+from backend.iterations.training.starting import discard_unfinished
+from backend.jobs.models import JobState
+from backend.jobs.services import cancel_job
+from backend.projects.deletion import undo_limit
+from backend.storage import stored_names
+from backend.viewing.services import delete_pyramid
+from ml.errors import InputError
+
+IMAGES_AT_ONCE = 100
+
+
+def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel]:
+    """Returns the models that learned from the subject. What becomes of them is the lead's call."""
+    if confirmed_code != subject.code:
+        raise InputError("To erase the subject, type its code exactly.")
+    project, images = subject.project, Image.with_deleted.filter(batch__subject=subject)
+    with transaction.atomic():
+        lock_project(project=project)
+        if project.jobs.filter(state=JobState.RUNNING).exists():
+            raise ConflictError(
+                "Background work is running, and may be reading this subject's images. "
+                "Let it finish or cancel it, then erase."
+            )
+        models = models_that_learned_from(subject=subject)
+        # One that waits, or is tried again, would learn from the subject after all.
+        unfinished = project.iterations.filter(finished_at=None)
+        if iteration := unfinished.filter(used_versions__version__image__in=images).first():
+            cancel_job(job=iteration.job)
+            discard_unfinished(project)
+        # From here on nobody sees or restores them, and the hourly purge would finish the rest.
+        images.update(deleted_at=undo_limit())
+    _forget_copies(project)
+    _purge_images(images)
+    subject.delete()
+    transaction.on_commit(_forget_old_pages)
+    return models
+
+
+def purge_deleted() -> None:
+    for project in Project.objects.filter(deleted_at__lte=undo_limit()):
+        _forget_copies(project)
+        discard_unfinished(project)
+        _purge_images(Image.with_deleted.filter(project=project))
+        for name in list(stored_names(f"models/{project.pk}")):
+            default_storage.delete(name)
+        project.delete()
+        audit.record(action="Purged a project that was deleted 30 days ago", detail=project.name)
+    due = Image.with_deleted.filter(deleted_at__lte=undo_limit())
+    for project in Project.objects.filter(pk__in=due.values("project")):
+        count = _purge_images(due.filter(project=project))
+        audit.record(action="Purged deleted images", project=project, detail=f"{count} in all")
+
+
+def _forget_copies(project: Project) -> None:
+    """Whatever else may hold a subject's pixels or name, and can be made again or done without."""
+    forget_transfers(project=project)
+    Figures.objects.filter(project=project).delete()
+    # Messages and results name files, and files are named after subjects.
+    project.jobs.update(message="", result=None)
+    project.jobs.exclude(error="").update(error="The cause was erased along with a subject.")
+
+
+def _forget_old_pages() -> None:
+    """SQLite overwrites what is deleted (`secure_delete`), but its log holds earlier copies."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _purge_images(images: QuerySet[Image]) -> int:
+    count = 0
+    while image_ids := list(images.values_list("pk", flat=True)[:IMAGES_AT_ONCE]):
+        channels = Channel.objects.filter(image__in=image_ids)
+        for channel in channels:
+            delete_pyramid(channel=channel)
+        # The pages of one file can be several images.
+        originals = set(channels.values_list("original", flat=True))
+        shared = Channel.objects.filter(original__in=originals).exclude(image__in=image_ids)
+        for name in originals.difference(shared.values_list("original", flat=True)):
+            default_storage.delete(name)
+        Image.with_deleted.filter(pk__in=image_ids).delete()
+        count += len(image_ids)
+    return count

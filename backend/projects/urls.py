@@ -1,0 +1,26 @@
+from django.urls import path
+
+from backend.projects.api import audit, deletion, details, members, projects, subjects
+
+PROJECT = "projects/<int:project_id>"
+
+urlpatterns = [
+    path("projects", projects.ProjectList.as_view()),
+    path(PROJECT, projects.ProjectDetail.as_view()),
+    path("audit", audit.LabAudit.as_view()),
+    path(f"{PROJECT}/audit", audit.ProjectAudit.as_view()),
+    path(f"{PROJECT}/team", members.Team.as_view()),
+    path(f"{PROJECT}/members", members.MemberList.as_view()),
+    path(f"{PROJECT}/members/<int:user_id>", members.MemberDetail.as_view()),
+    path(f"{PROJECT}/members/<int:user_id>/password", members.MemberPassword.as_view()),
+    path(f"{PROJECT}/subjects", subjects.SubjectList.as_view()),
+    path(f"{PROJECT}/subjects/<int:subject_id>", subjects.SubjectDetail.as_view()),
+    path(f"{PROJECT}/subjects/<int:subject_id>/erase", subjects.SubjectErasure.as_view()),
+    path(f"{PROJECT}/images/describe", details.DescribeImages.as_view()),
+    path(f"{PROJECT}/images/delete", deletion.DeleteImages.as_view()),
+    path(f"{PROJECT}/deleted-images", deletion.DeletedImages.as_view()),
+    path(f"{PROJECT}/deleted-images/restore", deletion.RestoreImages.as_view()),
+    path(f"{PROJECT}/delete", deletion.DeleteProject.as_view()),
+    path("deleted-projects", deletion.DeletedProjects.as_view()),
+    path("deleted-projects/<int:project_id>/restore", deletion.RestoreProject.as_view()),
+]

@@ -7,11 +7,11 @@ from pathlib import Path, PurePath
 
 from ml.errors import InputError
 from ml.formats.archives import is_clutter
-from ml.formats.marks import Marks
+from ml.formats.marks import FileMarks
 from ml.formats.masks import is_mask
 from ml.formats.matching import Matcher, PointFile, choose, open_point_file
 from ml.formats.placing import place
-from ml.formats.read import POINT_SUFFIXES
+from ml.formats.read import POINT_SUFFIXES, area_files_among, area_files_beside, with_ungradable
 from ml.images.read import IMAGE_SUFFIXES, read_header, read_image
 from ml.names import name_key, parse_name
 from ml.regions import Shape
@@ -110,21 +110,34 @@ def names_of(file_names: Iterable[str]) -> list[str]:
     return [*(each.stem for each in facts), *(each.channel_free for each in facts)]
 
 
-def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[Marks]]:
-    """For each image, the marks that a file or folder holds for it: empty if there are none."""
+def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[FileMarks]]:
+    """For each image, the marks that a file or folder holds for it: empty if there are none.
+
+    Each comes with the ungradable areas that lie beside its file.
+    """
     matcher = Matcher(
         (names_of(path.name for path in each.files.values()), each.first_file.parent.as_posix())
         for each in acquisitions
     )
     matched: list[list[PointFile]] = [[] for _ in acquisitions]
-    for path in files_in(points):
+    paths = files_in(points)
+    area_files = (
+        area_files_among((path.as_posix(), path) for path in paths)
+        if points.is_dir()
+        else area_files_beside(points)
+    )
+    for path in paths:
         if path.suffix.lower() in POINT_SUFFIXES or is_mask(path.name):
             for file in open_point_file(path.as_posix(), path):
                 if found := matcher.match(file):
                     matched[found[0]].append(found[1])
     marks = []
     for files in matched:
-        chosen = [file.marks for file in choose(files) if isinstance(file.marks, Marks)]
+        chosen = [
+            with_ungradable(file.marks, file.name, area_files)
+            for file in choose(files)
+            if isinstance(file.marks, FileMarks)
+        ]
         for file in files:
             # Cellpose leaves a pickle beside the masks that it saves.
             if isinstance(file.marks, InputError) and not (chosen and file.name.endswith(".npy")):

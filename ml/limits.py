@@ -11,6 +11,9 @@ IMAGE_SIDE_PX = 40_000
 IMAGE_PIXELS = 500_000_000
 IMAGE_PAGES = 1_000
 POINTS_PER_IMAGE = 2_000_000
+OUTLINE_CORNERS = 100_000
+# An outline may be drawn past the image's edge.
+COORDINATE_PX = 100 * IMAGE_SIDE_PX
 FILE_BYTES = 4 * GB
 # Point files and sheets are parsed in memory.
 TABLE_BYTES = 200 * MB

@@ -1,7 +1,7 @@
 """What an edit says. Each change sets one named thing to a value, and the last one stands."""
 
 import secrets
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 MOST_POINTS_PER_EDIT = 2000
 # Detectors and imports number their points from 1. Whatever a person adds gets a random id, in a
@@ -29,6 +29,7 @@ class PointChange(TypedDict):
 class Outline(TypedDict):
     part: Literal["graded", "ungradable"]
     corners: list[list[float]]
+    cause: NotRequired[str]  # of an ungradable outline, where somebody gave one
 
 
 class OutlineChange(TypedDict):

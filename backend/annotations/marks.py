@@ -4,7 +4,7 @@ import json
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,9 +23,11 @@ class Marks:
 
     @property
     def region(self) -> Region:
-        parts: dict[str, list[list[list[float]]]] = {"graded": [], "ungradable": []}
+        parts: dict[str, list[Any]] = {"graded": [], "ungradable": [], "causes": []}
         for outline in self.outlines.values():
             parts[outline["part"]].append(outline["corners"])
+            if outline["part"] == "ungradable":
+                parts["causes"].append(outline.get("cause"))
         return Region.from_json(parts)
 
     @property
@@ -71,13 +73,14 @@ def labels(kinds: Sequence[Kind]) -> list[str]:
 
 
 def outlines_of(region: Region) -> dict[int, Outline]:
+    """The region as a draft's outlines, each with a new id."""
     parts = region.to_json()
-    return {
-        random_id(): {"part": part, "corners": corners}
-        for part in ("graded", "ungradable")
-        for corners in parts[part]
-        if len(corners) >= 3
-    }
+    outlines: list[Outline] = [{"part": "graded", "corners": each} for each in parts["graded"]]
+    for corners, cause in zip(parts["ungradable"], region.causes, strict=True):
+        outlines.append({"part": "ungradable", "corners": corners})
+        if cause:
+            outlines[-1]["cause"] = cause.value
+    return {random_id(): outline for outline in outlines if len(outline["corners"]) >= 3}
 
 
 def _with_states(points: Points, states: dict[int, PointState | None]) -> Points:

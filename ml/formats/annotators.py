@@ -12,7 +12,7 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 
 from ml.errors import InputError
-from ml.formats.marks import Convention, Marks, kinds_of_labels, written_points
+from ml.formats.marks import Convention, FileMarks, kinds_of_labels, written_points
 from ml.points import Kind, Points
 from ml.regions import Shape
 
@@ -35,7 +35,7 @@ class _Gathered:
         self.rows: list[tuple[str, str, float, float]] = []
         self.others: defaultdict[str, int] = defaultdict(int)
 
-    def marks(self, file: str, tool: str, convention: Convention) -> list[Marks]:
+    def marks(self, file: str, tool: str, convention: Convention) -> list[FileMarks]:
         kinds, notes = kinds_of_labels(file, [label for _, label, _, _ in self.rows])
         points = written_points(file, [row[2:] for row in self.rows], kind=kinds)
         rows_of = defaultdict(list)
@@ -45,7 +45,7 @@ class _Gathered:
             raise InputError(f"{file}: is a {tool} file with no points")
         # These tools list images that nobody has opened, so no points does not mean no cones.
         return [
-            Marks(
+            FileMarks(
                 file,
                 tool,
                 convention,
@@ -62,7 +62,7 @@ class _Gathered:
         return (f"{count:,} annotations are not points, and are left out.",) if count else ()
 
 
-def read_exact(file: str, text: str) -> list[Marks]:
+def read_exact(file: str, text: str) -> list[FileMarks]:
     gathered = _Gathered()
     for number, line in enumerate(text.splitlines(), 1):
         if "|" not in line:
@@ -80,7 +80,7 @@ def read_exact(file: str, text: str) -> list[Marks]:
     return gathered.marks(file, "EXACT", Convention.XY_FROM_CORNER)
 
 
-def read_cvat(file: str, root: Element) -> list[Marks]:
+def read_cvat(file: str, root: Element) -> list[FileMarks]:
     gathered = _Gathered()
     for image in root.iter("image"):
         name = image.attrib["name"]
@@ -95,7 +95,7 @@ def read_cvat(file: str, root: Element) -> list[Marks]:
     return gathered.marks(file, "CVAT", Convention.XY_FROM_CORNER)
 
 
-def read_coco(file: str, document: dict[str, Any]) -> list[Marks]:
+def read_coco(file: str, document: dict[str, Any]) -> list[FileMarks]:
     gathered = _Gathered()
     names = {image["id"]: str(image["file_name"]) for image in document["images"]}
     labels = {each["id"]: str(each["name"]) for each in document.get("categories", [])}

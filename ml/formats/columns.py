@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError
-from ml.formats.marks import Convention, Marks, kind_named, kinds_of_labels, written_points
+from ml.formats.marks import Convention, FileMarks, kind_named, kinds_of_labels, written_points
 from ml.formats.tables import Row, Table, excerpt, heading, is_number
 from ml.points import Kind, Points
 
@@ -22,7 +22,7 @@ _SUMMARIES = {"mean", "sd", "min", "max", "average", "median", "sum", "total"}
 _NOT_PIXEL_AXES = {"row", "col", "column", "xum", "xmm", "xdeg", "xmicron", "xmicrons"}
 
 
-def read_columns(table: Table, *, ungraded_too: bool = False) -> Marks:
+def read_columns(table: Table, *, ungraded_too: bool = False) -> FileMarks:
     """Our own export marks the points that nobody checked, outside the graded region."""
     for index, row in enumerate(table.rows):
         if all(map(is_number, row.cells[:2])) and len(row.cells) > 1:
@@ -79,18 +79,20 @@ def _without_repeated_header(rows: Sequence[Row], names: list[str]) -> list[Row]
     return [r for r in rows if is_number(r.cells[0]) or list(map(heading, r.cells)) != names]
 
 
-def _with_header(table: Table, names: list[str], body: Sequence[Row], x: int, y: int) -> Marks:
+def _with_header(table: Table, names: list[str], body: Sequence[Row], x: int, y: int) -> FileMarks:
     rows = _without_repeated_header(body, names)
     pairs = _pairs(table, rows, len(names), {"x": x, "y": y})
     if "kind" in names or len(names) == 2 or "score" in names:
         points = written_points(
             table.name, pairs, kind=_kinds(table, names, rows), score=_scores(table, names, rows)
         )
-        return Marks(table.name, "Coneloop", Convention.XY_FROM_0, points)
+        # An export keeps the detector's scores too, but says which points were graded.
+        detected = "graded" not in names and bool(np.isfinite(points.score).all())
+        return FileMarks(table.name, "Coneloop", Convention.XY_FROM_0, points, detected=detected)
     label = _column(names, ["counter", "type", "class"])
     kinds, notes = kinds_of_labels(table.name, [row.cell(label) for row in rows])
     points = written_points(table.name, pairs, kind=kinds)
-    return Marks(
+    return FileMarks(
         table.name, "ImageJ results", Convention.XY_FROM_0, points, calibrated=True, notes=notes
     )
 
@@ -120,7 +122,7 @@ def _scores(table: Table, names: list[str], rows: Sequence[Row]) -> list[float] 
     ]
 
 
-def _napari(table: Table, names: list[str], body: Sequence[Row]) -> Marks:
+def _napari(table: Table, names: list[str], body: Sequence[Row]) -> FileMarks:
     if "shapetype" in names:
         raise InputError(f"{table.name}: is a napari shapes layer, not a points layer")
     rows = _without_repeated_header(body, names)
@@ -128,10 +130,10 @@ def _napari(table: Table, names: list[str], body: Sequence[Row]) -> Marks:
     *_, y, x = (names.index(name) for name in sorted(names) if name.startswith("axis"))
     pairs = _pairs(table, rows, len(names), {"y": y, "x": x})
     points = written_points(table.name, pairs, kind=_kinds(table, names, rows))
-    return Marks(table.name, "napari", Convention.YX_FROM_0, points)
+    return FileMarks(table.name, "napari", Convention.YX_FROM_0, points)
 
 
-def _headerless(table: Table) -> Marks:
+def _headerless(table: Table) -> FileMarks:
     is_nih = any(
         comment.lstrip('"').lower().startswith(_NIH_COMMENTS) for comment in table.comments
     )
@@ -147,8 +149,10 @@ def _headerless(table: Table) -> Marks:
     points = written_points(table.name, _pairs(table, rows, 2, {"x": 0, "y": 1}))
     notes = tuple(f"Line {r.line} is read as a title: {excerpt(' '.join(r.cells))}" for r in titles)
     if is_nih:
-        return Marks(table.name, "NIH ConeDetectionML", Convention.XY_FROM_0, points, notes=notes)
-    return Marks(table.name, "MATLAB", Convention.XY_FROM_1, points, notes=notes[:3])
+        return FileMarks(
+            table.name, "NIH ConeDetectionML", Convention.XY_FROM_0, points, notes=notes
+        )
+    return FileMarks(table.name, "MATLAB", Convention.XY_FROM_1, points, notes=notes[:3])
 
 
 def _may_hold_decimal_commas(table: Table, row: Row) -> bool:

@@ -13,7 +13,7 @@ from ml import limits
 from ml.errors import InputError
 from ml.formats import matfile
 from ml.formats.damage import decoding
-from ml.formats.marks import Convention, Marks, written_points
+from ml.formats.marks import Convention, FileMarks, written_points
 from ml.points import Kind, Points, Source
 
 _LISTS = {"conelocs": Kind.CONE, "rodlocs": Kind.ROD, "CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
@@ -21,7 +21,7 @@ _SCALE = ("RMF", "pixelPerDegree")
 _AUTOMATIC, _MANUAL = 1, 2
 
 
-def read_mat(path: Path) -> Marks:
+def read_mat(path: Path) -> FileMarks:
     with decoding(path.name, "a MATLAB file"), path.open("rb") as file:
         shapes = matfile.array_shapes(file, path.name)
         lists = [variable for variable in _LISTS if variable in shapes]
@@ -44,7 +44,7 @@ def read_mat(path: Path) -> Marks:
     scale = [float(arrays[variable].item()) for variable in scalars]
     has_scale = len(scale) == 2 and all(0 < value < math.inf for value in scale)
     image_shape = shapes.get("I", ())
-    return Marks(
+    return FileMarks(
         path.name,
         "ConeMapper" if "conelocs" in lists or "rodlocs" in lists else "Cunefare detections",
         Convention.XY_FROM_1,

@@ -7,7 +7,7 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 
 from ml.regions import Outline, Region, Shape
 
-_FEWEST_MARKS = 6
+_MIN_MARKS = 6
 # Lengths are in spacings between neighbouring marks.
 _WIDEST_GAP = 4.0
 _UNMARKED_BORDER = 1.5
@@ -17,9 +17,14 @@ _PLAINLY_PARTIAL = 0.8
 _PLAIN_HOLE = 0.1
 
 
-def marked_region(xy: NDArray[np.float64], shape: Shape) -> Region:
-    """The whole image, or the marks' outline where they plainly leave part of it out."""
-    if len(xy) < _FEWEST_MARKS:
+def marked_region(
+    xy: NDArray[np.float64], shape: Shape, ungradable: Region | None = None
+) -> Region:
+    """The whole image, or the marks' outline where they plainly leave part of it out.
+
+    No marks are expected in the areas that are known to be `ungradable`.
+    """
+    if len(xy) < _MIN_MARKS:
         return Region()
     # The third neighbour, because the first is far too close in an irregular mosaic.
     local_px = KDTree(xy).query(xy, k=[4])[0][:, 0]
@@ -38,10 +43,15 @@ def marked_region(xy: NDArray[np.float64], shape: Shape) -> Region:
     alone = np.setdiff1d(np.arange(len(xy)), triangles[within])
     marked = shapely.union_all([shapely.make_valid(patches), shapely.MultiPoint(xy[alone])])
     image = Region().geometry(shape)
-    reach = marked.buffer(_UNMARKED_BORDER * spacing_px, quad_segs=2).intersection(image)
-    if reach.area >= _PLAINLY_PARTIAL * image.area:
+    gradable = (ungradable or Region()).geometry(shape)
+    border_px = _UNMARKED_BORDER * spacing_px
+    reach = marked.buffer(border_px, quad_segs=2)
+    if reach.intersection(gradable).area >= _PLAINLY_PARTIAL * gradable.area:
         return Region()
-    outline = marked.buffer(_MARGIN * spacing_px, quad_segs=2).simplify(_MARGIN * spacing_px / 4)
+    # Marks that stop at an ungradable area grade the retina right up to its edge.
+    along_areas = reach.intersection(image.difference(gradable).buffer(border_px, quad_segs=2))
+    outline = marked.buffer(_MARGIN * spacing_px, quad_segs=2).union(along_areas)
+    outline = outline.simplify(_MARGIN * spacing_px / 4)
     parts = shapely.get_parts(outline.intersection(image))
     holes = [shapely.Polygon(ring) for part in parts for ring in part.interiors]
     return Region(
@@ -49,7 +59,8 @@ def marked_region(xy: NDArray[np.float64], shape: Shape) -> Region:
         ungradable=tuple(
             _corners(hole)
             for hole in holes
-            if hole.area > _PLAIN_HOLE * image.area and not shapely.contains_xy(hole, xy).any()
+            if hole.intersection(gradable).area > _PLAIN_HOLE * image.area
+            and not shapely.contains_xy(hole, xy).any()
         ),
     )
 

@@ -13,7 +13,7 @@ from ml import limits
 from ml.errors import InputError
 from ml.formats.archives import check_archive, is_clutter
 from ml.formats.damage import decoding
-from ml.formats.marks import Convention, Marks, kind_named, kinds_of_labels, written_points
+from ml.formats.marks import Convention, FileMarks, kind_named, kinds_of_labels, written_points
 from ml.points import Kind, Points
 
 # The format counts a ROI's points in 16 bits, which old versions of ImageJ read as signed.
@@ -26,19 +26,19 @@ def is_roi_set(path: Path) -> bool:
     return all(name.lower().endswith(".roi") and "/" not in name for name in names)
 
 
-def read_roi(path: Path) -> Marks:
+def read_roi(path: Path) -> FileMarks:
     with decoding(path.name, "an ImageJ ROI"):
         return _marks(path.name, [ImagejRoi.frombytes(limits.read_table_bytes(path))])
 
 
-def read_roi_set(path: Path) -> Marks:
+def read_roi_set(path: Path) -> FileMarks:
     with decoding(path.name, "an ImageJ RoiSet"), zipfile.ZipFile(path) as archive:
         check_archive(archive, path, limits.TABLE_BYTES)
         names = [n for n in archive.namelist() if n.lower().endswith(".roi") and not is_clutter(n)]
         return _marks(path.name, (ImagejRoi.frombytes(archive.read(name)) for name in names))
 
 
-def _marks(file: str, rois: Iterable[ImagejRoi]) -> Marks:
+def _marks(file: str, rois: Iterable[ImagejRoi]) -> FileMarks:
     parts, others = [], 0
     for roi in rois:
         if roi.roitype != ROI_TYPE.POINT:
@@ -54,10 +54,10 @@ def _marks(file: str, rois: Iterable[ImagejRoi]) -> Marks:
     if others and not parts:
         raise InputError(f"{file}: holds no point selections, only lines or areas")
     notes = (f"{others:,} selections are lines or areas, and are left out.",) * bool(others)
-    return Marks(file, "ImageJ ROI", Convention.XY_FROM_0, Points.joined(parts), notes=notes)
+    return FileMarks(file, "ImageJ ROI", Convention.XY_FROM_0, Points.joined(parts), notes=notes)
 
 
-def read_cell_counter(file: str, root: Element) -> Marks:
+def read_cell_counter(file: str, root: Element) -> FileMarks:
     pairs, labels = [], []
     for group in root.iter("Marker_Type"):
         label = group.findtext("Name") or f"Type {group.findtext('Type', '')}"
@@ -65,7 +65,7 @@ def read_cell_counter(file: str, root: Element) -> Marks:
             pairs += [float(marker.findtext(axis, "")) for axis in ("MarkerX", "MarkerY")]
             labels.append(label)
     kinds, notes = kinds_of_labels(file, labels)
-    return Marks(
+    return FileMarks(
         file,
         "ImageJ Cell Counter",
         Convention.XY_FROM_0,

@@ -11,7 +11,7 @@ from ml.errors import InputError
 from ml.formats.damage import decoding
 from ml.formats.facts import Facts
 from ml.formats.tables import read_text
-from ml.regions import Outline
+from ml.regions import Cause, Outline
 from ml.samples import Modality
 
 MANIFEST_NAME = "manifest.json"
@@ -39,6 +39,7 @@ class ListedVersion(_Part):
     kinds: Annotated[list[Literal["cone", "rod"]], Field(min_length=1)]
     graded: list[Outline]
     ungradable: list[Outline]
+    causes: list[Cause | None] = []  # of the ungradable outlines
     point_count: int
     points: ListedFile
     masks: list[ListedFile]

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ml.errors import InputError
 from ml.points import Kind, Points
-from ml.regions import Shape
+from ml.regions import Region, Shape
 
 
 class Convention(StrEnum):
@@ -36,8 +37,17 @@ class Convention(StrEnum):
         return (xy[:, ::-1] if self.startswith("yx") else xy) + self._first_centre
 
 
+@dataclass(frozen=True)
+class UngradableAreas:
+    """What the file of ungradable areas beside a point file holds."""
+
+    path: Path
+    region: Region
+    notes: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
-class Marks:
+class FileMarks:
     """One image's points from one file, with coordinates still as they were written."""
 
     file: str
@@ -48,6 +58,9 @@ class Marks:
     shape: Shape | None = None  # where the file itself gives the image's size
     um_per_px: float | None = None
     calibrated: bool = False  # the coordinates may be in the image's calibrated units
+    # A detector searched the whole image, so a part with no points is a part with no cells.
+    detected: bool = False
+    ungradable: UngradableAreas | None = None
     notes: tuple[str, ...] = ()
 
     @property

@@ -10,7 +10,7 @@ from scipy.ndimage import find_objects
 from ml import limits
 from ml.cells import voronoi_labels
 from ml.errors import InputError
-from ml.formats.marks import Convention, Marks, written_points
+from ml.formats.marks import Convention, FileMarks, written_points
 from ml.images.read import IMAGE_SUFFIXES, read_image
 from ml.regions import Region, Shape
 
@@ -20,7 +20,7 @@ def is_mask(name: str) -> bool:
     return path.suffix in IMAGE_SUFFIXES and path.stem.endswith("_masks")
 
 
-def read_masks(path: Path) -> Marks:
+def read_masks(path: Path) -> FileMarks:
     labels = read_image(path)
     height, width = labels.shape
     sums = np.zeros((3, 1))
@@ -39,7 +39,9 @@ def read_masks(path: Path) -> Marks:
     if len(area) == 1 and sums.shape[1] == 256:
         raise InputError(f"{path.name}: is black and white; each cell needs a number of its own")
     points = written_points(path.name, np.column_stack([x / area, y / area]))
-    return Marks(path.name, "Cellpose masks", Convention.XY_FROM_0, points, shape=(height, width))
+    return FileMarks(
+        path.name, "Cellpose masks", Convention.XY_FROM_0, points, shape=(height, width)
+    )
 
 
 def cell_masks(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError
-from ml.formats.marks import Marks
+from ml.formats.marks import FileMarks
 from ml.formats.read import as_named, image_names_for, read_marks
 from ml.names import image_stem, name_key
 from ml.points import Kind
@@ -17,12 +17,12 @@ class PointFile:
     """One image's part of a file, or the reason why the file cannot be read."""
 
     name: str  # with its folders
-    marks: Marks | InputError
+    marks: FileMarks | InputError
 
     @property
     def image_names(self) -> list[str]:
         own = image_names_for(PurePosixPath(self.name).name)
-        if isinstance(self.marks, Marks) and self.marks.image:
+        if isinstance(self.marks, FileMarks) and self.marks.image:
             return [image_stem(self.marks.image), *own * (self.marks.tool == "ImageJ Cell Counter")]
         return own
 
@@ -51,13 +51,13 @@ class Matcher:
             if not (folders := self._named.get(name_key(name))):
                 continue
             # Labs reuse a name such as roi1.tif in every subject's folder.
-            stated = file.marks.image if isinstance(file.marks, Marks) else ""
+            stated = file.marks.image if isinstance(file.marks, FileMarks) else ""
             own = {*PurePosixPath(file.name).parent.parts, *PurePosixPath(stated).parent.parts}
             shared = {n: len(own & set(PurePosixPath(each).parts)) for n, each in folders.items()}
             best, *others = (n for n, count in shared.items() if count == max(shared.values()))
             if others:
                 raise InputError(f"{file.name}: matches {len(others) + 1} images called {name}")
-            if isinstance(file.marks, Marks):
+            if isinstance(file.marks, FileMarks):
                 return best, PointFile(file.name, as_named(file.marks, name))
             return best, file
         return None
@@ -67,7 +67,7 @@ def choose(files: list[PointFile]) -> list[PointFile]:
     """Of one image's readable files, those to use: one for each kind."""
     chosen: list[PointFile] = []
     taken: set[Kind] = set()
-    ranked = [(_rank(f.name, f.marks), f, f.marks) for f in files if isinstance(f.marks, Marks)]
+    ranked = [(_rank(f.name, f.marks), f, f.marks) for f in files if isinstance(f.marks, FileMarks)]
     for rank, file, marks in sorted(ranked, key=lambda each: each[0]):
         if taken.intersection(marks.kinds):
             continue
@@ -82,7 +82,7 @@ def choose(files: list[PointFile]) -> list[PointFile]:
     return chosen
 
 
-def _rank(name: str, marks: Marks) -> tuple[bool, bool, bool]:
+def _rank(name: str, marks: FileMarks) -> tuple[bool, bool, bool]:
     """A grader's marks before a detector's, points before masks, confocal before other channels."""
     lower = name.lower()
     return (
@@ -92,6 +92,6 @@ def _rank(name: str, marks: Marks) -> tuple[bool, bool, bool]:
     )
 
 
-def _differ(one: Marks, other: Marks) -> bool:
+def _differ(one: FileMarks, other: FileMarks) -> bool:
     first, second = (sorted(each.points.xy.round(2).tolist()) for each in (one, other))
     return first != second

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ml import limits
 from ml.errors import InputError
 from ml.formats.coverage import marked_region
-from ml.formats.marks import Convention, Marks
+from ml.formats.marks import Convention, FileMarks
 from ml.points import Kind, Points
 from ml.regions import Region, Shape
 
@@ -17,6 +17,8 @@ from ml.regions import Region, Shape
 class PlacedPoints:
     points: Points
     region: Region
+    # The part of `region` that a file of ungradable areas stated, without the points' own outline.
+    ungradable: Region
     kinds: tuple[Kind, ...]
     # What was left out of `points`, as (x, y).
     duplicates: NDArray[np.float64]
@@ -26,16 +28,17 @@ class PlacedPoints:
 
 
 def place(
-    sources: list[Marks],
+    sources: list[FileMarks],
     shape: Shape,
     *,
     convention: Convention | None = None,
     units_per_px: float | None = None,
     graded: tuple[Region, tuple[Kind, ...]] | None = None,
 ) -> PlacedPoints:
-    """A convention that the user chose is obeyed; the tool's own is checked against the image.
+    """Converts the files' points to ours, and finds the part of the image that they grade.
 
-    Unless `graded` states them, the region and the kinds are those that the points suggest.
+    A convention that the user chose is obeyed; the tool's own is checked against the image. Unless
+    `graded` states them, the region and the kinds are those that the points suggest.
     """
     notes = [note for marks in sources for note in marks.notes]
     points = Points.joined(
@@ -46,10 +49,14 @@ def place(
     first = np.zeros(len(points), bool)
     first[np.unique(np.column_stack([points.xy, points.kind]), axis=0, return_index=True)[1]] = True
     duplicates, points = points.xy[~first], Points.joined([points[first]])
-    region, kinds = graded or (
-        marked_region(np.unique(points.xy, axis=0), shape),
-        tuple(sorted({kind for marks in sources for kind in marks.kinds})),
-    )
+    ungradable = _ungradable(sources, shape, notes)
+    if graded:
+        region, kinds = graded
+    else:
+        detected = all(marks.detected for marks in sources)
+        xy = np.unique(points.xy, axis=0)
+        region = Region() if detected else marked_region(xy, shape, ungradable)
+        kinds = tuple(sorted({kind for marks in sources for kind in marks.kinds}))
     if len(duplicates):
         notes.append(f"Duplicate points left out: {len(duplicates):,}.")
     if len(outside):
@@ -57,7 +64,26 @@ def place(
     if not graded and not region.is_whole:
         notes.append("The points cover only part of the image: their outline is the graded region.")
     um_per_px = next((marks.um_per_px for marks in sources if marks.um_per_px), None)
-    return PlacedPoints(points, region, kinds, duplicates, outside, tuple(notes), um_per_px)
+    region = region.less(ungradable)
+    return PlacedPoints(
+        points, region, ungradable, kinds, duplicates, outside, tuple(notes), um_per_px
+    )
+
+
+def _ungradable(sources: list[FileMarks], shape: Shape, notes: list[str]) -> Region:
+    """The areas that lay beside the point files. One file may serve those of several kinds."""
+    whole = left = Region()
+    for areas in dict.fromkeys(marks.ungradable for marks in sources if marks.ungradable):
+        name = areas.path.name
+        share = 1 - areas.region.geometry(shape).area / whole.geometry(shape).area
+        if areas.region.ungradable and not share:
+            raise InputError(
+                f"{name}: its areas lie outside the {shape[1]} x {shape[0]} px image; "
+                "it may belong to another image, or not be in pixels"
+            )
+        notes += [*areas.notes, f"{name} leaves out {share:.1%} of the image as ungradable."]
+        left = left.less(areas.region)
+    return left
 
 
 def _inside(xy: NDArray[np.float64], shape: Shape, slack_px: float = 0) -> NDArray[np.bool_]:
@@ -66,7 +92,7 @@ def _inside(xy: NDArray[np.float64], shape: Shape, slack_px: float = 0) -> NDArr
 
 
 def _converted(
-    marks: Marks,
+    marks: FileMarks,
     shape: Shape,
     convention: Convention | None,
     units_per_px: float | None,
@@ -92,7 +118,7 @@ def _converted(
 
 
 def _contradiction(
-    marks: Marks, xy: NDArray[np.float64], shape: Shape, units_per_px: float | None
+    marks: FileMarks, xy: NDArray[np.float64], shape: Shape, units_per_px: float | None
 ) -> str | None:
     if not len(xy):
         return None

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -13,10 +14,11 @@ from ml.formats import annotators, imagej
 from ml.formats.columns import read_columns
 from ml.formats.conemapper import read_mat
 from ml.formats.damage import decoding
-from ml.formats.marks import Convention, Marks
+from ml.formats.marks import Convention, FileMarks
 from ml.formats.masks import is_mask, read_masks
 from ml.formats.placing import PlacedPoints, place
 from ml.formats.tables import TABLE_SUFFIXES, parse_table, read_table, read_text
+from ml.formats.ungradable import UNGRADABLE_SUFFIX, is_ungradable_file, read_ungradable
 from ml.names import image_stem, name_key
 from ml.points import Kind, Points
 from ml.regions import Shape
@@ -40,7 +42,7 @@ def image_names_for(file_name: str) -> list[str]:
     return list(dict.fromkeys([stem, without_tool, _TOOL_WORDS.sub("", stem)]))
 
 
-def read_marks(path: Path) -> list[Marks]:
+def read_marks(path: Path) -> list[FileMarks]:
     """What the file holds for each image that it covers."""
     suffix = path.suffix.lower()
     if suffix in _PICKLES:
@@ -69,12 +71,32 @@ def read_marks(path: Path) -> list[Marks]:
     return [read_columns(parse_table(path.name, text))]
 
 
-def as_named(marks: Marks, image: str) -> Marks:
+def as_named(marks: FileMarks, image: str) -> FileMarks:
     """Formats without kinds keep rods in a second file, such as `<image>_rods_coords.csv`."""
     added = name_key(Path(marks.file).stem).removeprefix(name_key(image))
     if marks.image or not _RODS.fullmatch(added) or marks.kinds != (Kind.CONE,):
         return marks
     return replace(marks, written=Points.at(marks.written.xy, kind=Kind.ROD))
+
+
+def area_files_beside(path: Path) -> dict[str, Path]:
+    """The files of ungradable areas in a file's folder, as `with_ungradable` takes them."""
+    return area_files_among((file.as_posix(), file) for file in path.parent.iterdir())
+
+
+def area_files_among(files: Iterable[tuple[str, Path]]) -> dict[str, Path]:
+    """Picks the files of ungradable areas from names, with their folders, and where each lies."""
+    return {name_key(name): path for name, path in files if is_ungradable_file(name)}
+
+
+def with_ungradable(marks: FileMarks, name: str, area_files: Mapping[str, Path]) -> FileMarks:
+    """Adds the areas of the `<stem>_ungradable.geojson` that lies beside the point file `name`."""
+    folder = PurePosixPath(name).parent
+    stems = [image_stem(marks.image)] if marks.image else []
+    for stem in (*stems, *image_names_for(PurePosixPath(name).name)):
+        if path := area_files.get(name_key((folder / f"{stem}{UNGRADABLE_SUFFIX}").as_posix())):
+            return replace(marks, ungradable=read_ungradable(path))
+    return marks
 
 
 def read_points(
@@ -92,11 +114,13 @@ def read_points(
         found = [marks for marks in found if name_key(image_stem(marks.image)) == wanted]
         if len(found) != 1:
             raise InputError(f"{path.name}: covers several images, and {image} is not one of them")
-    marks = as_named(found[0], image_stem(image))
+    marks = with_ungradable(
+        as_named(found[0], image_stem(image)), path.as_posix(), area_files_beside(path)
+    )
     return place([marks], shape, convention=convention, units_per_px=units_per_px)
 
 
-def _read_xml(path: Path) -> list[Marks]:
+def _read_xml(path: Path) -> list[FileMarks]:
     with decoding(path.name, "XML"):
         try:
             root = ElementTree.fromstring(limits.read_table_bytes(path).lstrip())
@@ -109,7 +133,7 @@ def _read_xml(path: Path) -> list[Marks]:
     raise InputError(f"{path.name}: is neither a CVAT nor an ImageJ Cell Counter file")
 
 
-def _read_json(path: Path) -> list[Marks]:
+def _read_json(path: Path) -> list[FileMarks]:
     with decoding(path.name, "COCO keypoints"):
         document = json.loads(read_text(path))
         if isinstance(document, dict) and {"images", "annotations"} <= document.keys():

@@ -106,6 +106,7 @@ class _Writer:
             kinds=version.kinds,
             graded=list(region.graded),
             ungradable=list(region.ungradable),
+            causes=list(region.causes),
             point_count=len(points),
             points=self.archive.add(f"points/{stem}.csv", coneloop_csv(points, graded=graded)),
             masks=[

@@ -88,7 +88,7 @@ def _add_points(entry: Entry, version: ListedVersion, file: Given) -> None:
         entry.shape,
         convention=marks.convention,
         graded=(
-            Region(tuple(version.graded), tuple(version.ungradable)),
+            Region(tuple(version.graded), tuple(version.ungradable), tuple(version.causes)),
             tuple(Kind[kind.upper()] for kind in version.kinds),
         ),
     )

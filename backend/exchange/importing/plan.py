@@ -19,8 +19,9 @@ from backend.exchange.importing.tables import Tables, give_facts
 from backend.exchange.progress import Report, each
 from ml.folders import is_image
 from ml.formats.masks import is_mask
-from ml.formats.read import POINT_SUFFIXES
+from ml.formats.read import POINT_SUFFIXES, area_files_among
 from ml.formats.tables import TABLE_SUFFIXES
+from ml.formats.ungradable import is_ungradable_file
 from ml.simulator.files import is_simulated
 
 
@@ -73,10 +74,17 @@ def plan_import(
     dropped = known.recognise(dropped, remarks)
     others = known.others(dropped)
 
+    areas = [f for f in rest if is_ungradable_file(f.name)]
+    area_files = area_files_among((given.name, given.path) for given in areas)
+    rest = [given for given in rest if not is_ungradable_file(given.name)]
     tables = _hand_out(rest, Owners(dropped, others), remarks, report)
     marked = [entry for entry in dropped + others if entry.point_files]
     for entry in each(marked, report, "Placing the points", 0.75, 0.95):
-        place_points(entry, choices, remarks)
+        place_points(entry, area_files, choices, remarks)
+    used = {path for entry in marked for path in entry.area_files}
+    for given in (f for f in areas if f.path not in used and f.role != "not points"):
+        cause = "is not used, since no points of that name are imported from beside it"
+        remarks.add(f"{given.base_name}: {cause}", is_error=False)
     give_facts(dropped + others, tables, choices, remarks)
     entries = dropped + [entry for entry in others if entry.point_files or entry.changed_facts]
 

@@ -1,7 +1,8 @@
 """Giving each point file to its image, and deciding whether the image takes those points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,10 +13,10 @@ from backend.exchange.importing.entries import Entry
 from backend.imaging.models import Image
 from backend.storage import local_path
 from ml.errors import InputError
-from ml.formats.marks import Marks
+from ml.formats.marks import FileMarks
 from ml.formats.matching import Matcher, PointFile, choose, open_point_file
 from ml.formats.placing import PlacedPoints, place
-from ml.formats.read import image_names_for
+from ml.formats.read import image_names_for, with_ungradable
 from ml.images.read import read_header
 from ml.points import Points
 from ml.regions import Region
@@ -64,7 +65,10 @@ def _is_faulty_points(given: Given, file: PointFile) -> bool:
     return isinstance(file.marks, InputError) and given.suffix not in (".txt", ".json", ".xml")
 
 
-def place_points(entry: Entry, choices: Choices, remarks: Remarks) -> None:
+def place_points(
+    entry: Entry, area_files: Mapping[str, Path], choices: Choices, remarks: Remarks
+) -> None:
+    """Puts the best of the entry's point files on its image, less the areas beside them."""
     entry.points_refused = True
     chosen: list[PointFile] = []
     with remarks.catching():
@@ -75,7 +79,7 @@ def place_points(entry: Entry, choices: Choices, remarks: Remarks) -> None:
             remarks.add(str(file.marks), is_error=not (chosen and file.name.endswith(".npy")))
         elif chosen and file not in chosen:
             entry.notes.append(f"{file.name} is passed over for {chosen[0].name}.")
-    if not (sources := [file.marks for file in chosen if isinstance(file.marks, Marks)]):
+    if not (sources := [file.marks for file in chosen if isinstance(file.marks, FileMarks)]):
         return
     convention = choices.convention_of.get(entry.key) or choices.convention
     entry.point_files = chosen
@@ -84,7 +88,14 @@ def place_points(entry: Entry, choices: Choices, remarks: Remarks) -> None:
         entry.facts = replace(entry.facts, um_per_px=sources[0].um_per_px)
     units_per_px = _calibration(entry) if sources[0].calibrated else None
     try:
-        entry.placed = place(sources, entry.shape, convention=convention, units_per_px=units_per_px)
+        with_areas = [
+            with_ungradable(marks, file.name, area_files)
+            for marks, file in zip(sources, chosen, strict=True)
+        ]
+        entry.placed = place(
+            with_areas, entry.shape, convention=convention, units_per_px=units_per_px
+        )
+        entry.area_files = [marks.ungradable.path for marks in with_areas if marks.ungradable]
         entry.points_refused = False
     except InputError as error:
         remarks.add(str(error), is_error=True)
@@ -106,7 +117,8 @@ def decide_points(entry: Entry, *, checked: bool) -> None:
         return
     entry.notes += entry.placed.notes
     image = entry.existing
-    if image and _is_stored(image, entry.placed, checked=checked, with_region=entry.listed):
+    with_region = entry.listed or not entry.placed.ungradable.is_whole
+    if image and _is_stored(image, entry.placed, checked=checked, with_region=with_region):
         return
     if not checked and entry.facts.split == "test":
         entry.notes.append(

@@ -6,17 +6,16 @@ from rest_framework import serializers
 
 from backend.annotations.changes import LAST_ID, MOST_POINTS_PER_EDIT
 from backend.web.fields import FiniteField
-from ml.limits import IMAGE_SIDE_PX
+from ml.limits import COORDINATE_PX, OUTLINE_CORNERS
 from ml.points import Kind, Source
+from ml.regions import Cause
 
 MOST_EDITS_PER_REQUEST = 200
-MOST_CORNERS = 100_000
 MOST_SECONDS = 7 * 24 * 3600
 
 
 def coordinate(**options: Any) -> FiniteField:
-    # An outline may be drawn past the image's edge.
-    return FiniteField(min_value=-100 * IMAGE_SIDE_PX, max_value=100 * IMAGE_SIDE_PX, **options)
+    return FiniteField(min_value=-COORDINATE_PX, max_value=COORDINATE_PX, **options)
 
 
 def revision(**options: Any) -> serializers.IntegerField:
@@ -50,7 +49,10 @@ class DraftOutlineSerializer(serializers.Serializer[Any]):
     corners = serializers.ListField(
         child=serializers.ListField(child=coordinate(), min_length=2, max_length=2),
         min_length=3,
-        max_length=MOST_CORNERS,
+        max_length=OUTLINE_CORNERS,
+    )
+    cause = serializers.ChoiceField(
+        [cause.value for cause in Cause], required=False, help_text="Why it is ungradable."
     )
 
 

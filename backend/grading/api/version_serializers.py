@@ -8,6 +8,7 @@ from backend.grading.api.edit_serializers import coordinate, key
 from backend.imaging.access import shown_name
 from backend.web.fields import IdField
 from ml.points import Kind, Source
+from ml.regions import Cause
 
 MOST_COMMENTS = 200
 
@@ -66,6 +67,11 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
 class GradedRegionSerializer(serializers.Serializer[Any]):
     graded = serializers.ListField(child=_positions(), help_text="None means the whole image.")
     ungradable = serializers.ListField(child=_positions())
+    causes = serializers.ListField(
+        child=serializers.ChoiceField([cause.value for cause in Cause], allow_null=True),
+        required=False,
+        help_text="One for each ungradable outline. Left out where none has a cause.",
+    )
 
 
 class VersionPointSerializer(serializers.Serializer[Any]):

@@ -125,3 +125,20 @@ def test_restoring_makes_a_new_version_and_loses_no_unsubmitted_edit(tab, api, i
     assert (restored["parents"], restored["is_reference"]) == ([first["id"]], True)
     assert opened.sync().positions == sorted(map(tuple, LATTICE))
     assert api(lead).get(f"{versions}/{restored['id']}/comparison").json()["added"] == [[20, 20]]
+
+
+def test_an_ungradable_areas_cause_lasts_through_submitting_and_restoring(tab, api, image, grader):
+    corners = [[0, 0], [50, 0], [0, 50]]
+    outlines = [
+        {"part": "ungradable", "corners": corners},  # as a browser of 0.1.0 sends it
+        {"part": "graded", "corners": corners},
+        {"part": "ungradable", "corners": corners, "cause": "vessel"},
+    ]
+    opened = tab(grader).edit(outlines=[{"id": n, "outline": o} for n, o in enumerate(outlines)])
+    url = f"{image_url(image)}/versions/{opened.submit()['id']}"
+    assert api(grader).get(url).json()["region"]["causes"] == [None, "vessel"]
+
+    opened.edit(outlines=[{"id": 2, "outline": None}]).submit()
+    assert api(grader).post(f"{url}/restore", {"key": "k"}).status_code < 300
+    restored = [each["outline"] for each in tab(grader).header["outlines"]]
+    assert restored == [outlines[1], outlines[0], outlines[2]]

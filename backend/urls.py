@@ -5,7 +5,6 @@ from backend.web.pages import app_page, health, unknown_route
 
 APPS = (
     "accounts",
-    "jobs",
     "grading",
     "iterations",
     "viewing",

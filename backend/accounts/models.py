@@ -40,11 +40,6 @@ class Membership(models.Model):
     def is_at_least(self, role: Role) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
 
-    @property
-    def is_masked(self) -> bool:
-        """Whether image names, subjects, groups and visits are withheld from this member."""
-        return self.project.masked_grading and self.role == Role.GRADER
-
 
 class ApiToken(models.Model):
     """Lets a script act as its owner. The secret is shown once, and only its hash is kept."""

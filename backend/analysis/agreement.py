@@ -8,7 +8,7 @@ from django.db.models import F
 from backend.accounts.models import Project, User
 from backend.grading.comparison import stored_scores
 from backend.grading.models import SecondGrading
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import blinded_image_ids
 from backend.imaging.models import Split
 from backend.iterations.library.current import current_models
 from backend.iterations.models import ImageScore
@@ -38,7 +38,7 @@ def agreement_rows(*, project: Project, user: User) -> list[Row]:
 def _model_scores(project: Project, user: User, *, first_ids: Collection[int]) -> ScoresByVersion:
     scores = ImageScore.objects.filter(
         image__project=project, image__deleted_at=None, image__batch__subject__split=Split.TEST
-    ).exclude(image__in=open_blind_passes(user=user).values("image"))
+    ).exclude(image__in=blinded_image_ids(user=user))
     current = current_models(project)
     for chosen in (
         scores.filter(version__in=first_ids),

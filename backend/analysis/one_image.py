@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 import shapely
-from rest_framework.exceptions import PermissionDenied
 
 from backend.accounts.models import Membership
 from backend.analysis.models import Measurement
@@ -13,8 +12,10 @@ from backend.analysis.overlay import scale_colours
 from backend.analysis.sampling import fovea_px, sample_windows
 from backend.analysis.updating import Standing, bring_up_to_date
 from backend.errors import ConflictError
-from backend.grading.visibility import is_blinded
-from backend.imaging.access import shown_name
+from backend.grading.visibility import (
+    require_unblinded,
+    shown_name,
+)
 from backend.imaging.models import Image
 from ml.errors import InputError
 from ml.metrics.catalogue import BY_NAME, IMAGE_METRICS, MOSAIC_METRICS, with_units
@@ -102,8 +103,7 @@ def image_windows(
 
 
 def _standing(image: Image, membership: Membership) -> Standing:
-    if is_blinded(user=membership.user, image=image):
-        raise PermissionDenied("This image's figures are hidden until you have graded it blind.")
+    require_unblinded(user=membership.user, image=image)
     return bring_up_to_date(project=membership.project, user=membership.user, image=image)
 
 

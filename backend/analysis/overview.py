@@ -7,7 +7,7 @@ from backend.analysis.accuracy import accuracy_rows
 from backend.analysis.models import Source
 from backend.analysis.results import project_results
 from backend.analysis.study import Study
-from backend.web.fields import PAGE_SIZE, page_slice
+from backend.web.pagination import page_of
 from ml import histology
 from ml.metrics.catalogue import with_units
 from ml.points import Kind
@@ -23,6 +23,7 @@ def overview(
     kinds = {label for one in found.results for label in one.measurement.metrics}
     # F1 is over all the test subjects' checked points, whichever of them are hidden or left out.
     has_f1 = source is Source.CHECKED and not found.withheld and subject_id is None
+    listed = page_of(study.results, {"page": page}, key="images")
     return {
         "points": source,
         "simulated": membership.project.simulated,
@@ -45,8 +46,7 @@ def overview(
         "density_pairs": pairs,
         "agreement": agreement,
         "accuracy": accuracy_rows(project=membership.project, kind=kind) if has_f1 else [],
-        "count": len(study.results),
-        "page_size": PAGE_SIZE,
+        **listed,
         "images": [
             {
                 "id": one.image.pk,
@@ -56,6 +56,6 @@ def overview(
                 "um_per_px": one.image.um_per_px,
                 "metrics": with_units(one.measurement.metrics[kind.label], one.image.um_per_px),
             }
-            for one in study.results[page_slice(page)]
+            for one in listed["images"]
         ],
     }

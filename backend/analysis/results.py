@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from rest_framework.exceptions import PermissionDenied
-
 from backend.accounts.models import Membership
 from backend.analysis.inputs import Inputs
 from backend.analysis.models import Measurement, Source
 from backend.analysis.updating import bring_up_to_date
 from backend.errors import ConflictError
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import (
+    blinded_image_ids,
+    require_unmasked,
+)
 from backend.imaging.models import Image, Subject
 from backend.jobs.models import Job
 from ml.metrics.catalogue import BY_NAME, Measured
@@ -53,13 +54,10 @@ class Results:
 
 
 def project_results(*, membership: Membership) -> Results:
-    if membership.is_masked:
-        raise PermissionDenied(
-            "Grading is masked, and the analysis would show whose images are whose."
-        )
+    require_unmasked(membership=membership)
     project, user = membership.project, membership.user
     standing = bring_up_to_date(project=project, user=user)
-    blinded = set(open_blind_passes(user=user).values_list("image", flat=True))
+    blinded = set(blinded_image_ids(user=user))
     rows = Measurement.objects.filter(image__project=project).defer("window_wkb", "overlays")
     by_image = {row.image_id: row for row in rows.select_related("image__batch__subject")}
     measured = [one for one in standing.measured if one.image_id in by_image]

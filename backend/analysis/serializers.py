@@ -6,7 +6,8 @@ from rest_framework.serializers import Serializer
 from backend.analysis.models import Source
 from backend.analysis.sampling import STANDARD_BOUND_CELLS
 from backend.jobs.api import JobSerializer
-from backend.web.fields import FiniteField, IdField, PageQuerySerializer
+from backend.web.fields import FiniteField, IdField
+from backend.web.pagination import PageQuerySerializer
 from ml.points import Kind
 
 KINDS = [kind.label for kind in Kind]

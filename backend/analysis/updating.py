@@ -12,6 +12,7 @@ from backend.analysis.measuring import measure
 from backend.errors import ConflictError
 from backend.imaging.models import Image
 from backend.jobs.models import ACTIVE, Job, JobState
+from backend.jobs.progress import each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
@@ -50,7 +51,9 @@ def bring_up_to_date(*, project: Project, user: User, image: Image | None = None
 def measure_images(run: JobRun, *, image_id: int | None, digest: str) -> None:
     inputs = inputs_of(project=run.project, images=_images(run.project, image_id))
     errors = []
-    for one in run.each([one for one in inputs if not one.is_measured], "Measuring the mosaics"):
+    for one in each(
+        [one for one in inputs if not one.is_measured], run.report, "Measuring the mosaics"
+    ):
         try:
             measure(one)
         except InputError as error:

@@ -16,7 +16,7 @@ from backend.exchange.importing.commit import build_tiles, commit_import
 from backend.exchange.importing.dropped import Given, Role, plain
 from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.summary import summary_of
-from backend.exchange.progress import part
+from backend.jobs.progress import part
 from ml.errors import InputError
 from ml.folders import files_in
 from ml.formats.marks import Convention

@@ -6,7 +6,10 @@ from backend.accounts.models import Membership
 from backend.annotations.models import GradingPass
 from backend.grading.models import Assignment
 from backend.grading.queues import open_assignments
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import (
+    blinded_image_ids,
+    selection_order,
+)
 from backend.imaging.models import Status
 
 
@@ -14,7 +17,7 @@ def queue_of(*, membership: Membership, after_image_id: int | None = None) -> Qu
     """Returned images, then their own, then those for anybody; each starting after that image."""
     user = membership.user
     for_anybody = Q(grader=None, grading_pass=GradingPass.MAIN) & ~Q(
-        image__in=open_blind_passes(user=user).values("image")
+        image__in=blinded_image_ids(user=user)
     )
     queue = open_assignments(project=membership.project).filter(Q(grader=user) | for_anybody)
     rank = Case(
@@ -22,8 +25,7 @@ def queue_of(*, membership: Membership, after_image_id: int | None = None) -> Qu
         When(grader=None, then=2),
         default=1,
     )
-    # Coded names are random, so their order is a shuffle that stays the same between visits.
-    key = "image__masked_name" if membership.is_masked else "pk"
+    key = selection_order(membership=membership)
     places = Assignment.objects.filter(Q(grader=user) | Q(grader=None), image=after_image_id)
     if after_image_id and (place := places.order_by("pk").values_list(key, flat=True).last()):
         passed = Case(When(**{f"{key}__gt": place}, then=0), default=1)

@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from rest_framework.exceptions import PermissionDenied
 
-from backend.accounts.models import Membership, Role
+from backend.accounts.models import Membership
 from backend.annotations.models import Authorship, GradingPass, Origin
 from backend.grading.models import Assignment
+from backend.grading.visibility import (
+    name_field,
+    require_unmasked,
+    sees_second_grader,
+)
 from backend.imaging.models import Batch, Image
 
 UNKNOWN = "unknown"
@@ -16,11 +20,10 @@ REVEALING = {"subject": "subject", "batch": "pk", "split": "subject__split"}
 
 
 def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QuerySet[Image]:
-    name = "masked_name" if membership.is_masked else "name"
+    name = name_field(membership=membership)
     images = membership.project.images.order_by(name, "pk")
     if visits := {path: filters[key] for key, path in REVEALING.items() if key in filters}:
-        if membership.is_masked:
-            raise PermissionDenied("Grading is masked, so images cannot be picked by subject.")
+        require_unmasked(membership=membership)
         batches = Batch.objects.filter(subject__project=membership.project, **visits)
         images = images.filter(batch__in=batches)
     for word in filters.get("search", "").split():
@@ -42,8 +45,8 @@ def _in_bin(eccentricity: str) -> Q:
 
 
 def _worked_on_by(user_id: int, asker: Membership) -> Q:
-    """Graders are not told which of their images a colleague grades again."""
-    sees_blind = asker.role == Role.LEAD or asker.user.pk == user_id
+    """Images that a user has in their queue or has graded, as far as the asker may know."""
+    sees_blind = sees_second_grader(membership=asker, grader_id=user_id)
     passes = GradingPass.values if sees_blind else [GradingPass.MAIN]
     assigned = Assignment.objects.filter(grader=user_id, grading_pass__in=passes)
     shares = Authorship.objects.filter(

@@ -6,12 +6,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
 from backend.accounts.access import ProjectView
-from backend.accounts.models import Membership
 from backend.imaging.models import Image
-
-
-def shown_name(*, image: Image, membership: Membership) -> str:
-    return image.masked_name if membership.is_masked else image.name
 
 
 class ImageView(ProjectView):

@@ -6,24 +6,18 @@ from typing import Any
 
 from backend.jobs.execution import run_here
 from backend.jobs.models import ACTIVE, JobState
-from backend.jobs.run import JobRun, JobStoppedError
+from backend.jobs.progress import Stage
+from backend.jobs.run import JobStoppedError
 from backend.jobs.services import cancel_job, start_job
 from ml.errors import InputError
 
 
-def fan_out(
-    run: JobRun,
-    *,
-    kind: str,
-    parts: Sequence[Mapping[str, Any]],
-    message: str,
-    start: float = 0,
-    end: float = 1,
-) -> list[Any]:
+def fan_out(stage: Stage, *, kind: str, parts: Sequence[Mapping[str, Any]]) -> list[Any]:
     """Run a job of `kind` for each part's arguments, and return their results in order.
 
     The caller works through the parts too, so it finishes even when no other worker is free.
     """
+    run = stage.run
     with run.committing():
         ids = [
             start_job(project=run.project, kind=kind, arguments=part, parent=run.job).pk
@@ -32,7 +26,7 @@ def fan_out(
     jobs = run.job.parts.filter(pk__in=ids).order_by("pk")
     try:
         while left := jobs.exclude(state=JobState.DONE).count():
-            run.report(end - (end - start) * left / len(ids), message)
+            stage.report(len(ids) - left, len(ids))
             if stopped := jobs.exclude(state__in=(*ACTIVE, JobState.DONE)).first():
                 raise InputError(stopped.error) if stopped.error else JobStoppedError
             # Other workers take from the front, so the caller takes from the back.

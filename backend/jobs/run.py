@@ -1,16 +1,15 @@
 """What a handler holds while it works: one attempt at one job."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from backend.jobs.models import Job, JobState
 
-T = TypeVar("T")
 REPORT_EVERY_S = 0.5
 
 
@@ -38,14 +37,6 @@ class JobRun:
             return
         self._reported_at, self._message = now, message
         self._update(progress=progress, message=message[:300], seconds_left=seconds_left)
-
-    def each(
-        self, items: Sequence[T], message: str, *, start: float = 0, end: float = 1
-    ) -> Iterator[T]:
-        """The items, reporting progress from `start` to `end` as they are taken."""
-        for index, item in enumerate(items):
-            self.report(start + (end - start) * index / len(items), message)
-            yield item
 
     @contextmanager
     def committing(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from backend.projects.api import audit, deletion, details, members, projects, subjects
+from backend.projects.api import audit, deletion, details, jobs, members, projects, subjects
 
 PROJECT = "projects/<int:project_id>"
 
@@ -9,6 +9,10 @@ urlpatterns = [
     path(PROJECT, projects.ProjectDetail.as_view()),
     path("audit", audit.LabAudit.as_view()),
     path(f"{PROJECT}/audit", audit.ProjectAudit.as_view()),
+    path(f"{PROJECT}/jobs", jobs.JobList.as_view()),
+    path(f"{PROJECT}/jobs/<int:job_id>", jobs.JobDetail.as_view()),
+    path(f"{PROJECT}/jobs/<int:job_id>/cancel", jobs.JobCancel.as_view()),
+    path(f"{PROJECT}/jobs/<int:job_id>/retry", jobs.JobRetry.as_view()),
     path(f"{PROJECT}/team", members.Team.as_view()),
     path(f"{PROJECT}/members", members.MemberList.as_view()),
     path(f"{PROJECT}/members/<int:user_id>", members.MemberDetail.as_view()),

@@ -7,7 +7,7 @@ from django.db.models import Count, Q, Sum
 from backend.accounts.models import Project, User
 from backend.annotations.models import Authorship, GradingPass, Origin
 from backend.grading.models import Assignment
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import blinded_image_ids
 from backend.projects.members import may_reset_password
 
 
@@ -37,7 +37,7 @@ def workloads(*, project: Project, lead: User) -> list[Workload]:
         version__image__project=project,
         version__image__deleted_at=None,
         version__origin=Origin.SUBMITTED,
-    ).exclude(version__image__in=open_blind_passes(user=lead).values("image"))
+    ).exclude(version__image__in=blinded_image_ids(user=lead))
     work = shares.values_list("user").annotate(
         Count("version__image", distinct=True), Sum("seconds_spent"), Sum("corrections")
     )

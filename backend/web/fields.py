@@ -6,7 +6,6 @@ from typing import Any
 from rest_framework import serializers
 
 LARGEST_ID = 2**63 - 1
-PAGE_SIZE = 50
 
 
 class IdField(serializers.IntegerField):
@@ -22,14 +21,6 @@ class FiniteField(serializers.FloatField):
         if not math.isfinite(value):
             self.fail("invalid")
         return value
-
-
-class PageQuerySerializer(serializers.Serializer[Any]):
-    page = serializers.IntegerField(min_value=1, max_value=1_000_000, default=1)
-
-
-def page_slice(page: int) -> slice:
-    return slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)
 
 
 def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:

@@ -6,6 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
+from backend.grading.visibility import (
+    unless_masked,
+)
 from backend.imaging.models import Split, Status
 from backend.iterations.api.iterations import IterationSerializer, IterationsView
 from backend.iterations.api.library import ModelBriefSerializer, ModelInUseSerializer
@@ -102,7 +105,9 @@ class Dashboard(IterationsView):
         """Every model is scored against the test labels as they now stand."""
         project, census = self.project, take_census(self.project)
         figures, update = figures_and_update(project=project, census=census)
-        hidden: dict[str, list[str]] = {"subjects": []} if self.membership.is_masked else {}
+        hidden: dict[str, list[str]] = unless_masked(
+            {}, instead={"subjects": []}, membership=self.membership
+        )
         dashboard = {
             "counts": [
                 {"split": split, "status": status, "images": images}

@@ -5,7 +5,6 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,12 +12,16 @@ from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.analysis.api.dashboard import BIN_HELP, KINDS
 from backend.analysis.dashboard import evidence, overlays
-from backend.grading.visibility import is_blinded, open_blind_passes
-from backend.imaging.access import ImageView, shown_name
+from backend.grading.visibility import (
+    blinded_image_ids,
+    require_not_grading,
+    require_unblinded,
+    shown_name,
+)
+from backend.imaging.access import ImageView
 from backend.imaging.channel_sets import READABLE_SETS
+from backend.web.pagination import PageSerializer, page_of
 from ml.points import Kind
-
-PAGE_SIZE = 50
 
 
 class FigureQuerySerializer(serializers.Serializer[Any]):
@@ -47,9 +50,7 @@ class FigureImageSerializer(serializers.Serializer[Any]):
     )
 
 
-class FigureImagesSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class FigureImagesSerializer(PageSerializer):
     images = FigureImageSerializer(many=True)
 
 
@@ -77,7 +78,7 @@ class FigureImages(ProjectView):
         form = FigureImagesQuerySerializer(data=request.query_params)
         form.is_valid(raise_exception=True)
         query = form.validated_data
-        blinded = open_blind_passes(user=self.user).values("image")
+        blinded = blinded_image_ids(user=self.user)
         images = evidence.narrowed(
             self.project.images.exclude(pk__in=blinded),
             channel_set=query.get("channel_set"),
@@ -92,11 +93,11 @@ class FigureImages(ProjectView):
             )
         else:
             images = evidence.by_darkness(images)
-        page = [
+        shown = page_of(images, query, key="images")
+        shown["images"] = [
             vars(image) | {"name": shown_name(image=image, membership=self.membership)}
-            for image in images[query["offset"] :][:PAGE_SIZE]
+            for image in shown["images"]
         ]
-        shown = {"count": images.count(), "page_size": PAGE_SIZE, "images": page}
         return Response(FigureImagesSerializer(shown).data)
 
 
@@ -109,14 +110,10 @@ class FigureOverlay(ImageView):
         form = FigureQuerySerializer(data=request.query_params)
         form.is_valid(raise_exception=True)
         query, image = form.validated_data, self.image
-        if is_blinded(user=self.user, image=image):
-            raise PermissionDenied("You are to grade this image blind, so its marks are hidden.")
+        require_unblinded(user=self.user, image=image)
         version = get_object_or_404(image.versions, pk=image.reference_id)
         if query["figure"] == "scores":
-            if image.assignments.filter(grader=self.user, done_at=None).exists():
-                raise PermissionDenied(
-                    "This test image is in your queue. A model's points would sway your grading."
-                )
+            require_not_grading(user=self.user, image=image)
             model = get_object_or_404(self.project.trained_models, pk=query["model"])
             detection = get_object_or_404(model.detections, image=image)
             kind = Kind[query["kind"].upper()]

@@ -7,7 +7,7 @@ from backend.accounts.models import Project, User
 from backend.annotations.models import Version
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.facts import facts_of
-from backend.grading.visibility import open_blind_passes
+from backend.grading.visibility import blinded_image_ids
 from backend.imaging.models import Channel, Image, Split
 from backend.iterations.models import Use
 from ml.errors import InputError
@@ -50,7 +50,7 @@ def select_items(*, project: Project, choices: ExportChoices, user: User | None)
     items = [item for item in items if choices.split in ("", item.facts.split)]
     if not items:
         raise InputError(f"{project.name}: has no images that fit these filters")
-    blind = set(open_blind_passes(user=user).values_list("image", flat=True)) if user else set()
+    blind = set(blinded_image_ids(user=user)) if user else set()
     return [
         replace(item, version_id=None, withheld=True) if item.image.pk in blind else item
         for item in items

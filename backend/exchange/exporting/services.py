@@ -18,7 +18,7 @@ from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
 from backend.exchange.exporting.selection import Item, select_items
 from backend.exchange.models import Export
-from backend.exchange.progress import Report, each
+from backend.jobs.progress import Report, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError

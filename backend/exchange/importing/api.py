@@ -28,9 +28,9 @@ from backend.exchange.importing.services import (
     start_preview,
 )
 from backend.exchange.models import Import, PreviewImage
+from backend.web.pagination import page_of
 
 LISTED_IMPORTS = 10
-PREVIEW_PAGE = 50
 
 
 class ImportsView(ProjectView):
@@ -100,16 +100,12 @@ class ImportPreview(ImportsView):
         query = PreviewQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         rows = self.transfer().previews.defer("drawing").order_by("number")
-        shown = rows.filter(number__gte=query.validated_data["offset"])[:PREVIEW_PAGE]
-        page = {
-            "count": rows.count(),
-            "need_a_look": rows.filter(needs_a_look=True).count(),
-            "page_size": PREVIEW_PAGE,
-            "images": [
-                {"number": row.number, "has_picture": bool(row.picture), **row.understood}
-                for row in shown
-            ],
-        }
+        page = page_of(rows, query.validated_data, key="images")
+        page["images"] = [
+            {"number": row.number, "has_picture": bool(row.picture), **row.understood}
+            for row in page["images"]
+        ]
+        page["need_a_look"] = rows.filter(needs_a_look=True).count()
         return Response(PreviewPageSerializer(page).data)
 
     @extend_schema(request=ImportChoicesSerializer, responses={202: ImportSerializer})

@@ -8,7 +8,7 @@ from backend.exchange.importing.dropped import Given, Remarks
 from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import file_checksum, pages_of
-from backend.exchange.progress import Report, each
+from backend.jobs.progress import Report, each
 from ml.errors import InputError
 from ml.formats.columns import read_columns
 from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, read_manifest

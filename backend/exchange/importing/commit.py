@@ -21,12 +21,12 @@ from backend.exchange.importing.identity import newest_channel
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
-from backend.exchange.progress import Report, each
 from backend.grading.workflow import record_version
 from backend.imaging.models import Batch, Channel, Image, Subject
 from backend.imaging.pixels import channel_set_of
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
+from backend.jobs.progress import Report, each
 from backend.viewing.services import pyramid_of
 
 

@@ -14,7 +14,7 @@ from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.preview import preview_images
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import, PreviewImage
-from backend.exchange.progress import Report, part
+from backend.jobs.progress import Report, part
 from backend.jobs.run import JobRun
 from backend.storage import local_path
 

@@ -16,7 +16,7 @@ from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.points import Owners, decide_points, place_points
 from backend.exchange.importing.subjects import PlannedSubject, settle_subjects
 from backend.exchange.importing.tables import Tables, give_facts
-from backend.exchange.progress import Report, each
+from backend.jobs.progress import Report, each
 from ml.folders import is_image
 from ml.formats.masks import is_mask
 from ml.formats.read import POINT_SUFFIXES, area_files_among

@@ -13,8 +13,8 @@ from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.summary import understood
 from backend.exchange.models import Import, PreviewImage
-from backend.exchange.progress import Report, each
 from backend.imaging.pixels import load_channel
+from backend.jobs.progress import Report, each
 from backend.viewing.contrast import thumbnail_png
 from ml.images.read import read_image
 from ml.points import Kind

@@ -7,6 +7,7 @@ from backend.exchange.importing.choices import SUBJECT_SOURCES, Choices
 from backend.exchange.models import Import
 from backend.imaging.models import Split
 from backend.jobs.api import JobSerializer
+from backend.web.pagination import PageSerializer
 from ml.formats.marks import Convention
 from ml.formats.scales import UM_PER_PX
 from ml.samples import Modality
@@ -154,10 +155,8 @@ class PreviewQuerySerializer(serializers.Serializer[object]):
     offset = serializers.IntegerField(min_value=0, max_value=10**9, default=0)
 
 
-class PreviewPageSerializer(serializers.Serializer[object]):
-    count = serializers.IntegerField()
+class PreviewPageSerializer(PageSerializer):
     need_a_look = serializers.IntegerField()
-    page_size = serializers.IntegerField()
     images = PreviewImageSerializer(many=True)
 
 

@@ -20,7 +20,9 @@ from backend.grading.api.edit_serializers import (
     SubmissionSerializer,
 )
 from backend.grading.api.version_serializers import VersionSerializer
-from backend.grading.api.versions import refuse_if_blinded
+from backend.grading.visibility import (
+    require_unblinded,
+)
 from backend.grading.workflow import open_draft, submit_draft
 from backend.imaging.access import ImageView
 from backend.web.fields import checked
@@ -53,7 +55,7 @@ class DraftView(ImageView):
         if draft is None or draft.grader_id not in (None, self.user.pk):
             raise NotFound("This image has no such draft.")
         if not draft.is_blind:
-            refuse_if_blinded(self)
+            require_unblinded(user=self.user, image=self.image)
         self.draft = draft
 
 

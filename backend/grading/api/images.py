@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import F, Prefetch, QuerySet
+from django.db.models import F, Prefetch
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,9 +12,19 @@ from backend.annotations.models import GradingPass
 from backend.grading.api.selection import ImageFilterSerializer
 from backend.grading.models import Assignment
 from backend.grading.search import find_images
-from backend.imaging.access import ImageView, shown_name
+from backend.grading.visibility import (
+    sees_second_grader,
+    shown_name,
+    unless_masked,
+)
+from backend.imaging.access import ImageView
 from backend.imaging.models import Batch, Image, Split
-from backend.web.fields import PAGE_SIZE, PageQuerySerializer, checked, page_slice
+from backend.web.fields import checked
+from backend.web.pagination import (
+    PageQuerySerializer,
+    PageSerializer,
+    page_of,
+)
 
 
 class ImageSubjectSerializer(serializers.Serializer[Batch]):
@@ -58,7 +68,8 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
 
     @extend_schema_field(ImageSubjectSerializer(allow_null=True))
     def get_subject(self, image: Image) -> dict[str, Any] | None:
-        return None if self.membership.is_masked else ImageSubjectSerializer(image.batch).data
+        subject = ImageSubjectSerializer(image.batch).data
+        return unless_masked(subject, instead=None, membership=self.membership)
 
     def get_point_count(self, image: Image) -> int | None:
         return None if self.get_blind(image) else vars(image)["reference_point_count"]
@@ -67,11 +78,15 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         return _holder(image, GradingPass.MAIN)
 
     def get_second_grader(self, image: Image) -> str | None:
-        return _holder(image, GradingPass.BLIND) if self.membership.role == Role.LEAD else None
+        return (
+            _holder(image, GradingPass.BLIND)
+            if sees_second_grader(membership=self.membership)
+            else None
+        )
 
     def get_second_skip_reason(self, image: Image) -> str:
         blind = _latest(image, GradingPass.BLIND)
-        return blind.skip_reason if blind and self.membership.role == Role.LEAD else ""
+        return blind.skip_reason if blind and sees_second_grader(membership=self.membership) else ""
 
     def get_blind(self, image: Image) -> bool:
         blind = _latest(image, GradingPass.BLIND)
@@ -89,23 +104,23 @@ def _holder(image: Image, grading_pass: GradingPass) -> str | None:
     return assignment.grader.username if assignment and assignment.grader else None
 
 
-def for_listing(image_ids: list[int]) -> QuerySet[Image]:
+def for_listing(image_ids: list[int]) -> list[Image]:
+    """The images in that order, with all that `ImageSerializer` reads."""
     assignments = Assignment.objects.select_related("grader").order_by("-pk")
-    return (
-        Image.objects.filter(pk__in=image_ids)
+    images = (
+        Image.with_deleted.filter(pk__in=image_ids)
         .select_related("batch__subject")
         .annotate(reference_point_count=F("reference__point_count"))
         .prefetch_related(Prefetch("assignments", assignments))
     )
+    return sorted(images, key=lambda image: image_ids.index(image.pk))
 
 
 class ImageQuerySerializer(ImageFilterSerializer, PageQuerySerializer):
     pass
 
 
-class ImagePageSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class ImagePageSerializer(PageSerializer):
     results = ImageSerializer(many=True)
 
 
@@ -120,9 +135,7 @@ class ImageList(ProjectView):
         query = checked(ImageQuerySerializer, request.query_params)
         images = find_images(membership=self.membership, filters=query)
         # Ids first: a late page then passes over index entries, and not over joined rows.
-        image_ids = list(images.values_list("pk", flat=True)[page_slice(query["page"])])
-        rows = sorted(for_listing(image_ids), key=lambda image: image_ids.index(image.pk))
-        page = {"count": images.count(), "page_size": PAGE_SIZE, "results": rows}
+        page = page_of(images.values_list("pk", flat=True), query, rows=for_listing)
         return Response(ImagePageSerializer(page, context={"membership": self.membership}).data)
 
 
@@ -131,5 +144,5 @@ class ImageDetail(ImageView):
 
     @extend_schema(responses=ImageSerializer)
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
-        image = for_listing([image_id]).get()
+        image = for_listing([image_id])[0]
         return Response(ImageSerializer(image, context={"membership": self.membership}).data)

@@ -11,9 +11,18 @@ from backend.annotations.models import GradingPass
 from backend.grading.models import Assignment
 from backend.grading.outcomes import skip_image
 from backend.grading.own_queue import queue_of, take_next
-from backend.imaging.access import ImageView, shown_name
+from backend.grading.visibility import (
+    shown_name,
+    unless_masked,
+)
+from backend.imaging.access import ImageView
 from backend.imaging.models import Status
-from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
+from backend.web.fields import IdField, checked
+from backend.web.pagination import (
+    PageQuerySerializer,
+    PageSerializer,
+    page_of,
+)
 
 
 class QueueEntrySerializer(serializers.Serializer[Any]):
@@ -25,9 +34,7 @@ class QueueEntrySerializer(serializers.Serializer[Any]):
     for_anybody = serializers.BooleanField()
 
 
-class QueuePageSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class QueuePageSerializer(PageSerializer):
     results = QueueEntrySerializer(many=True)
 
 
@@ -49,12 +56,13 @@ class OwnQueue(ProjectView):
     @extend_schema(parameters=[PageQuerySerializer], responses=QueuePageSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """The caller's queue, with the images that wait for anybody at its end."""
-        page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+        query = checked(PageQuerySerializer, request.query_params)
         queue = queue_of(membership=self.membership)
-        page_ids = list(queue.values_list("pk", flat=True)[page])
-        rows = Assignment.objects.select_related("image").in_bulk(page_ids)
-        entries = [self._entry(rows[pk]) for pk in page_ids if pk in rows]
-        return Response({"count": queue.count(), "page_size": PAGE_SIZE, "results": entries})
+        return Response(page_of(queue.values_list("pk", flat=True), query, rows=self._entries))
+
+    def _entries(self, assignment_ids: list[int]) -> list[dict[str, Any]]:
+        rows = Assignment.objects.select_related("image").in_bulk(assignment_ids)
+        return [self._entry(rows[pk]) for pk in assignment_ids if pk in rows]
 
     def _entry(self, assignment: Assignment) -> dict[str, Any]:
         image, blind = assignment.image, assignment.grading_pass == GradingPass.BLIND
@@ -62,7 +70,7 @@ class OwnQueue(ProjectView):
             "image_id": image.pk,
             "name": shown_name(image=image, membership=self.membership),
             # A selection's reason can speak of the subject.
-            "reason": "" if self.membership.is_masked else assignment.reason,
+            "reason": unless_masked(assignment.reason, instead="", membership=self.membership),
             "blind": blind,
             "returned": image.status == Status.RETURNED and not blind,
             "for_anybody": assignment.grader_id is None,

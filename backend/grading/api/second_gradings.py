@@ -14,7 +14,12 @@ from backend.grading.comparison import disputes, second_gradings_in, stored_scor
 from backend.grading.models import SecondGrading
 from backend.grading.settling import settle, standing_version
 from backend.imaging.access import ImageView
-from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
+from backend.web.fields import IdField, checked
+from backend.web.pagination import (
+    PageQuerySerializer,
+    PageSerializer,
+    page_of,
+)
 from ml.points import Kind
 
 KINDS = [kind.label for kind in Kind]
@@ -38,9 +43,7 @@ class SecondGradingSerializer(serializers.Serializer[SecondGrading]):
         return grading.settled_id is not None
 
 
-class SecondGradingPageSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class SecondGradingPageSerializer(PageSerializer):
     results = SecondGradingSerializer(many=True)
 
 
@@ -71,7 +74,7 @@ class SecondGradingList(ProjectView):
     @extend_schema(parameters=[PageQuerySerializer], responses=SecondGradingPageSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """Images that were graded twice: the unsettled first, by their number of disagreements."""
-        page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+        query = checked(PageQuerySerializer, request.query_params)
         gradings = second_gradings_in(self.project)
         versions = Version.objects.defer("points").prefetch_related("authors")
         rows = (
@@ -79,8 +82,7 @@ class SecondGradingList(ProjectView):
             .prefetch_related(Prefetch("first", versions), Prefetch("second", versions))
             .order_by(F("settled").desc(nulls_first=True), "-disagreements", "pk")
         )
-        shown = {"count": gradings.count(), "page_size": PAGE_SIZE, "results": rows[page]}
-        return Response(SecondGradingPageSerializer(shown).data)
+        return Response(SecondGradingPageSerializer(page_of(rows, query)).data)
 
 
 class Settlement(ImageView):

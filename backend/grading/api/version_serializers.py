@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from backend.annotations.models import Authorship, Comment, Review, Version
 from backend.grading.api.edit_serializers import coordinate, key
-from backend.imaging.access import shown_name
+from backend.grading.visibility import shown_name
 from backend.web.fields import IdField
 from ml.points import Kind, Source
 from ml.regions import Cause

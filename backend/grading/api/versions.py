@@ -3,7 +3,6 @@ from typing import Any
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -21,20 +20,16 @@ from backend.grading.api.version_serializers import (
     VersionWithPointsSerializer,
 )
 from backend.grading.review import approve_version, return_version, waiting_versions
-from backend.grading.visibility import is_blinded, open_blind_passes
+from backend.grading.visibility import (
+    blinded_image_ids,
+    require_unblinded,
+)
 from backend.grading.workflow import restore_version
 from backend.imaging.access import ImageView
 from backend.web.fields import checked
 from ml.points import Kind
 
 LISTED_FOR_REVIEW = 100
-
-
-def refuse_if_blinded(view: ImageView) -> None:
-    if is_blinded(user=view.user, image=view.image):
-        raise PermissionDenied(
-            "You are this image's blind second grader. Others' marks stay hidden until you submit."
-        )
 
 
 def _for_listing(versions: QuerySet[Version]) -> QuerySet[Version]:
@@ -50,7 +45,7 @@ def _for_listing(versions: QuerySet[Version]) -> QuerySet[Version]:
 class VersionsView(ImageView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        refuse_if_blinded(self)
+        require_unblinded(user=self.user, image=self.image)
 
     @property
     def version(self) -> Version:
@@ -147,7 +142,7 @@ class ReviewQueue(ProjectView):
     @extend_schema(responses=ReviewQueueSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """The versions that have waited longest for review."""
-        blind = open_blind_passes(user=self.user).values("image")
+        blind = blinded_image_ids(user=self.user)
         waiting = waiting_versions(project=self.project).exclude(image__in=blind)
         oldest = _for_listing(waiting.order_by("pk"))[:LISTED_FOR_REVIEW]
         queue = {"count": waiting.count(), "oldest": oldest}

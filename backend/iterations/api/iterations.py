@@ -10,7 +10,11 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Membership, Role
-from backend.imaging.access import shown_name
+from backend.grading.visibility import (
+    selection_order,
+    shown_name,
+    unless_masked,
+)
 from backend.imaging.models import Status
 from backend.iterations.api.recipes import RecipeSerializer, TrainingRunSerializer
 from backend.iterations.models import Iteration, Use
@@ -22,10 +26,9 @@ from ml.selection.strategies import Strategy
 def shown_verdict(iteration: Iteration, membership: Membership) -> str:
     if iteration.finished_at is None:
         return ""
-    if membership.is_masked:
-        # The full sentence names the held-out subjects.
-        return "It takes over." if iteration.took_over else "The current model stays."
-    return iteration.verdict
+    # The full sentence names the held-out subjects.
+    brief = "It takes over." if iteration.took_over else "The current model stays."
+    return unless_masked(iteration.verdict, instead=brief, membership=membership)
 
 
 class NewIterationSerializer(RecipeSerializer):
@@ -119,14 +122,13 @@ class IterationDetail(IterationsView):
         iteration = get_object_or_404(self.iterations, pk=iteration_id)
         uses = dict(iteration.used_versions.values_list("use").annotate(Count("pk")))
         selections = iteration.selections.filter(image__deleted_at=None).select_related("image")
-        # The order of selection goes subject by subject, which would unmask the images.
-        order = "image__masked_name" if self.membership.is_masked else "pk"
+        order = selection_order(membership=self.membership)
         selected = [
             {
                 "image": one.image_id,
                 "name": shown_name(image=one.image, membership=self.membership),
                 "status": one.image.status,
-                "reason": "" if self.membership.is_masked else one.reason,
+                "reason": unless_masked(one.reason, instead="", membership=self.membership),
             }
             for one in selections.order_by(order)
         ]

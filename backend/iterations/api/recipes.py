@@ -10,6 +10,9 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
+from backend.grading.visibility import (
+    unless_masked,
+)
 from backend.imaging.channel_sets import READABLE_SETS
 from backend.imaging.models import Split, Status
 from backend.iterations.labels import images_in
@@ -48,9 +51,12 @@ class TrainingRunSerializer(serializers.Serializer[Any]):
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         shown = super().to_representation(instance)
-        if self.context["membership"].is_masked:
-            # An error may name a file, and files are named after subjects.
-            shown["job"]["error"] = shown["job"]["error"] and "It failed. A lead can see why."
+        # An error may name a file, and files are named after subjects.
+        shown["job"]["error"] = shown["job"]["error"] and unless_masked(
+            shown["job"]["error"],
+            instead="It failed. A lead can see why.",
+            membership=self.context["membership"],
+        )
         return shown
 
 

@@ -44,12 +44,9 @@ def detect_images(
     elif parts:
         shared = {"model_id": model.pk if model else None, "propose": propose}
         fan_out(
-            stage.run,
+            stage,
             kind="detect",
             parts=[{**shared, "image_ids": ids} for ids in parts],
-            message=stage.message,
-            start=stage.start,
-            end=stage.end,
         )
 
 

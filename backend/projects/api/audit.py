@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import OuterRef, QuerySet, Subquery
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,7 +8,8 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView, UserView
 from backend.accounts.models import AuditEntry, Role
 from backend.imaging.models import Image, Subject
-from backend.web.fields import PAGE_SIZE, PageQuerySerializer, checked, page_slice
+from backend.web.fields import checked
+from backend.web.pagination import PageQuerySerializer, PageSerializer, page_of
 
 
 class AuditEntrySerializer(serializers.Serializer[AuditEntry]):
@@ -25,24 +24,17 @@ class AuditEntrySerializer(serializers.Serializer[AuditEntry]):
     address = serializers.CharField()
 
 
-class AuditPageSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class AuditPageSerializer(PageSerializer):
     results = AuditEntrySerializer(many=True)
 
 
 def _page(entries: QuerySet[AuditEntry], request: Request) -> Response:
-    page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+    query = checked(PageQuerySerializer, request.query_params)
     named = entries.select_related("user", "project").annotate(
         image_name=Subquery(Image.with_deleted.filter(pk=OuterRef("image_id")).values("name")),
         subject_code=Subquery(Subject.objects.filter(pk=OuterRef("subject_id")).values("code")),
     )
-    shown = {
-        "count": entries.count(),
-        "page_size": PAGE_SIZE,
-        "results": named.order_by("-pk")[page],
-    }
-    return Response(AuditPageSerializer(shown).data)
+    return Response(AuditPageSerializer(page_of(named.order_by("-pk"), query)).data)
 
 
 class ProjectAudit(ProjectView):

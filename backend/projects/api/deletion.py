@@ -18,7 +18,12 @@ from backend.grading.api.selection import (
 )
 from backend.imaging.models import Image
 from backend.projects import deletion
-from backend.web.fields import PAGE_SIZE, IdField, PageQuerySerializer, checked, page_slice
+from backend.web.fields import IdField, checked
+from backend.web.pagination import (
+    PageQuerySerializer,
+    PageSerializer,
+    page_of,
+)
 
 
 class DeleteImagesSerializer(ImageSelectionSerializer):
@@ -46,9 +51,7 @@ class DeletedSerializer(serializers.Serializer[Any]):
         return deleted.deleted_at + deletion.UNDO_PERIOD
 
 
-class DeletedPageSerializer(serializers.Serializer[Any]):
-    count = serializers.IntegerField()
-    page_size = serializers.IntegerField()
+class DeletedPageSerializer(PageSerializer):
     results = DeletedSerializer(many=True)
 
 
@@ -68,10 +71,9 @@ class DeletedImages(ProjectView):
 
     @extend_schema(parameters=[PageQuerySerializer], responses=DeletedPageSerializer)
     def get(self, request: Request, project_id: int) -> Response:
-        page = page_slice(checked(PageQuerySerializer, request.query_params)["page"])
+        query = checked(PageQuerySerializer, request.query_params)
         images = deletion.restorable_images(project=self.project).order_by("-deleted_at", "name")
-        shown = {"count": images.count(), "page_size": PAGE_SIZE, "results": images[page]}
-        return Response(DeletedPageSerializer(shown).data)
+        return Response(DeletedPageSerializer(page_of(images, query)).data)
 
 
 class RestoreImages(SelectionView):

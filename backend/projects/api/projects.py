@@ -15,6 +15,7 @@ from backend.accounts.projects import (
     may_create_projects,
     memberships_of,
 )
+from backend.grading import visibility
 from backend.projects.settings import change_settings
 from backend.web.fields import FiniteField, checked
 
@@ -25,11 +26,16 @@ class ProjectSerializer(serializers.Serializer[Membership]):
     id = serializers.IntegerField(source="project.pk")
     name = serializers.CharField(source="project.name")
     role = serializers.ChoiceField(Role.choices)
-    is_masked = serializers.BooleanField(help_text="Whether names are withheld from the caller.")
+    is_masked = serializers.SerializerMethodField(
+        help_text="Whether names are withheld from the caller."
+    )
     simulated = serializers.BooleanField(source="project.simulated")
     review_required = serializers.BooleanField(source="project.review_required")
     masked_grading = serializers.BooleanField(source="project.masked_grading")
     second_grading_share = serializers.FloatField(source="project.second_grading_share")
+
+    def get_is_masked(self, membership: Membership) -> bool:
+        return visibility.is_masked(membership=membership)
 
 
 class NewProjectSerializer(serializers.Serializer[Any]):

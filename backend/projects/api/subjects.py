@@ -5,13 +5,15 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts import audit
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
+from backend.grading.visibility import (
+    require_unmasked,
+)
 from backend.imaging.models import Batch, Split, Subject
 from backend.iterations.library.lineage import models_that_learned_from
 from backend.iterations.proposing.cold_start import prepare_images
@@ -67,8 +69,7 @@ class SubjectList(SubjectsView):
 
     @extend_schema(responses=SubjectSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
-        if self.membership.is_masked:
-            raise PermissionDenied("Grading is masked, so subjects are not shown to graders.")
+        require_unmasked(membership=self.membership)
         return Response(SubjectSerializer(self.counted.order_by("code"), many=True).data)
 
 

@@ -3,6 +3,7 @@
 import errno
 
 from backend.jobs.fan_out import fan_out
+from backend.jobs.progress import Stage
 from backend.jobs.services import cancel_job
 from ml.errors import InputError
 
@@ -14,7 +15,7 @@ def square(run, number):
 
 
 def squares(run, numbers):
-    return fan_out(run, kind="square", parts=[{"number": n} for n in numbers], message="Squaring")
+    return fan_out(Stage(run, "Squaring"), kind="square", parts=[{"number": n} for n in numbers])
 
 
 def cancelled_before_its_commit(run):

@@ -9,9 +9,10 @@ from ml.detection.interface import Progress
 from ml.detection.recipes import DEFAULT_ARCHITECTURE, architecture_named
 from ml.detection.train import train
 from ml.errors import InputError
+from ml.names import subject_key
 from ml.points import Kind
 from ml.samples import LabelledImage, Modality
-from ml.scoring import Score, score_image, score_kinds
+from ml.scoring import Grading, Score, score_kinds, score_second_grading
 
 SECOND_GRADER = "Second grader"
 
@@ -47,7 +48,7 @@ class Fold:
 def cross_validate(
     images: Sequence[LabelledImage],
     *,
-    second_gradings: Sequence[LabelledImage] = (),
+    second_grader: Sequence[Mapping[Kind, Score]] = (),
     architecture: str = DEFAULT_ARCHITECTURE,
     preset: str | None = None,
     options: Mapping[str, str] | None = None,
@@ -58,7 +59,7 @@ def cross_validate(
 ) -> list[Row]:
     """Each subject is scored by a model that was trained, and tuned, from scratch on the others.
 
-    A second grading belongs to the image with its subject and name.
+    `second_grader` holds that grader's scores, image by image, for the table's other row.
     """
     method = architecture_named(architecture).label
     subjects = sorted({image.subject for image in images})
@@ -86,14 +87,24 @@ def cross_validate(
         for image in images:
             if image.subject == subject:
                 scores.append(score_kinds(image, detector.detect(image.channels).points))
-    firsts = {(image.subject, image.name): image for image in images}
-    agreements = [
-        _agreement(firsts[second.subject, second.name], second)
-        for second in second_gradings
-        if (second.subject, second.name) in firsts
-    ]
-    rows = [*table(method, scores), *table(SECOND_GRADER, agreements)]
+    rows = [*table(method, scores), *table(SECOND_GRADER, second_grader)]
     return sorted(rows, key=lambda row: row.kind)
+
+
+def second_grader_scores(
+    images: Sequence[LabelledImage], second_gradings: Sequence[LabelledImage]
+) -> list[dict[Kind, Score]]:
+    """Scores each second grading against the image that has its subject and name."""
+    firsts = {(subject_key(image.subject), image.name): image for image in images}
+    return [
+        score_second_grading(
+            Grading(first.points, first.region, first.kinds),
+            Grading(second.points, second.region, second.kinds),
+            first.shape,
+        )
+        for second in second_gradings
+        if (first := firsts.get((subject_key(second.subject), second.name)))
+    ]
 
 
 def table(method: str, images: Sequence[Mapping[Kind, Score]]) -> list[Row]:
@@ -105,18 +116,6 @@ def table(method: str, images: Sequence[Mapping[Kind, Score]]) -> list[Row]:
             dice = _spread(score.f1 for score in scores)
             rows.append(Row(method, kind.label, len(scores), found, false, dice))
     return rows
-
-
-def _agreement(first: LabelledImage, second: LabelledImage) -> dict[Kind, Score]:
-    """Only where, and for the kinds that, both graded."""
-    truth, found = (
-        one.points[second.region.contains(one.points.xy, first.shape)] for one in (first, second)
-    )
-    return {
-        kind: score_image(truth, found, first.shape, region=first.region, kind=kind)
-        for kind in first.kinds
-        if kind in second.kinds
-    }
 
 
 def _spread(values: Iterable[float | None]) -> Spread | None:

@@ -13,7 +13,7 @@ from ml.formats.matching import Matcher, PointFile, choose, open_point_file
 from ml.formats.placing import place
 from ml.formats.read import POINT_SUFFIXES, area_files_among, area_files_beside, with_ungradable
 from ml.images.read import IMAGE_SUFFIXES, read_header, read_image
-from ml.names import name_key, parse_name
+from ml.names import name_key, parse_name, subject_key
 from ml.regions import Shape
 from ml.samples import Channels, LabelledImage, Modality, shape_of
 
@@ -152,16 +152,18 @@ def load_labelled(
     """The images that have points. Where a name gives no subject, the image's folder stands in."""
     acquisitions = pair_channels(find_images(images), modality)
     labelled = []
+    spellings: dict[str, str] = {}
     for acquisition, marks in zip(acquisitions, find_marks(acquisitions, points_dir), strict=True):
         if not marks:
             continue
         channels, file = acquisition.read(), acquisition.first_file
         placed = place(marks, shape_of(channels), units_per_px=read_header(file).units_per_px)
         facts = parse_name(file.name)
+        code = facts.subject or file.resolve().parent.name
         labelled.append(
             LabelledImage(
                 name=acquisition.name,
-                subject=facts.subject or file.resolve().parent.name,
+                subject=spellings.setdefault(subject_key(code), code),
                 channels=channels,
                 points=placed.points,
                 region=placed.region,

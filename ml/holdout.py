@@ -85,7 +85,6 @@ def _records(images: Sequence[LabelledImage], earlier: Sequence[ModelCard]) -> l
     trained = set().union(
         *({*card.pixel_checksums} - {*card.held_out_checksums} for card in earlier)
     )
-    known = {subject for card in earlier for subject in card.subjects}
     records = []
     for image in images:
         checksums = {pixel_checksum(pixels) for pixels in image.channels.values()}
@@ -97,7 +96,7 @@ def _records(images: Sequence[LabelledImage], earlier: Sequence[ModelCard]) -> l
                 marks,
                 bool(checksums & trained),
                 bool(checksums & held),
-                image.subject in known,
+                any(card.learned_subject(image.subject) for card in earlier),
             )
         )
     return records

@@ -22,6 +22,17 @@ IMPORT_BYTES = 200 * GB
 # Small archives of masks or padded images really do shrink a thousandfold.
 ARCHIVE_FREE_BYTES = 500 * MB
 ARCHIVE_EXPANSION = 200
+# Wide enough for every human eye and every instrument, so that they catch a wrong column or unit.
+AXIAL_LENGTH_MM = (14.0, 40.0)
+UM_PER_PX = (0.01, 20.0)
+
+
+def scale_fault(um_per_px: float) -> str:
+    """Says why a scale is not allowed, wherever it came from. Empty if it is allowed."""
+    least, most = UM_PER_PX
+    if least <= um_per_px <= most:
+        return ""
+    return f"the scale is {um_per_px:g} µm per pixel, not between {least:g} and {most:g}"
 
 
 def check_image_size(name: str, *, width: int, height: int) -> None:

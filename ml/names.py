@@ -79,6 +79,16 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
+def subject_key(code: str) -> str:
+    """Two codes are one subject if their keys are equal, as with JC_0002 and jc_0002."""
+    return name_key(code)
+
+
+def acquisition_key(name: str) -> str:
+    """Equal for file names that differ only in the channel, which are read as one image."""
+    return name_key(parse_name(name).channel_free)
+
+
 def image_stem(name: str) -> str:
     """Without folders and image suffix. Other dots are part of the name."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))

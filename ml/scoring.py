@@ -45,6 +45,20 @@ class Score:
 
 
 @dataclass(frozen=True, eq=False)
+class Grading:
+    """One person's points, with where they looked and for which kinds."""
+
+    points: Points
+    region: Region
+    kinds: tuple[Kind, ...]
+
+    def is_graded(self, shape: Shape) -> NDArray[np.bool_]:
+        """Whether each point lies in the region, and is of a kind that was graded."""
+        xy, kind = self.points.xy, self.points.kind
+        return _is_graded(xy, shape, self.region) & np.isin(kind, self.kinds)
+
+
+@dataclass(frozen=True, eq=False)
 class Matching:
     """Indices into the points as they were given. Those that do not count are in no list."""
 
@@ -108,6 +122,23 @@ def score_kinds(image: LabelledImage, found: Points) -> dict[Kind, Score]:
         kind: score_image(image.points, found, image.shape, region=image.region, kind=kind)
         for kind in image.kinds
     }
+
+
+def score_second_grading(first: Grading, second: Grading, shape: Shape) -> dict[Kind, Score]:
+    """Scores a second grader with the first as the truth, where and in what both of them graded.
+
+    As in `match`, pairs are made before the second's region trims them.
+    """
+    first_counts, second_counts = (
+        _is_graded(one.points.xy, shape, second.region) for one in (first, second)
+    )
+    scores = {}
+    for kind in (kind for kind in first.kinds if kind in second.kinds):
+        matching = match(first.points, second.points, shape, region=first.region, kind=kind)
+        hits = first_counts[matching.hits[:, 0]] & second_counts[matching.hits[:, 1]]
+        counted = (hits, second_counts[matching.false], first_counts[matching.misses])
+        scores[kind] = Score(*(int(each.sum()) for each in counted))
+    return scores
 
 
 def summarise(scores: Iterable[Score]) -> Summary:

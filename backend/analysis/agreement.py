@@ -6,13 +6,12 @@ from collections.abc import Collection, Mapping
 from django.db.models import F
 
 from backend.accounts.models import Project, User
-from backend.grading.comparison import stored_scores
-from backend.grading.models import SecondGrading
+from backend.grading.second_gradings import second_gradings_in
 from backend.grading.visibility import blinded_image_ids
 from backend.imaging.models import Split
 from backend.iterations.library.current import current_models
 from backend.iterations.models import ImageScore
-from ml.crossvalidation import Row, table
+from ml.crossvalidation import SECOND_GRADER, Row, table
 from ml.points import Kind
 from ml.scoring import Score
 
@@ -21,13 +20,12 @@ ScoresByVersion = Mapping[int, dict[Kind, Score]]
 
 def agreement_rows(*, project: Project, user: User) -> list[Row]:
     """Both are scored against the first grading, and on the same images where there are any."""
-    gradings = SecondGrading.objects.filter(image__project=project, image__deleted_at=None)
-    people = {each.first_id: stored_scores(each) for each in gradings}
+    people = {each.first_id: each.read_scores() for each in second_gradings_in(project)}
     if not people:
         return []
     model = _model_scores(project, user, first_ids=people)
     shared = people.keys() & model.keys()
-    rows = table("Second grader", list(people.values()))
+    rows = table(SECOND_GRADER, list(people.values()))
     if not shared:
         return rows + table("Model, on the test images", list(model.values()))
     if shared != people.keys():

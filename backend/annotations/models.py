@@ -6,6 +6,7 @@ from backend.accounts.models import User
 from backend.imaging.models import Image
 from ml.points import Kind, Points
 from ml.regions import Region
+from ml.scoring import Grading
 
 
 class GradingPass(models.TextChoices):
@@ -63,9 +64,12 @@ class Review(models.TextChoices):
 
 
 class Versions(models.QuerySet["Version"]):
+    def main_pass(self) -> "Versions":
+        """Those that can become the reference: neither blind nor set aside."""
+        return self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
+
     def latest_main(self) -> "Version | None":
-        main = self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
-        return main.defer("points").order_by("pk").last()
+        return self.main_pass().defer("points").order_by("pk").last()
 
 
 class Version(StoredPoints):
@@ -106,6 +110,9 @@ class Version(StoredPoints):
 
     def read_region(self) -> Region:
         return Region.from_json(self.region)
+
+    def read_grading(self) -> Grading:
+        return Grading(self.read_points(), self.read_region(), self.read_kinds())
 
 
 class Authorship(models.Model):

@@ -99,7 +99,7 @@ def version_from_points(
     version.proposal = proposal
     if proposal:
         _count(version, compare(proposal.read_points(), points))
-    if origin == Origin.RESTORED:
+    if origin in (Origin.RESTORED, Origin.SETTLED):
         version.lineage = parents[0].lineage
     version.save()
     version.parents.set(parents)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from ml.crossvalidation import Fold, Row, Spread, cross_validate
+from ml.crossvalidation import Fold, Row, Spread, cross_validate, second_grader_scores
 from ml.detection.interface import Progress
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.folders import load_labelled
@@ -57,7 +57,7 @@ def command(
 
         rows = cross_validate(
             labelled,
-            second_gradings=second_gradings,
+            second_grader=second_grader_scores(labelled, second_gradings),
             architecture=arch,
             preset=preset,
             seed=seed,

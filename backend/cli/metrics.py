@@ -1,5 +1,4 @@
 import json
-import math
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ from ml.folders import pair_channels
 from ml.formats.marks import Convention
 from ml.formats.read import read_points
 from ml.images.read import read_header
+from ml.limits import scale_fault
 from ml.metrics.catalogue import IMAGE_METRICS, Measured, with_units, written
 from ml.metrics.image import measure_image, measured_window
 from ml.points import Kind
@@ -36,8 +36,8 @@ def command(
     image: Path, points: Path, um_per_px: float | None, convention: str | None, as_json: bool
 ) -> None:
     """Measure the density, spacing and regularity of an image's mosaic."""
-    if um_per_px is not None and not (math.isfinite(um_per_px) and um_per_px > 0):
-        raise InputError(f"--um-per-px: must be a number above 0, not {um_per_px:g}")
+    if um_per_px is not None and (fault := scale_fault(um_per_px)):
+        raise InputError(f"--um-per-px: {fault}")
     (acquisition,) = pair_channels([image])
     channels, header = acquisition.read(), read_header(image)
     placed = read_points(

@@ -3,6 +3,8 @@ from django.db import models
 from backend.accounts.models import User
 from backend.annotations.models import GradingPass, Version
 from backend.imaging.models import Image
+from ml.points import Kind
+from ml.scoring import Score
 
 
 class Assignment(models.Model):
@@ -38,3 +40,9 @@ class SecondGrading(models.Model):
     scores = models.JSONField()
     disagreements = models.PositiveIntegerField()
     settled = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    def read_scores(self) -> dict[Kind, Score]:
+        """The second grader's scores. Settling, or any later version, does not change them."""
+        return {
+            kind: Score(**self.scores[kind.label]) for kind in Kind if kind.label in self.scores
+        }

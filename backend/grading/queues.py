@@ -1,15 +1,19 @@
-"""Putting images into graders' queues, and taking them out."""
+"""Putting images into graders' queues, and taking them out: graded, skipped or withdrawn."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.utils import timezone
 
 from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import lock_project
 from backend.annotations.models import GradingPass
+from backend.errors import ConflictError
 from backend.grading.models import Assignment
+from backend.grading.status import update_status
+from backend.grading.visibility import is_blinded
 from backend.imaging.models import Image, Status
 
 REASON_LENGTH = 300
@@ -60,7 +64,7 @@ def assign_images(*, project: Project, images: QuerySet[Image], grader_ids: Sequ
     lock_project(project=project)
     wanted = images.exclude(status__in=[Status.SKIPPED, Status.IN_REVIEW]).order_by("name")
     reasons = dict.fromkeys(wanted.values_list("pk", flat=True), "Chosen by a lead")
-    reasons |= dict(_open_main(reasons).values_list("image_id", "reason"))
+    reasons |= dict(open_main_assignments(reasons).values_list("image_id", "reason"))
     _hand_out(project, reasons, grader_ids)
     return len(reasons)
 
@@ -70,8 +74,8 @@ def unassign_images(*, project: Project, images: QuerySet[Image]) -> int:
     """Takes images out of the main pass's queues. Their drafts are kept."""
     lock_project(project=project)
     image_ids = list(images.values_list("pk", flat=True))
-    removed, _ = _open_main(image_ids).delete()
-    project.images.filter(pk__in=image_ids, status=Status.QUEUED).update(status=Status.UNLABELLED)
+    removed, _ = open_main_assignments(image_ids).delete()
+    update_status(image_ids=image_ids)
     return removed
 
 
@@ -98,14 +102,54 @@ def release_queue(*, project: Project, user: User) -> None:
     _hand_out(project, reasons, member_ids(project=project, role=Role.GRADER))
 
 
-def _open_main(image_ids: Collection[int]) -> QuerySet[Assignment]:
+def close_assignment(*, image: Image, grading_pass: str, user: User, skip_reason: str = "") -> None:
+    """Records a pass as done by this user, whether or not the image was in their queue."""
+    Assignment.objects.update_or_create(
+        image=image,
+        grading_pass=grading_pass,
+        done_at=None,
+        defaults={"grader": user, "done_at": timezone.now(), "skip_reason": skip_reason},
+    )
+
+
+@transaction.atomic
+def skip_image(*, image: Image, user: User, reason: str) -> None:
+    """Sets an ungraded image aside. A second grader's skip ends only their own grading."""
+    lock_project(project=image.project)
+    if is_blinded(user=user, image=image):
+        close_assignment(image=image, grading_pass=GradingPass.BLIND, user=user, skip_reason=reason)
+        return
+    if Image.objects.filter(pk=image.pk, status=Status.SKIPPED).exists():
+        return
+    ungraded = Image.objects.filter(pk=image.pk, reference=None).exclude(status=Status.IN_REVIEW)
+    if not ungraded.update(skip_reason=reason):
+        raise ConflictError(
+            "This image has been graded, so it cannot be skipped. "
+            "Draw what cannot be graded as an ungradable region, and submit."
+        )
+    close_assignment(image=image, grading_pass=GradingPass.MAIN, user=user, skip_reason=reason)
+    image.assignments.filter(done_at=None).delete()
+    update_status(image_ids=[image.pk])
+
+
+@transaction.atomic
+def unskip_images(*, project: Project, images: QuerySet[Image]) -> int:
+    """Brings skipped images back, into nobody's queue. Returns how many there were."""
+    lock_project(project=project)
+    image_ids = list(images.filter(status=Status.SKIPPED).values_list("pk", flat=True))
+    project.images.filter(pk__in=image_ids).update(skip_reason="")
+    update_status(image_ids=image_ids)
+    return len(image_ids)
+
+
+def open_main_assignments(image_ids: Collection[int]) -> QuerySet[Assignment]:
     return Assignment.objects.filter(
         image__in=list(image_ids), grading_pass=GradingPass.MAIN, done_at=None
     )
 
 
 def _hand_out(project: Project, reasons: Mapping[int, str], grader_ids: Sequence[int]) -> None:
-    _open_main(reasons).delete()
+    open_main_assignments(reasons).delete()
     # Someone who is to grade an image blind must not be sent to its main pass.
     blind = open_assignments(project=project).filter(grading_pass=GradingPass.BLIND)
     blinded = dict(blind.values_list("image_id", "grader_id"))
@@ -118,6 +162,4 @@ def _hand_out(project: Project, reasons: Mapping[int, str], grader_ids: Sequence
         )
         for image_id, reason in reasons.items()
     )
-    Image.with_deleted.filter(pk__in=list(reasons), status=Status.UNLABELLED).update(
-        status=Status.QUEUED
-    )
+    update_status(image_ids=reasons)

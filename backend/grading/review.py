@@ -10,9 +10,9 @@ from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import lock_image
 from backend.annotations.models import Comment, Review, Version
-from backend.annotations.reference import update_reference
 from backend.errors import ConflictError
 from backend.grading.queues import hand_back
+from backend.grading.status import update_after_grading
 from backend.imaging.models import Image, Status
 from ml.errors import InputError
 
@@ -54,7 +54,7 @@ def end_review(*, project: Project) -> None:
     for image in Image.with_deleted.filter(project=project, status=Status.IN_REVIEW):
         lock_image(image)
         image.versions.filter(review=Review.WAITING).update(review="")
-        update_reference(image=image)
+        update_after_grading(image=image)
 
 
 def _decide(version: Version, user: User, review: Review) -> None:
@@ -66,4 +66,4 @@ def _decide(version: Version, user: User, review: Review) -> None:
             "This version no longer waits for review: it was reviewed, or there is a newer one."
         )
     version.refresh_from_db(fields=["review", "reviewer", "reviewed_at"])
-    update_reference(image=version.image)
+    update_after_grading(image=version.image)

@@ -7,13 +7,14 @@ from django.db import transaction
 
 from backend.accounts.models import User
 from backend.accounts.projects import lock_project
+from backend.annotations.changes import FIRST_RANDOM_ID, random_id
 from backend.annotations.models import Origin, Version
 from backend.errors import ConflictError
-from backend.grading.comparison import disputes
 from backend.grading.models import SecondGrading
+from backend.grading.second_gradings import Dispute, disputes
 from backend.grading.workflow import record_version
 from ml.errors import InputError
-from ml.points import Points, Source
+from ml.points import Points
 
 
 def standing_version(*, grading: SecondGrading) -> Version:
@@ -26,27 +27,24 @@ def standing_version(*, grading: SecondGrading) -> Version:
 def settle(
     *, grading: SecondGrading, user: User, first_version_id: int, sides: Sequence[str]
 ) -> Version:
-    """`sides` says, for each dispute in turn, whether the "first" or the "second" is right."""
+    """Makes the reference version: the first grading, changed where the second is right.
+
+    `sides` says, for each dispute in turn, whether the "first" or the "second" is right.
+    """
     first = standing_version(grading=grading)
     _require_standing(grading, first_version_id)
     found = disputes(first=first, second=grading.second)
     if len(sides) != len(found):
         raise InputError(f"There are {len(found)} disagreements, and each needs a decision.")
     overruled = [each for each, side in zip(found, sides, strict=True) if side == "second"]
-    ours = first.read_points()
-    dropped = [each.first_id for each in overruled if each.first_id is not None]
-    kept = ours[~np.isin(ours.ids, dropped)]
-    taken = [(each.x, each.y, each.second) for each in overruled if each.second is not None]
-    added = Points.at(
-        [(x, y) for x, y, _ in taken], kind=[kind for _, _, kind in taken], source=Source.PERSON
-    )
+    points = _settled_points(first, grading.second, overruled)
     with transaction.atomic():
         lock_project(project=grading.image.project)
         grading.refresh_from_db(fields=["settled"])
         _require_standing(grading, first_version_id)
         grading.settled = record_version(
             image=grading.image,
-            points=Points.joined([kept, added]),
+            points=points,
             region=first.read_region(),
             kinds=first.read_kinds(),
             origin=Origin.SETTLED,
@@ -62,3 +60,21 @@ def _require_standing(grading: SecondGrading, first_version_id: int) -> None:
         raise ConflictError("These gradings are settled. Change the marks in the editor instead.")
     if standing_version(grading=grading).pk != first_version_id:
         raise ConflictError("The image has a newer version now. Reload the page to compare that.")
+
+
+def _settled_points(first: Version, second: Version, overruled: Sequence[Dispute]) -> Points:
+    """The first's points, with the second's at the overruled places. Each keeps id and source."""
+    ours, theirs = first.read_points(), second.read_points()
+    dropped = [each.first_id for each in overruled if each.first_id is not None]
+    kept = ours[~np.isin(ours.ids, dropped)]
+    first_ids = {each.second_id: each.first_id for each in overruled if each.second is not None}
+    taken = theirs[np.isin(theirs.ids, np.array(list(first_ids), np.int64))]
+    in_use = {*kept.ids.tolist(), *first_ids.values()}
+    for row, id_ in enumerate(taken.ids.tolist()):
+        # Every proposal numbers its points from 1, so such an id holds only within its lineage.
+        holds = id_ not in in_use and (id_ >= FIRST_RANDOM_ID or first.lineage == second.lineage)
+        if (relabelled := first_ids[id_]) is not None:
+            taken.ids[row] = relabelled
+        elif not holds:
+            taken.ids[row] = random_id()
+    return Points(np.concatenate([kept.records, taken.records]))

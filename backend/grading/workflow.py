@@ -15,15 +15,18 @@ from backend.annotations.drafts import (
 )
 from backend.annotations.models import (
     Draft,
+    GradingPass,
     Origin,
     Proposal,
     Review,
     Version,
 )
-from backend.annotations.reference import update_reference
 from backend.annotations.versions import version_from_draft, version_from_points
 from backend.errors import ConflictError
-from backend.grading.outcomes import after_import_of_labels, after_submit
+from backend.grading.queues import close_assignment, open_main_assignments
+from backend.grading.second_graders import keep_second_grading_share
+from backend.grading.second_gradings import record_second_grading
+from backend.grading.status import update_after_grading
 from backend.grading.visibility import is_blinded
 from backend.imaging.models import Image
 from ml.limits import check_point_count
@@ -57,7 +60,7 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
     set_base(draft=draft, marks=marks, start=version)
     if not draft.is_blind:
         _publish(version)
-    after_submit(version=version, user=user)
+    _after_submit(version=version, user=user)
     return version
 
 
@@ -100,9 +103,9 @@ def record_version(
         restart(draft=draft, start=version)
     _publish(version)
     if origin == Origin.SUBMITTED and authors:
-        after_submit(version=version, user=authors[0])
+        _after_submit(version=version, user=authors[0])
     else:
-        after_import_of_labels(image_ids=[image.pk])
+        open_main_assignments([image.pk]).delete()
     return version
 
 
@@ -122,4 +125,14 @@ def restore_version(*, version: Version, user: User, key: str) -> Version:
 def _publish(version: Version) -> None:
     older = version.image.versions.exclude(pk=version.pk)
     older.filter(review=Review.WAITING).update(review=Review.SUPERSEDED)
-    update_reference(image=version.image)
+    update_after_grading(image=version.image)
+
+
+def _after_submit(*, version: Version, user: User) -> None:
+    """Takes the image out of its queue, and starts or scores a second grading."""
+    image = version.image
+    close_assignment(image=image, grading_pass=version.grading_pass, user=user)
+    if version.grading_pass == GradingPass.BLIND:
+        record_second_grading(second=version)
+    else:
+        keep_second_grading_share(project=image.project, newest=image)

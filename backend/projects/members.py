@@ -6,8 +6,8 @@ from backend.accounts.models import Membership, Project, Role, User
 from backend.accounts.projects import lock_project
 from backend.accounts.users import create_user, find_user, generated_password
 from backend.errors import ConflictError
-from backend.grading.blind import keep_second_grading_share
 from backend.grading.queues import release_queue
+from backend.grading.second_graders import keep_second_grading_share
 from ml.errors import InputError
 
 

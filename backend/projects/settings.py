@@ -4,8 +4,8 @@ from django.db import transaction
 
 from backend.accounts.models import Project
 from backend.accounts.projects import lock_project, rename_project
-from backend.grading.blind import keep_second_grading_share
 from backend.grading.review import end_review
+from backend.grading.second_graders import keep_second_grading_share
 
 
 @transaction.atomic

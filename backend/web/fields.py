@@ -5,6 +5,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from ml.limits import UM_PER_PX
+
 LARGEST_ID = 2**63 - 1
 
 
@@ -21,6 +23,13 @@ class FiniteField(serializers.FloatField):
         if not math.isfinite(value):
             self.fail("invalid")
         return value
+
+
+class ScaleField(FiniteField):
+    """In µm per pixel."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=UM_PER_PX[0], max_value=UM_PER_PX[1], **options)
 
 
 def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:

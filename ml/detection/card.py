@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 from safetensors import SafetensorError, safe_open
 
 from ml.errors import InputError
+from ml.names import subject_key
 from ml.points import Kind
 from ml.samples import Modality
 
@@ -59,6 +60,10 @@ class ModelCard(BaseModel):
 
     def threshold(self, kind: Kind) -> float:
         return self.thresholds[self.kinds.index(kind)]
+
+    def learned_subject(self, code: str) -> bool:
+        """Whether the model or an ancestor learned from this subject, however its code is spelt."""
+        return subject_key(code) in map(subject_key, self.subjects)
 
     def replace(self, **changes: Any) -> Self:
         return self.model_validate({**dict(self), **changes})

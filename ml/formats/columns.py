@@ -43,16 +43,22 @@ def read_columns(table: Table, *, ungraded_too: bool = False) -> FileMarks:
 
 
 def _point_rows(body: Sequence[Row], graded: int | None) -> tuple[list[Row], tuple[str, ...]]:
-    """With a note for each sort of row that is left out."""
-    points = [row for row in body if not _is_summary(row)]
-    rows = [row for row in points if row.cell(graded) != "0"]
-    left_out = {"Summary rows": len(body) - len(points), "Ungraded points": len(points) - len(rows)}
+    """The rows that hold graded points, and a note for each sort of row that is left out."""
+    rows = []
+    left_out = {"Summary rows": 0, "Ungraded points": 0}
+    for row in body:
+        if _is_summary(row):
+            left_out["Summary rows"] += 1
+        elif row.cell(graded) == "0":
+            left_out["Ungraded points"] += 1
+        else:
+            rows.append(row)
     return rows, tuple(f"{what} left out: {count:,}." for what, count in left_out.items() if count)
 
 
 def _is_summary(row: Row) -> bool:
     """A repeated header may have a column called Mean too, but it has no numbers."""
-    return any(cell.lower() in _SUMMARIES for cell in row.cells[:2]) and is_number(row.cells[-1])
+    return not _SUMMARIES.isdisjoint(map(str.lower, row.cells[:2])) and is_number(row.cells[-1])
 
 
 def has_point_header(table: Table) -> bool:

@@ -14,6 +14,7 @@ from ml.errors import InputError
 from ml.formats import matfile
 from ml.formats.damage import decoding
 from ml.formats.marks import Convention, FileMarks, written_points
+from ml.limits import scale_fault
 from ml.points import Kind, Points, Source
 
 _LISTS = {"conelocs": Kind.CONE, "rodlocs": Kind.ROD, "CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
@@ -43,6 +44,11 @@ def read_mat(path: Path) -> FileMarks:
         parts.append(written_points(path.name, counted[:, :2], kind=_LISTS[variable]))
     scale = [float(arrays[variable].item()) for variable in scalars]
     has_scale = len(scale) == 2 and all(0 < value < math.inf for value in scale)
+    um_per_px = scale[0] / scale[1] if has_scale else None
+    notes = [f"{uncounted:,} rows have flag 0, which ConeMapper does not count."] * bool(uncounted)
+    if um_per_px is not None and (fault := scale_fault(um_per_px)):
+        um_per_px = None
+        notes.append(f"Its scale is left out: {fault}.")
     image_shape = shapes.get("I", ())
     return FileMarks(
         path.name,
@@ -52,9 +58,8 @@ def read_mat(path: Path) -> FileMarks:
         shape=(image_shape[0], image_shape[1])
         if len(image_shape) >= 2 and image_shape[0]
         else None,
-        um_per_px=scale[0] / scale[1] if has_scale else None,
-        notes=(f"{uncounted:,} rows have flag 0, which ConeMapper does not count.",)
-        * bool(uncounted),
+        um_per_px=um_per_px,
+        notes=tuple(notes),
     )
 
 

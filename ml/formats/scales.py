@@ -8,11 +8,8 @@ from ml.errors import InputError
 from ml.formats.facts import Facts
 from ml.formats.safe_csv import csv_text, unescaped
 from ml.formats.tables import Row, Table, excerpt, is_number
+from ml.limits import AXIAL_LENGTH_MM, UM_PER_PX, scale_fault
 from ml.names import STANDARD_AXIAL_LENGTH_MM, name_key, um_per_degree
-
-# Wide enough for every human eye and every instrument, so that they catch a wrong column or unit.
-AXIAL_LENGTH_MM = (14.0, 40.0)
-UM_PER_PX = (0.01, 20.0)
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,10 @@ def _scale(table: Table, row: Row) -> Facts:
 
 def metricks_scale(table: Table, row: Row, column: int, axial_length_mm: float) -> float:
     px_per_degree = within(table, row, column, "pixels per degree", (10, 50_000))
-    return um_per_degree(axial_length_mm) / px_per_degree
+    um_per_px = um_per_degree(axial_length_mm) / px_per_degree
+    if fault := scale_fault(um_per_px):
+        raise table.error(row, fault)
+    return um_per_px
 
 
 def within(table: Table, row: Row, column: int, what: str, bounds: tuple[float, float]) -> float:

@@ -12,9 +12,10 @@ from dateutil import parser as dates
 from ml.errors import InputError
 from ml.formats.facts import Facts
 from ml.formats.safe_csv import unescaped
-from ml.formats.scales import AXIAL_LENGTH_MM, UM_PER_PX, metricks_scale, within
+from ml.formats.scales import metricks_scale, within
 from ml.formats.tables import Row, Table, excerpt, heading, is_number
-from ml.names import Position, image_stem, name_key, parse_position
+from ml.limits import AXIAL_LENGTH_MM, UM_PER_PX
+from ml.names import Position, image_stem, name_key, parse_position, subject_key
 
 _HEADINGS = {
     "image": r"(image|file|imagefile)(name|id)?",
@@ -48,8 +49,8 @@ class Sheet:
         """What the sheet says of an image, and the fields on which its rows disagree."""
         own = [facts for name in names for facts in self.by_image.get(name_key(name), [])]
         if len(own) > 1 and known.subject:
-            subject = name_key(known.subject)
-            own = [facts for facts in own if name_key(facts.subject or "") == subject] or own
+            subject = subject_key(known.subject)
+            own = [facts for facts in own if subject_key(facts.subject or "") == subject] or own
         facts, unsettled = _agreed(own)
         known = facts.over(known)
         rows = self.by_subject.get(self._subject_key(names, known.subject), [])
@@ -65,8 +66,8 @@ class Sheet:
         return facts.over(general), unsettled
 
     def _subject_key(self, names: Sequence[str], subject: str | None) -> str:
-        if subject and name_key(subject) in self.by_subject:
-            return name_key(subject)
+        if subject and subject_key(subject) in self.by_subject:
+            return subject_key(subject)
         # Whole fields only: subject 12 is in neither S_120 nor, further along, ref_12.
         keys = [name_key(name) for name in names]
         found = [
@@ -122,7 +123,7 @@ def read_sheet(table: Table) -> Sheet:
         if image := reader.text(row, "image"):
             by_image[name_key(image_stem(image))].append(facts)
         elif facts.subject:
-            by_subject[name_key(facts.subject)].append(facts)
+            by_subject[subject_key(facts.subject)].append(facts)
         else:
             raise table.error(row, "names neither a subject nor an image")
     unused = (cell for n, cell in enumerate(header.cells) if n not in reader.columns.values())

@@ -14,6 +14,7 @@ from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
 from ml import limits
 from ml.errors import InputError
 from ml.formats import matfile
+from ml.limits import scale_fault
 from ml.regions import Shape
 
 # Some instruments write a broken pointer after the last page. tifffile logs it and reads on.
@@ -96,8 +97,10 @@ def _tiff(file: IO[bytes], name: str) -> Decoder:
     px_per_unit = pages[0].resolution[0]
     if str(unit).startswith("pixel") or px_per_unit <= 0:
         return Decoder(Header(shapes), decode)
-    microns = _MICRONS_PER_UNIT.get(unit)
-    return Decoder(Header(shapes, 1 / px_per_unit, microns and microns / px_per_unit), decode)
+    um_per_px = _MICRONS_PER_UNIT.get(unit, 0) / px_per_unit
+    # A calibration such as a printer's is still the unit of ImageJ's points, but is no scale.
+    scale = None if scale_fault(um_per_px) else um_per_px
+    return Decoder(Header(shapes, 1 / px_per_unit, scale), decode)
 
 
 def _as_displayed(pixels: NDArray[Any], page: tifffile.TiffPage) -> NDArray[Any]:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from ml import crossvalidation
-from ml.crossvalidation import Spread, cross_validate, table
+from ml.crossvalidation import Spread, cross_validate, second_grader_scores, table
 from ml.detection.train import train
 from ml.points import Kind
 from ml.regions import Region
@@ -32,7 +32,7 @@ def test_each_fold_learns_from_every_subject_but_its_own(monkeypatch):
 
     rows = cross_validate(
         images,
-        second_gradings=[second],
+        second_grader=second_grader_scores(images, [second]),
         architecture="rac-cnn",
         steps=1,
         on_progress=lambda fold, _: folds.append(fold.subject),

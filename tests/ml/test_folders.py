@@ -40,3 +40,10 @@ def test_the_published_marks_and_detections_all_find_their_images():
     acquisitions = pair_channels(find_images(folder / "Validation Images"))
     for method in ("CNN", "AFLD"):
         assert all(find_marks(acquisitions, folder / f"Validation {method} Coord"))
+
+
+def test_a_folder_and_a_name_that_spell_one_code_differently_are_one_subject(tmp_path):
+    write(tmp_path / "jc_0002", {"roi.tif": image(2), "roi_coords.csv": "2,9\n"})
+    write(tmp_path / "more", {"JC_0002_a.tif": image(3), "JC_0002_a_coords.csv": "2,9\n"})
+    first, second = load_labelled(tmp_path, tmp_path)
+    assert first.subject == second.subject

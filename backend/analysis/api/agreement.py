@@ -9,8 +9,8 @@ from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.analysis.agreement import agreement_rows
 from backend.annotations.models import GradingPass
-from backend.grading.comparison import second_gradings_in
 from backend.grading.queues import open_assignments
+from backend.grading.second_gradings import second_gradings_in
 from ml.points import Kind
 
 KINDS = [kind.label for kind in Kind]

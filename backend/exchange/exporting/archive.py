@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from backend.exchange.exporting.selection import Item
 from ml.formats.archives import safe_file_name
 from ml.formats.manifest import ListedFile
-from ml.names import CHANNEL_WORDS, image_stem, name_key, parse_name
+from ml.names import CHANNEL_WORDS, acquisition_key, image_stem, parse_name
 from ml.samples import Modality
 
 
@@ -42,14 +42,11 @@ class Archive:
         """One for each channel: unused so far, and such that an import pairs them again."""
         modalities = [Modality(channel.modality) for channel in item.channels]
         candidates = _candidates(item, modalities)
-        stems = next(each for each in candidates if self._stems.isdisjoint(map(_key, each)))
-        self._stems.update(map(_key, stems))
+        stems = next(
+            each for each in candidates if self._stems.isdisjoint(map(acquisition_key, each))
+        )
+        self._stems.update(map(acquisition_key, stems))
         return stems
-
-
-def _key(stem: str) -> str:
-    """Files whose names differ only in the channel would be read back as one image."""
-    return name_key(parse_name(stem).channel_free)
 
 
 def _candidates(item: Item, modalities: list[Modality]) -> Iterator[list[str]]:

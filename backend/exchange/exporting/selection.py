@@ -12,7 +12,7 @@ from backend.imaging.models import Channel, Image, Split
 from backend.iterations.models import Use
 from ml.errors import InputError
 from ml.formats.facts import Facts
-from ml.names import name_key
+from ml.names import subject_key
 from ml.samples import Modality
 
 
@@ -58,11 +58,11 @@ def select_items(*, project: Project, choices: ExportChoices, user: User | None)
 
 
 def _subject_ids(project: Project, codes: list[str]) -> list[int]:
-    ids = {name_key(code): pk for code, pk in project.subjects.values_list("code", "pk")}
+    ids = {subject_key(code): pk for code, pk in project.subjects.values_list("code", "pk")}
     for code in codes:
-        if name_key(code) not in ids:
+        if subject_key(code) not in ids:
             raise InputError(f"{project.name}: has no subject {code}")
-    return [ids[name_key(code)] for code in codes]
+    return [ids[subject_key(code)] for code in codes]
 
 
 def _as_of(project: Project, number: int, items: list[Item]) -> list[Item]:

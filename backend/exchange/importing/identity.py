@@ -13,7 +13,7 @@ from backend.exchange.importing.inspection import Page, pixels_checksum
 from backend.imaging.models import Channel, Image
 from backend.imaging.pixels import load_channel
 from ml.folders import check_same_size
-from ml.names import name_key, parse_name
+from ml.names import acquisition_key, parse_name, subject_key
 from ml.samples import Modality
 
 
@@ -32,7 +32,7 @@ class KnownImages:
         for image in self.images:
             for channel in image.channels.all():
                 self._by_checksum[channel.sha256, channel.page] = image
-            self._by_name[_channel_free(image.name)].append(image)
+            self._by_name[acquisition_key(image.name)].append(image)
 
     def recognise(self, entries: Sequence[Entry], remarks: Remarks) -> list[Entry]:
         """The entries less their repeats, each linked to its image if the project has it."""
@@ -76,7 +76,7 @@ class KnownImages:
         first = next(iter(entry.pages.values()))
         if image := self._by_checksum.get((first.sha256, first.number)):
             return image
-        namesakes = self._by_name.get(_channel_free(entry.name), [])
+        namesakes = self._by_name.get(acquisition_key(entry.name), [])
         for image in namesakes:
             channels = {channel.modality: channel for channel in image.channels.all()}
             shared = [modality for modality in entry.pages if modality in channels]
@@ -111,10 +111,6 @@ class KnownImages:
         return lacking
 
 
-def _channel_free(name: str) -> str:
-    return name_key(parse_name(name).channel_free)
-
-
 def _is_another_channel(entry: Entry, image: Image) -> bool:
     """Whether the names pair up as they would have, had the files come together."""
     channels = list(image.channels.all())
@@ -123,5 +119,5 @@ def _is_another_channel(entry: Entry, image: Image) -> bool:
         not image.deleted_at
         and not any(channel.modality in entry.pages for channel in channels)
         and all(parse_name(name).modality for name in names)
-        and name_key(entry.facts.subject or "") in ("", name_key(image.batch.subject.code))
+        and subject_key(entry.facts.subject or "") in ("", subject_key(image.batch.subject.code))
     )

@@ -14,7 +14,7 @@ from backend.exchange.importing.identity import KnownImages, newest_channel
 from backend.exchange.importing.images import entries_of
 from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.points import Owners, decide_points, place_points
-from backend.exchange.importing.subjects import PlannedSubject, settle_subjects
+from backend.exchange.importing.subjects import PlannedSubject, plan_subjects
 from backend.exchange.importing.tables import Tables, give_facts
 from backend.jobs.progress import Report, each
 from ml.folders import is_image
@@ -88,7 +88,7 @@ def plan_import(
     give_facts(dropped + others, tables, choices, remarks)
     entries = dropped + [entry for entry in others if entry.point_files or entry.changed_facts]
 
-    subjects = settle_subjects(project, entries, choices, remarks)
+    subjects = plan_subjects(project, entries, choices, remarks)
     settled = {entry for subject in subjects for entry in subject.entries}
     entries = [entry for entry in entries if entry in settled or not entry.facts.subject]
     for entry in each(entries, report, "Comparing with the project", 0.95, 1):

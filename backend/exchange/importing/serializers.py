@@ -1,4 +1,3 @@
-import math
 from typing import Any
 
 from rest_framework import serializers
@@ -7,9 +6,9 @@ from backend.exchange.importing.choices import SUBJECT_SOURCES, Choices
 from backend.exchange.models import Import
 from backend.imaging.models import Split
 from backend.jobs.api import JobSerializer
+from backend.web.fields import ScaleField
 from backend.web.pagination import PageSerializer
 from ml.formats.marks import Convention
-from ml.formats.scales import UM_PER_PX
 from ml.samples import Modality
 
 CONVENTIONS = [each.value for each in Convention]
@@ -35,9 +34,7 @@ class ImportChoicesSerializer(serializers.Serializer[Choices]):
     split = serializers.ChoiceField(["", *Split.values], default="", help_text="Empty for 70:30.")
     split_of = serializers.DictField(child=serializers.ChoiceField(Split.values), default={})
     visit = _text(default="")
-    um_per_px = serializers.FloatField(
-        min_value=UM_PER_PX[0], max_value=UM_PER_PX[1], allow_null=True, default=None
-    )
+    um_per_px = ScaleField(allow_null=True, default=None)
     modality = serializers.ChoiceField(MODALITIES, allow_null=True, default=None)
     checked = serializers.BooleanField(default=True, help_text="False makes the points proposals.")
     convention = serializers.ChoiceField(CONVENTIONS, allow_null=True, default=None)
@@ -50,8 +47,6 @@ class ImportChoicesSerializer(serializers.Serializer[Choices]):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(set(attrs["page_order"])) < len(attrs["page_order"]):
             raise serializers.ValidationError("Each page needs a channel of its own.")
-        if math.isnan(attrs["um_per_px"] or 0):
-            raise serializers.ValidationError("The scale must be a number.")
         if not all(
             map(
                 str.isprintable, [*attrs["subject_of"], *attrs["split_of"], *attrs["convention_of"]]

@@ -12,7 +12,7 @@ from backend.exchange.importing.dropped import Remarks
 from backend.exchange.importing.entries import Entry
 from backend.imaging.models import Split
 from backend.iterations.models import ModelOrigin
-from ml.names import name_key
+from ml.names import subject_key
 
 TEST_SHARE = 0.3
 
@@ -25,16 +25,16 @@ class PlannedSubject:
     entries: list[Entry]
 
 
-def settle_subjects(
+def plan_subjects(
     project: Project | None, entries: Sequence[Entry], choices: Choices, remarks: Remarks
 ) -> list[PlannedSubject]:
     """A subject whose split would contradict the project's is left out, with its images."""
-    stored = {name_key(each.code): each for each in project.subjects.all()} if project else {}
+    stored = {subject_key(each.code): each for each in project.subjects.all()} if project else {}
     learned = _learned_subjects(project) if project else set()
     grouped = defaultdict(list)
     for entry in entries:
         if entry.facts.subject:
-            grouped[name_key(entry.facts.subject)].append(entry)
+            grouped[subject_key(entry.facts.subject)].append(entry)
     subjects = []
     for key, own in grouped.items():
         known = stored.get(key)
@@ -60,7 +60,7 @@ def settle_subjects(
 def _learned_subjects(project: Project) -> set[str]:
     """A model that was uploaded may know subjects that the project has yet to import."""
     models = project.trained_models.exclude(origin=ModelOrigin.STARTER)
-    return {name_key(code) for model in models for code in model.card.subjects}
+    return {subject_key(code) for model in models for code in model.card.subjects}
 
 
 def _conflict(code: str, fixed: str | None, *, is_stored: bool) -> str:

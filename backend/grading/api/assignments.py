@@ -9,9 +9,8 @@ from backend.grading.api.selection import (
     ImageSelectionSerializer,
     SelectionView,
 )
-from backend.grading.blind import ask_for_second_gradings, withdraw_second_gradings
-from backend.grading.outcomes import unskip_images
-from backend.grading.queues import assign_images, unassign_images
+from backend.grading.queues import assign_images, unassign_images, unskip_images
+from backend.grading.second_graders import ask_for_second_gradings, withdraw_second_gradings
 from backend.web.fields import IdField, checked
 from ml.errors import InputError
 
@@ -55,6 +54,6 @@ class UnassignImages(SelectionView):
 class UnskipImages(SelectionView):
     @extend_schema(request=ImageSelectionSerializer, responses=ImageCountSerializer)
     def post(self, request: Request, project_id: int) -> Response:
-        """Skipped images become unlabelled again."""
+        """Skipped images can be graded again."""
         images = self.selected(checked(ImageSelectionSerializer, request.data))
-        return self.changed(unskip_images(images=images))
+        return self.changed(unskip_images(project=self.project, images=images))

@@ -9,8 +9,8 @@ from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.annotations.models import GradingPass
 from backend.grading.models import Assignment
-from backend.grading.outcomes import skip_image
 from backend.grading.own_queue import queue_of, take_next
+from backend.grading.queues import skip_image
 from backend.grading.visibility import (
     shown_name,
     unless_masked,

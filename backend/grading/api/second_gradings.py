@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.annotations.models import Version
-from backend.grading.comparison import disputes, second_gradings_in, stored_scores
 from backend.grading.models import SecondGrading
+from backend.grading.second_gradings import disputes, second_gradings_in
 from backend.grading.settling import settle, standing_version
 from backend.imaging.access import ImageView
 from backend.web.fields import IdField, checked
@@ -37,7 +37,7 @@ class SecondGradingSerializer(serializers.Serializer[SecondGrading]):
     settled = serializers.SerializerMethodField()
 
     def get_dice(self, grading: SecondGrading) -> dict[str, float | None]:
-        return {kind.label: score.f1 for kind, score in stored_scores(grading).items()}
+        return {kind.label: score.f1 for kind, score in grading.read_scores().items()}
 
     def get_settled(self, grading: SecondGrading) -> bool:
         return grading.settled_id is not None

@@ -58,7 +58,7 @@ def overlap_rows(project: Project) -> list[Row]:
     images = dict(learned.values_list("model").annotate(Count("pk")))
     rows = []
     for model in project.trained_models.order_by("pk"):
-        subjects = sorted(codes.intersection(model.card.subjects))
+        subjects = sorted(filter(model.card.learned_subject, codes))
         if subjects or model.pk in images:
             rows.append(
                 {"model": model.pk, "images": images.get(model.pk, 0), "subjects": subjects}

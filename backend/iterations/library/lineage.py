@@ -15,7 +15,7 @@ def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
     """
     taught = set(_lessons(subject).values_list("iteration__model", flat=True))
     models = subject.project.trained_models.exclude(origin=ModelOrigin.STARTER).order_by("pk")
-    return [one for one in models if one.pk in taught or subject.code in one.card.subjects]
+    return [one for one in models if one.pk in taught or one.card.learned_subject(subject.code)]
 
 
 def require_unlearned(*, subject: Subject) -> None:

@@ -3,13 +3,12 @@
 from dataclasses import asdict, replace
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from backend.accounts.models import Project, User
 from backend.annotations.labels import labelled_image
-from backend.annotations.models import GradingPass, Origin, Version
 from backend.errors import ConflictError
+from backend.grading.second_gradings import second_gradings_in
 from backend.imaging.channel_sets import modalities_in
 from backend.imaging.models import Split
 from backend.iterations.labels import checked_images, reference_ids, version_batches
@@ -45,10 +44,7 @@ def validate(run: JobRun) -> None:
     run.report(0, "Reading the labelled images")
     checked = checked_images(run.project, Split.TRAIN, validation.channel_set)
     images = _load(reference_ids(checked))
-    blind = Version.objects.filter(
-        image__in=checked, grading_pass=GradingPass.BLIND, origin=Origin.SUBMITTED
-    )
-    second = _load([pk for _, pk in blind.values_list("image").annotate(Max("pk"))])
+    graded_twice = second_gradings_in(run.project).filter(image__in=checked).order_by("pk")
     pace = Pace()
 
     def report(fold: Fold, progress: Progress) -> None:
@@ -58,7 +54,7 @@ def validate(run: JobRun) -> None:
 
     rows = cross_validate(
         images,
-        second_gradings=second,
+        second_grader=[grading.read_scores() for grading in graded_twice],
         architecture=validation.architecture,
         preset=validation.preset,
         options=validation.options,
@@ -75,7 +71,7 @@ def validate(run: JobRun) -> None:
 
 
 def _load(version_ids: list[int]) -> list[LabelledImage]:
-    # Second gradings are paired with their images by name, and two visits may share a name.
+    # Images are told apart by name, and two visits may share a name.
     return [
         replace(labelled_image(version), name=f"{version.image.name} ({version.image_id})")
         for versions in version_batches(version_ids)

@@ -13,7 +13,8 @@ from backend.grading.api.selection import (
 )
 from backend.imaging.details import describe_images
 from backend.imaging.models import Eye, PositionUnit
-from backend.web.fields import FiniteField, checked
+from backend.web.fields import FiniteField, ScaleField, checked
+from ml.limits import AXIAL_LENGTH_MM
 
 # The retina ends well within these.
 FURTHEST = {PositionUnit.DEG: 120, PositionUnit.UM: 35_000}
@@ -52,8 +53,10 @@ class ImageDetailsSerializer(serializers.Serializer[Any]):
 
     position = RetinalPositionSerializer(required=False, allow_null=True)
     fovea = FoveaSerializer(required=False, allow_null=True)
-    um_per_px = FiniteField(min_value=0.001, max_value=100, required=False, allow_null=True)
-    axial_length_mm = FiniteField(min_value=10, max_value=45, required=False, allow_null=True)
+    um_per_px = ScaleField(required=False, allow_null=True)
+    axial_length_mm = FiniteField(
+        min_value=AXIAL_LENGTH_MM[0], max_value=AXIAL_LENGTH_MM[1], required=False, allow_null=True
+    )
     eye = serializers.ChoiceField(Eye.choices, required=False, allow_blank=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -67,9 +67,9 @@ def test_a_list_that_counts_from_0_is_measured_once_that_is_said(lattice):
     assert json.loads(result.stdout)["cells"] == len(hexagonal())
 
 
-@pytest.mark.parametrize("scale", ["0", "-1", "nan", "inf"])
+@pytest.mark.parametrize("scale", ["0", "-1", "nan", "inf", "450"])
 def test_an_impossible_scale_is_refused(lattice, scale):
-    with pytest.raises(InputError, match="above 0"):
+    with pytest.raises(InputError, match=r"not between 0\.01 and 20"):
         run(metrics, *lattice, "--um-per-px", scale)
 
 

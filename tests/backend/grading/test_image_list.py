@@ -97,3 +97,12 @@ def test_a_montages_eccentricity_comes_from_its_fovea_and_scale(seat, project, l
 def test_impossible_details_are_refused(seat, project, lead, details):
     images = plain_images(project, 1, eccentricity_deg=1)
     assert describe(seat(lead), images, expect=400, **details) == [1]
+
+
+@pytest.mark.parametrize(("um_per_px", "allowed"), [(0.005, False), (0.45, True), (45, False)])
+def test_the_list_and_an_import_allow_the_same_scales(seat, project, lead, um_per_px, allowed):
+    boss, image = seat(lead), plain_image(project)
+    describe(boss, [image], expect=200 if allowed else 400, um_per_px=um_per_px)
+    preview = f"/api/projects/{project.pk}/imports/{boss.post('imports')['id']}/preview"
+    answer = boss.client.post(preview, {"um_per_px": um_per_px}).json()
+    assert ("um_per_px" not in answer.get("fields", {})) == allowed

@@ -1,7 +1,7 @@
 import pytest
 
 from backend.iterations.proposing.cold_start import prepare_images
-from ml.points import Kind
+from ml.points import Kind, Source
 from tests.backend.annotations.tabs import LATTICE, placed, propose
 from tests.backend.seats import plain_image
 
@@ -77,6 +77,7 @@ def test_a_cell_marked_as_either_kind_is_one_disagreement(seat, lead, image, twi
     points = seat(lead).open(image).points.values()
     assert [one["kind"] for one in points if (one["x"], one["y"]) == (20, 20)] == [Kind.ROD]
     assert len(points) == 12
+    assert seat(lead).open(image).points[1]["kind"] == Kind.ROD
 
 
 def test_only_what_both_graded_is_compared(seat, lead, image, twice):
@@ -126,3 +127,28 @@ def test_the_model_stands_beside_the_second_grader(seat, project, lead, twice, r
         "Second grader, on test images": 1,
         "Model, on the same images": 1,
     }
+
+
+def test_a_point_keeps_its_id_and_source_through_settling(seat, lead, image, path):
+    boss = seat(lead)
+    settle(boss, path, "second", "first", "second")
+    versions = f"images/{image.pk}/versions"
+    settled, second, first = (boss.get(f"{versions}/{one['id']}") for one in boss.get(versions))
+    (taken,) = (point for point in second["points"] if (point["x"], point["y"]) == (70, 50))
+    assert settled["points"] == [*(one for one in first["points"] if one["id"] != 1), taken]
+
+
+@pytest.mark.parametrize("start", ["classical", "model"])
+def test_a_proposed_point_that_settling_brings_back_is_the_detectors(
+    seat, lead, image, twice, start
+):
+    """A model numbers these cells backwards, so the blind grader's 1 is the first grader's 12."""
+    if start == "model":
+        propose(image, LATTICE[::-1], origin="model")
+    corner = {"classical": 1, "model": 12}[start]
+    path = twice(image, lambda tab: tab.remove(corner), lambda tab: tab)
+    settle(seat(lead), path, "second")
+    points = seat(lead).open(image).points
+    (back,) = (id_ for id_, point in points.items() if (point["x"], point["y"]) == (20, 20))
+    assert (len(points), points[back]["source"]) == (12, Source.CLASSICAL)
+    assert (back == 1) == (start == "classical")

@@ -1,23 +1,30 @@
-from backend.annotations.models import Version
+import pytest
+
 from tests.backend.iterations.study import add_images
+from tests.backend.seats import plain_image
 
 
-def test_the_table_sets_the_model_beside_the_second_grader(project, lead, api, run_jobs):
-    images = add_images(project, "S1", 2, checked=True) + add_images(project, "S2", 1, checked=True)
+def test_the_second_graders_row_is_the_agreement_pages_even_after_settling(
+    project, seat, lead, grader, grader2, run_jobs
+):
+    add_images(project, "S1", 2, checked=True)
     add_images(project, "S3", 1, split="test", checked=True)
-    half = images[0].sample.points[::2]
-    Version.objects.create(
-        image=images[0], grading_pass="blind", points=half.to_bytes(), point_count=0, kinds=["cone"]
-    )
-    client, url = api(lead), f"/api/projects/{project.pk}/cross-validations"
-    assert client.post(url, {"steps": 1}).status_code == 201
+    boss, image = seat(lead), plain_image(project, subject="S2")
+    seat(grader).submit(image)
+    boss.assign([image], [grader2], blind=True)
+    seat(grader2).open(image).remove(1).remove(2).remove(3).remove(4).submit()
+    settlement = f"images/{image.pk}/settlement"
+    first = boss.get(settlement)["first_version_id"]
+    boss.post(settlement, first_version_id=first, sides=["second"] * 4)
+    boss.post("cross-validations", steps=1)
     run_jobs()
 
-    (result,) = client.get(url).json()
-    model, grader = result["table"]
+    (result,) = boss.get("cross-validations")
+    model, second = result["table"]
     assert (result["subjects"], model["method"], model["images"]) == (2, "AA-U-Net", 3)
-    assert (grader["method"], grader["images"]) == ("Second grader", 1)
-    assert 0.3 < grader["true_positive_rate"]["mean"] < 0.7
+    assert (second["method"], second["images"]) == ("Second grader", 1)
+    on_the_page = boss.get("agreement")["rows"][0]
+    assert second["dice"]["mean"] == on_the_page["dice"]["mean"] == pytest.approx(16 / 20)
 
 
 def test_one_training_subject_is_too_few(project, lead, api):

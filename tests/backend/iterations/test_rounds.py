@@ -2,8 +2,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from backend.errors import ConflictError
-from backend.grading.outcomes import skip_image
-from backend.grading.queues import open_assignments
+from backend.grading.queues import open_assignments, skip_image
 from backend.grading.workflow import open_draft
 from backend.iterations.library.choosing import choose_model
 from backend.iterations.library.current import current_models

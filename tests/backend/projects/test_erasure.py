@@ -70,7 +70,7 @@ def test_the_lead_is_told_which_models_learned_from_the_subject(seat, project, l
     add_images(project, "S1", 2, checked=True)
     add_images(project, "S3", 1, split="test", checked=True)
     iterate(project)
-    (late, _) = add_images(project, "S2", 2, checked=True)
+    (late, _) = add_images(project, "JC_0002", 2, checked=True)
     iterate(project)
     assert boss.get(f"subjects/{late.batch.subject_id}/erase") == {"models": ["Iteration 2"]}
     assert erase(boss, "S3") == {"models": []}
@@ -81,7 +81,7 @@ def test_the_lead_is_told_which_models_learned_from_the_subject(seat, project, l
     boss.post("delete", confirm_name="Study")
     let_days_pass(30)
     purge_deleted()
-    assert (list(stored_names()), tables_holding("S2")) == ([], set())
+    assert (list(stored_names()), tables_holding("JC_0002")) == ([], set())
 
 
 def test_an_iteration_that_waits_never_learns_from_an_erased_subject(seat, project, lead):

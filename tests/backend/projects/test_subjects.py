@@ -1,5 +1,9 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from backend.accounts.projects import create_project
 from tests.backend.annotations.tabs import LATTICE, propose
-from tests.backend.seats import plain_image, plain_images
+from tests.backend.iterations.study import add_images, iterate
+from tests.backend.seats import Seat, plain_image, plain_images
 
 
 def change(seat, image, expect=None, **fields):
@@ -41,3 +45,20 @@ def test_labels_that_began_as_a_models_cannot_become_test_labels(seat, project, 
     assert "flatter" in change(seat(lead), image, split="test", expect=409)["detail"]
     (subject,) = seat(lead).get("subjects")
     assert (subject["split"], subject["group"]) == ("train", "")
+
+
+def test_a_model_that_learned_a_subject_keeps_it_from_the_test_split_however_it_is_spelt(
+    seat, project, lead, run_jobs
+):
+    add_images(project, "JC_0002", 1, checked=True)
+    model = iterate(project).model
+    download = seat(lead).client.get(f"/api/projects/{project.pk}/models/{model.pk}/file")
+    other = Seat(lead, create_project(name="Other", lead=lead))
+    same, different = (plain_image(other.project, subject=code) for code in ("jc_0002", "jc_0003"))
+    file = SimpleUploadedFile("ours.safetensors", download.getvalue())
+    other.client.post(f"/api/projects/{other.project.pk}/models", {"file": file}, "multipart")
+    run_jobs()
+
+    assert "ours learned from it" in change(other, same, split="test", expect=409)["detail"]
+    assert other.get(f"subjects/{same.batch.subject_id}/erase")["models"] == ["ours"]
+    assert change(other, different, split="test")["split"] == "test"

@@ -167,6 +167,10 @@ def test_conemappers_own_file_counts_flagged_rows_and_covers_part_of_its_image()
 def test_conemappers_scale_is_read(tmp_path):
     content = mat(conelocs=[[4, 8, 1]], pixelPerDegree=600, RMF=300)
     assert read_marks(write(tmp_path, {"a_annotated.mat": content}))[0].um_per_px == 0.5
+    content = mat(conelocs=[[4, 8, 1]], pixelPerDegree=1, RMF=300)
+    (marks,) = read_marks(write(tmp_path, {"b_annotated.mat": content}))
+    assert marks.um_per_px is None
+    assert "300 µm per pixel" in marks.notes[0]
 
 
 def test_imagej_results_of_a_calibrated_image_are_in_its_units(tmp_path):

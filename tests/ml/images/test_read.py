@@ -85,6 +85,8 @@ def test_imagej_calibration_is_read_but_a_printing_resolution_is_not():
     calibrated = tiff(GREY, imagej=True, resolution=(2, 2), metadata={"unit": "micron"})
     assert read_header(io.BytesIO(calibrated)).um_per_px == 0.5
     assert read_header(io.BytesIO(tiff(GREY, resolution=(72, 72)))).um_per_px is None
+    absurd = tiff(GREY, imagej=True, resolution=(0.01, 0.01), metadata={"unit": "micron"})
+    assert read_header(io.BytesIO(absurd)).um_per_px is None
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG", "BMP"])

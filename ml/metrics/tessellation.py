@@ -49,13 +49,17 @@ def tessellate(xy: Floats, window: BaseGeometry) -> Tessellation:
     bound[ends[:, other < 0]] = False
     bound[triangles[~shapely.contains_xy(window, *vertices.T)]] = False
     neighbours = ~(side < _NO_SIDE * distance)
+    cell = ends[:, neighbours].ravel()
+    sides = np.bincount(cell, minlength=count).astype(np.float64)
+    # Each side is the base of a triangle whose height is half the way to the neighbour.
+    area_px2 = np.bincount(cell, np.tile((side * distance)[neighbours], 2) / 4, count)
     if not window.equals(window.convex_hull):
         bound[_cut_cells(xy, triangles, vertices, bound, window)] = False
         neighbours &= _within(xy, ends, distance, window)
 
     cell = ends[:, neighbours].ravel()
-    distance, side = np.tile(distance[neighbours], 2), np.tile(side[neighbours], 2)
-    sides = np.bincount(cell, minlength=count).astype(np.float64)
+    distance = np.tile(distance[neighbours], 2)
+    reached = np.bincount(cell, minlength=count)
     nearest, furthest = np.full((2, count), np.nan)
     np.fmin.at(nearest, cell, distance)
     np.fmax.at(furthest, cell, distance)
@@ -63,11 +67,10 @@ def tessellate(xy: Floats, window: BaseGeometry) -> Tessellation:
         xy=xy,
         window=window,
         bound=bound,
-        # Each side is the base of a triangle whose height is half the way to the neighbour.
-        area_px2=np.bincount(cell, side * distance / 4, count).astype(np.float64),
+        area_px2=area_px2.astype(np.float64),
         sides=sides,
         nearest_px=nearest,
-        intercell_px=np.bincount(cell, distance, count) / np.where(sides > 0, sides, np.nan),
+        intercell_px=np.bincount(cell, distance, count) / np.where(reached > 0, reached, np.nan),
         furthest_px=furthest,
     )
 

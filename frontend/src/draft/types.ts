@@ -1,4 +1,5 @@
 /** What the editor draws and calls. Positions are image pixels, (0, 0) the top-left pixel's centre. */
+import type { Schema } from "../api/client";
 
 export const Kind = { cone: 0, rod: 1 } as const;
 export type Kind = (typeof Kind)[keyof typeof Kind];
@@ -37,9 +38,20 @@ export interface PointColumns {
   get(id: number): Point | null;
 }
 
+export type Cause = NonNullable<Schema<"DraftOutline">["cause"]>;
+
+export const CAUSES: Record<Cause, string> = {
+  vessel: "Vessel shadow",
+  blur: "Blur or smear",
+  unresolved: "Unresolved mosaic",
+  border: "Noisy border",
+};
+
 export interface Outline {
   part: "graded" | "ungradable";
   corners: [number, number][];
+  /** Why it is ungradable, where a detector or a grader has said. */
+  cause?: Cause;
 }
 
 /** One image's marks: a stored version, or a draft as it now stands. */

@@ -8,6 +8,7 @@ import { DoubtWalk, type Place } from "./doubtWalk";
 import type { Corner } from "./geometry/outlines";
 import { Squares } from "./geometry/squares";
 import { Mosaic } from "./mosaic";
+import { OutlineSelection } from "./outlineSelection";
 import { type Colouring, type Preferences, loadPreferences, storePreferences } from "./preferences";
 import { Selection } from "./selection";
 import { Tessellation } from "./tessellation";
@@ -30,6 +31,7 @@ const NOTE_MS = 3500;
 export class Editor {
   readonly mosaic: Mosaic;
   readonly selection: Selection;
+  readonly chosen: OutlineSelection;
   readonly tessellation: Tessellation = new Tessellation(this);
   readonly walk: DoubtWalk = new DoubtWalk(this);
   readonly squares: Squares;
@@ -62,6 +64,7 @@ export class Editor {
   ) {
     this.mosaic = new Mosaic(draft);
     this.selection = new Selection(draft);
+    this.chosen = new OutlineSelection(draft);
     this.squares = new Squares(draft);
     this.input = new PointerInput(stage, (press) => gestureFor(this, press));
     this.unsubscribe = draft.subscribe((change) => this.follow(change));
@@ -96,8 +99,23 @@ export class Editor {
   }
 
   select(ids: Iterable<number>): void {
+    this.chosen.id = null;
     this.selection.replace(ids);
     this.stage.refresh();
+  }
+
+  /** Chooses an outline to change, or none. */
+  choose(id: number | null): void {
+    this.selection.replace([]);
+    this.chosen.id = id;
+    this.stage.refresh();
+  }
+
+  /** Changes tool, and lets go of what the last one was working on. */
+  take(tool: Tool): void {
+    this.chosen.id = null;
+    this.tool = tool;
+    this.set({ corners: [] });
   }
 
   spacingAt(at: ImagePoint): number {
@@ -168,12 +186,4 @@ export class Editor {
 }
 
 type Settable =
-  | "tool"
-  | "newKind"
-  | "corners"
-  | "marksHidden"
-  | "grabbing"
-  | "frozen"
-  | "reflectivity"
-  | "pins"
-  | "note";
+  "newKind" | "corners" | "marksHidden" | "grabbing" | "frozen" | "reflectivity" | "pins" | "note";

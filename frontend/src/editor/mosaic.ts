@@ -1,8 +1,8 @@
 /** What the editor asks of a draft's points, kept up to date at the cost of the edit alone. */
 import { type Draft, type DraftChange, Kind, type Outline } from "../draft/types";
-import { type Box, type ImagePoint, imagePoint } from "../viewer/geometry/coordinates";
+import { type Box, type ImagePoint, imageBox, imagePoint } from "../viewer/geometry/coordinates";
 import { quantile } from "../viewer/geometry/statistics";
-import { type Region, gradedTest } from "./geometry/outlines";
+import { type Region, gradedTest, ungradableShare } from "./geometry/region";
 import { type Neighbour, SpatialIndex } from "./geometry/spatialIndex";
 
 export const KINDS = [Kind.cone, Kind.rod];
@@ -23,6 +23,8 @@ export class Mosaic {
   index!: SpatialIndex;
   region!: Region;
   isGraded!: (x: number, y: number) => boolean;
+  /** The share of the graded outlines, or else of the image, that ungradable areas take up. */
+  ungradableShare = 0;
   private outlines: readonly Outline[] = [];
   private tallyOf: number[] = [];
   private tallies = [0, 0, 0, 0];
@@ -115,6 +117,7 @@ export class Mosaic {
     this.outlines = outlines;
     this.region = { graded: cornersOf("graded"), ungradable: cornersOf("ungradable") };
     this.isGraded = gradedTest(this.region);
+    this.ungradableShare = ungradableShare(this.region, imageBox(this.draft));
     this.tallyOf = [];
     this.tallies = [0, 0, 0, 0];
     for (let slot = 0; slot < this.draft.points.length; slot++) this.tally(slot);

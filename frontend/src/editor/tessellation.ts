@@ -48,6 +48,6 @@ export class Tessellation {
       xy.push(x + shift[0], y + shift[1]);
     });
     if (xy.length > 2 * MAX_CELLS) return null;
-    return boundCells(Float64Array.from(xy), window, mosaic.isGraded);
+    return boundCells(Float64Array.from(xy), window, mosaic.region);
   }
 }

@@ -3,7 +3,13 @@ import { ARROW_KEYS, type Command, arrowStep } from "../../viewer/stage/keys";
 import type { Editor, Tool } from "../editor";
 import { KIND_NAMES } from "../mosaic";
 import { addAt } from "../tools/placing";
-import { addCorner, closeOutline, removeOutlineAt } from "../tools/regions";
+import {
+  chooseNextArea,
+  clickWithOutlineTool,
+  closeOutline,
+  outlineAt,
+  removeOutline,
+} from "../tools/regions";
 
 export type EditorCommands = Record<string, Command<Editor>>;
 
@@ -21,7 +27,7 @@ export const MARKING = {
     run(editor, key) {
       const { cursor } = editor.stage;
       const mark = editor.markAt(cursor);
-      if (isOutlining(editor)) addCorner(editor, cursor);
+      if (isOutlining(editor)) clickWithOutlineTool(editor, cursor, key !== "A");
       else if (!editor.isResolved(cursor)) editor.closeUp(cursor);
       else if (mark !== null && key === "A") editor.select([mark]);
       else addAt(editor, cursor, key !== "A");
@@ -33,7 +39,8 @@ export const MARKING = {
     available: canEdit,
     run(editor) {
       if (editor.corners.length > 0) editor.set({ corners: editor.corners.slice(0, -1) });
-      else if (isOutlining(editor)) removeOutlineAt(editor, editor.stage.cursor);
+      else if (editor.chosen.outline) removeOutline(editor, editor.chosen.id);
+      else if (isOutlining(editor)) removeOutline(editor, outlineAt(editor, editor.stage.cursor));
       else editor.draft.remove(editor.targets());
     },
   },
@@ -92,7 +99,7 @@ export const MARKING = {
       else {
         walk.stop();
         editor.select([]);
-        editor.set({ tool: "mark" });
+        editor.take("mark");
       }
     },
   },
@@ -102,7 +109,7 @@ const choosing = (tool: Tool, label: string, key: string): Command<Editor> => ({
   label,
   keys: [key],
   available: canEdit,
-  run: (editor) => editor.set({ tool: editor.tool === tool ? "mark" : tool, corners: [] }),
+  run: (editor) => editor.take(editor.tool === tool ? "mark" : tool),
 });
 
 export const TOOLS = {
@@ -111,7 +118,8 @@ export const TOOLS = {
   lasso: choosing("lasso", "Lasso selection", "L"),
   eraser: choosing("eraser", "Eraser", "E"),
   graded: choosing("graded", "Draw the graded region", "G"),
-  ungradable: choosing("ungradable", "Draw an ungradable region", "U"),
+  ungradable: choosing("ungradable", "Draw or change an ungradable area", "U"),
+  nextArea: { label: "Next ungradable area", keys: ["J"], available: canEdit, run: chooseNextArea },
   close: {
     label: "Close the outline",
     keys: ["Enter"],

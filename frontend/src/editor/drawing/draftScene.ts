@@ -13,7 +13,7 @@ import { drawCells } from "./cells";
 import { drawGhosts, drawPlace } from "./doubts";
 import { drawChecked, drawGrid } from "./grid";
 import { cursorFor, drawHover, drawOpenOutline } from "./hover";
-import { drawRegion } from "./regions";
+import { drawCauses, drawChosen, drawRegion } from "./regions";
 
 /** A rod differs from a cone in shape, whatever the colours stand for. */
 export const KIND_SHAPES = ["dot", "diamond"] as const;
@@ -41,6 +41,7 @@ export class DraftScene {
     }
     this.drawMarks(pen, view);
     drawRegion(pen, view, editor.mosaic.region, this.veil);
+    drawCauses(pen, view, draft.outlines.values());
     drawGhosts(pen, view, editor);
     drawPins(pen, view, editor.pins, COLOURS.yellow);
     const clashes = draft.clashes.map(({ x, y }) => ({ x, y, label: "Clash" }));
@@ -51,6 +52,8 @@ export class DraftScene {
     const { editor } = this;
     editor.stage.element.style.cursor = cursorFor(editor);
     drawPlace(pen, view, editor);
+    const chosen = editor.chosen.dragged ?? editor.chosen.outline?.corners;
+    if (chosen && !editor.marksHidden) drawChosen(pen, view, chosen);
     drawOpenOutline(pen, view, editor);
     drawHover(pen, view, editor);
     editor.input.gesture?.draw?.(pen, view);

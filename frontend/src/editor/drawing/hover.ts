@@ -5,11 +5,13 @@ import { boxContains, imageBox } from "../../viewer/geometry/coordinates";
 import type { View } from "../../viewer/geometry/view";
 import type { Editor } from "../editor";
 import { placeFor } from "../snapping";
+import { isOnChosenEdge } from "../tools/regions";
 import { REGION_COLOURS } from "./regions";
 
 export function cursorFor(editor: Editor): string {
   const { stage, draft, tool } = editor;
   if (editor.grabbing || !draft.editable) return editor.input.gesture ? "grabbing" : "grab";
+  if (isOnChosenEdge(editor, stage.cursor)) return "move";
   if (tool !== "mark") return "crosshair";
   if (editor.selection.shift) return "none";
   if (editor.input.gesture && stage.isMoving) return "grabbing";

@@ -1,7 +1,14 @@
 import { expect, test } from "vitest";
 
 import { imagePoint } from "../../viewer/geometry/coordinates";
-import { type Outline, distanceToStroke, gradedTest, outlineContains, outlineOf } from "./outlines";
+import {
+  type Outline,
+  areaOf,
+  distanceToStroke,
+  outlineContains,
+  outlineOf,
+  withStretchRedrawn,
+} from "./outlines";
 
 const square = (from: number, to: number) =>
   outlineOf({ left: from, top: from, right: to, bottom: to });
@@ -16,22 +23,24 @@ test("a lasso that goes round twice has no hole", () => {
   expect(outlineContains([...square(0, 10), ...square(2, 8)], 5, 5)).toBe(true);
 });
 
-test("the graded region is its outlines, less the ungradable ones", () => {
-  const isGraded = gradedTest({
-    graded: [square(0, 10), square(20, 30)],
-    ungradable: [square(4, 6)],
-  });
-  expect([2, 5, 15, 25].map((at) => isGraded(at, at))).toEqual([true, false, false, true]);
-});
-
-test("without a graded outline, all but the ungradable parts is graded", () => {
-  const isGraded = gradedTest({ graded: [], ungradable: [square(4, 6)] });
-  expect([2, 5].map((at) => isGraded(at, at))).toEqual([true, false]);
-});
-
 test("a stroke reaches along its whole length, and round its ends", () => {
   const [from, to] = [imagePoint(0, 0), imagePoint(10, 0)];
   expect(distanceToStroke(imagePoint(5, 2), from, to)).toBe(2);
   expect(distanceToStroke(imagePoint(13, 4), from, to)).toBe(5);
   expect(distanceToStroke(imagePoint(3, 4), from, from)).toBe(5);
+});
+
+test.each([
+  ["a bulge on one edge", [2, 0, 2, -3, 8, -3, 8, 0], 118],
+  ["a bite out of one edge", [2, 0, 2, 3, 8, 3, 8, 0], 82],
+  ["a corner cut off", [6, 0, 10, 4], 92],
+  ["a bulge round the first corner", [5, 0, 5, -2, -2, -2, -2, 5, 0, 5], 124],
+  ["a cut right across", [3, 0, 3, 10], 70],
+])("%s reshapes an outline, whichever way either was drawn", (_, xy, areaPx2) => {
+  const stroke: Outline = xy.flatMap((x, at) => (at % 2 ? [] : [[x, xy[at + 1]] as const]));
+  for (const outline of [square(0, 10), square(0, 10).toReversed()]) {
+    for (const way of [stroke, stroke.toReversed()]) {
+      expect(areaOf(withStretchRedrawn(outline, way))).toBe(areaPx2);
+    }
+  }
 });

@@ -1,13 +1,7 @@
-import { type Box, type ImagePoint, boxContains, clamp } from "../../viewer/geometry/coordinates";
+import { type Box, type ImagePoint, clamp, imagePoint } from "../../viewer/geometry/coordinates";
 
 export type Corner = readonly [x: number, y: number];
 export type Outline = readonly Corner[];
-
-/** The union of the graded outlines (none means the whole image), less the ungradable ones. */
-export interface Region {
-  readonly graded: readonly Outline[];
-  readonly ungradable: readonly Outline[];
-}
 
 export function boundsOf(outline: Iterable<Corner>): Box {
   const box = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
@@ -55,22 +49,58 @@ export function outlineContains(outline: Outline, x: number, y: number): boolean
   return winding !== 0;
 }
 
-/** A test of whether a place is graded, made once and asked of many points. */
-export function gradedTest(region: Region): (x: number, y: number) => boolean {
-  const anyOf = (outlines: readonly Outline[]) => {
-    const boxed = outlines.map((outline) => ({ outline, box: boundsOf(outline) }));
-    return (x: number, y: number) =>
-      boxed.some(({ outline, box }) => boxContains(box, x, y) && outlineContains(outline, x, y));
-  };
-  const inGraded = region.graded.length > 0 ? anyOf(region.graded) : () => true;
-  const inUngradable = anyOf(region.ungradable);
-  return (x, y) => inGraded(x, y) && !inUngradable(x, y);
-}
-
 export function distanceToStroke(at: ImagePoint, from: ImagePoint, to: ImagePoint): number {
   const dx = to.x - from.x;
   const dy = to.y - from.y;
   const along = ((at.x - from.x) * dx + (at.y - from.y) * dy) / (dx * dx + dy * dy || 1);
   const share = clamp(along, 0, 1);
   return Math.hypot(at.x - from.x - share * dx, at.y - from.y - share * dy);
+}
+
+/** Each side, as its two ends. The first starts at the first corner. */
+export function edgesOf(outline: Outline): [from: Corner, to: Corner][] {
+  return outline.map((corner, index) => [corner, outline[(index + 1) % outline.length]]);
+}
+
+/** Which of `edgesOf(outline)` passes nearest to a place. */
+export function nearestEdge(outline: Outline, at: ImagePoint) {
+  let nearest = { index: 0, distancePx: Infinity };
+  edgesOf(outline).forEach(([from, to], index) => {
+    const distancePx = distanceToStroke(at, imagePoint(...from), imagePoint(...to));
+    if (distancePx < nearest.distancePx) nearest = { index, distancePx };
+  });
+  return nearest;
+}
+
+/** The outline with a stroke in place of the stretch between its ends: the larger of the two ways. */
+export function withStretchRedrawn(outline: Outline, stroke: Outline): Outline {
+  const count = outline.length;
+  const [one, other] = [stroke, stroke.toReversed()].map((way) => {
+    const [first, last] = [way[0], way[way.length - 1]].map(
+      (end) => nearestEdge(outline, imagePoint(...end)).index,
+    );
+    // From the stroke's end, on round the outline to its start.
+    const kept = (first - last + count) % count || count;
+    return [
+      ...way,
+      ...Array.from({ length: kept }, (_, step) => outline[(last + 1 + step) % count]),
+    ];
+  });
+  if (one.length < count + stroke.length) return areaOf(one) >= areaOf(other) ? one : other;
+  // Both ends lie on one edge, and the stroke must run the way that the edge does.
+  const [corner] = one.slice(-1);
+  const awayPx = ([[x, y]]: Outline) => Math.hypot(x - corner[0], y - corner[1]);
+  return awayPx(one) <= awayPx(other) ? one : other;
+}
+
+/** The longest run within the outline along the row at `y`, as its left and right ends. */
+export function widestRun(outline: Outline, y: number): [left: number, right: number] | null {
+  const crossings = edgesOf(outline)
+    .filter(([from, to]) => from[1] <= y !== to[1] <= y)
+    .map(([[x0, y0], [x1, y1]]) => x0 + ((y - y0) * (x1 - x0)) / (y1 - y0))
+    .sort((a, b) => a - b);
+  const runs = crossings.flatMap((x, index): [number, number][] =>
+    index % 2 ? [[crossings[index - 1], x]] : [],
+  );
+  return runs.sort((a, b) => b[1] - b[0] - (a[1] - a[0]))[0] ?? null;
 }

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 
 import { distance, imagePoint } from "../../viewer/geometry/coordinates";
-import { type Look, type Sampler, lobesAt, snapped } from "./snap";
+import { LOBED_LOOKS, type Look, type Sampler, lobesAt, snapped } from "./snap";
 
 const CENTRE = imagePoint(100.3, 99.6);
 
@@ -13,12 +13,18 @@ function cells(look: Look, spacingPx: number): Sampler {
     [[0, 0], ...around].reduce((value, [across, down]) => {
       const dx = (column - CENTRE.x) / spacingPx - across;
       const dy = (row - CENTRE.y) / spacingPx - down;
-      const lobes = { spot: 1, "bright-right": 5 * dx, "bright-left": -5 * dx }[look];
+      const lobes = {
+        spot: 1,
+        "bright-right": 5 * dx,
+        "bright-left": -5 * dx,
+        "bright-below": 5 * dy,
+        "bright-above": -5 * dy,
+      }[look];
       return value + 500 * lobes * Math.exp(-(dx * dx + dy * dy) / (2 * 0.2 ** 2));
     }, 30_000);
 }
 
-test.each<Look>(["spot", "bright-right", "bright-left"])(
+test.each<Look>(["spot", ...LOBED_LOOKS])(
   "a click on a %s cell of any size lands on its centre",
   (look) => {
     const off = fc.double({ min: -0.18, max: 0.18, noNaN: true });
@@ -31,13 +37,12 @@ test.each<Look>(["spot", "bright-right", "bright-left"])(
   },
 );
 
-test.each<Look>(["bright-right", "bright-left"])("marked cells show that they are %s", (look) => {
+test.each(LOBED_LOOKS)("marked cells show that they are %s", (look) => {
   expect(lobesAt(cells(look, 12), [CENTRE], 12)).toBe(look);
 });
 
-test("with no marks to go by, the size and the bright side are found from the pixels", () => {
-  const looks: Look[] = ["bright-right", "bright-left"];
-  const at = snapped(cells("bright-left", 14), imagePoint(102, 101), looks, [5, 7, 10, 14, 20]);
+test.each(LOBED_LOOKS)("with no marks to go by, the size of a %s cell is found too", (look) => {
+  const at = snapped(cells(look, 14), imagePoint(102, 101), LOBED_LOOKS, [5, 7, 10, 14, 20]);
   expect(distance(at, CENTRE)).toBeLessThan(0.3);
 });
 

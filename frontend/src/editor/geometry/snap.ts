@@ -6,9 +6,17 @@ export type Sampler = (column: number, row: number) => number;
 
 /**
  * A cell is a bright spot in confocal light. In split detection it is a dark and a bright lobe side
- * by side, and instruments differ in which side is the bright one.
+ * by side, and instruments differ in which side is the bright one: it may be above or below, too.
  */
-export type Look = "spot" | "bright-right" | "bright-left";
+export type Look = "spot" | keyof typeof TOWARDS_BRIGHT;
+
+const TOWARDS_BRIGHT = {
+  "bright-right": [1, 0],
+  "bright-left": [-1, 0],
+  "bright-below": [0, 1],
+  "bright-above": [0, -1],
+} as const;
+export const LOBED_LOOKS = Object.keys(TOWARDS_BRIGHT) as Look[];
 
 /** In cell spacings: the widths that came nearest to graders' marks on Cunefare's training images. */
 const SPOT_SIGMA = 0.25;
@@ -36,22 +44,25 @@ export function snapped(
 
 /** Which way round the lobes are, as shown by cells that are already marked. */
 export function lobesAt(sample: Sampler, marks: readonly ImagePoint[], spacingPx: number): Look {
-  const response = matchedFilter(sample, "bright-right", spacingPx);
-  const total = marks.reduce((sum, { x, y }) => sum + response(Math.round(x), Math.round(y)), 0);
-  return total >= 0 ? "bright-right" : "bright-left";
+  const totals = LOBED_LOOKS.map((look) => {
+    const response = matchedFilter(sample, look, spacingPx);
+    return marks.reduce((sum, { x, y }) => sum + (response(Math.round(x), Math.round(y)) || 0), 0);
+  });
+  return LOBED_LOOKS[totals.indexOf(Math.max(...totals))];
 }
 
-/** A Laplacian of Gaussian, or its derivative along x, normalised so that scales compare. */
+/** A Laplacian of Gaussian, or its derivative towards the bright lobe, normalised so that scales compare. */
 function matchedFilter(sample: Sampler, look: Look, spacingPx: number): Sampler {
   const sigma = Math.max(0.8, spacingPx * (look === "spot" ? SPOT_SIGMA : LOBES_SIGMA));
   // A large cell needs no more taps than a small one.
   const stride = Math.ceil(sigma / 6);
   const reach = stride * Math.ceil((3.5 * sigma) / stride);
+  const [across, down] = look === "spot" ? [0, 0] : TOWARDS_BRIGHT[look];
   const taps: { dx: number; dy: number; weight: number }[] = [];
   for (let dy = -reach; dy <= reach; dy += stride) {
     for (let dx = -reach; dx <= reach; dx += stride) {
       const r2 = (dx * dx + dy * dy) / sigma ** 2;
-      const towardsBright = (look === "bright-left" ? -dx : dx) / sigma;
+      const towardsBright = (across * dx + down * dy) / sigma;
       const shape = look === "spot" ? 2 - r2 : towardsBright * (4 - r2);
       taps.push({ dx, dy, weight: shape * Math.exp(-r2 / 2) * (stride / sigma) ** 2 });
     }

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 
-import { gradedTest, outlineOf } from "./outlines";
+import { outlineOf } from "./outlines";
 import { boundCells, boundDensityPerPx2 } from "./voronoi";
 
 const WINDOW = { left: -1, top: -1, right: 98, bottom: 84 };
-const everywhere = () => true;
+const everywhere = { graded: [], ungradable: [] };
 
-function lattice(rowHeight: number, stagger: number, keep: (x: number) => boolean = everywhere) {
+function lattice(rowHeight: number, stagger: number, keep: (x: number) => boolean = () => true) {
   const rows = [...Array(20).keys()];
   const points = rows.flatMap((row) =>
     rows.map((at) => [5 * at + stagger * (row % 2), row * rowHeight]),
@@ -28,9 +28,9 @@ test("a square lattice has four-sided cells", () => {
 test("a vessel's shadow that is marked ungradable does not lower the density", () => {
   const xy = lattice(2.5 * Math.sqrt(3), 2.5, (x) => x < 41 || x > 59);
   const shadow = outlineOf({ left: 41, right: 59, top: -9, bottom: 99 });
-  const isGraded = gradedTest({ graded: [], ungradable: [shadow] });
+  const region = { graded: [], ungradable: [shadow] };
   expect(boundDensityPerPx2(boundCells(xy, WINDOW, everywhere))).toBeLessThan(0.04);
-  expect(boundDensityPerPx2(boundCells(xy, WINDOW, isGraded))).toBeCloseTo(0.046188, 6);
+  expect(boundDensityPerPx2(boundCells(xy, WINDOW, region))).toBeCloseTo(0.046188, 6);
 });
 
 test.each([[[]], [[5, 5]], [[1, 1, 2, 2, 3, 3, 4, 4, 5, 5]], [[7, 7, 7, 7, 7, 7, 7, 7]]])(

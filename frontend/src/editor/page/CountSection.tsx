@@ -2,11 +2,11 @@ import { useEffect, useState } from "react";
 
 import { counted, fixed } from "../../ui/format";
 import { useSignal } from "../../viewer/stage/useStage";
-import { KIND_COMMANDS, canEdit } from "../commands/marking";
+import { KIND_COMMANDS, TOOLS, canEdit } from "../commands/marking";
 import type { Editor } from "../editor";
 import { boundDensityPerPx2 } from "../geometry/voronoi";
 import { KINDS, KIND_NAMES } from "../mosaic";
-import { KeyHint } from "./KeyButton";
+import { KeyButton, KeyHint } from "./KeyButton";
 
 /** Long enough for an edit to be on the screen before the cells are worked out. */
 const DENSITY_DELAY_MS = 150;
@@ -45,10 +45,29 @@ export function CountSection({ editor }: { editor: Editor }) {
         })}
       </div>
       <Density editor={editor} />
+      {mosaic.region.ungradable.length > 0 && <LeftOut editor={editor} />}
       {mosaic.outside > 0 && (
         <small className="muted">{counted(mosaic.outside, "mark")} outside the graded region</small>
       )}
     </section>
+  );
+}
+
+function LeftOut({ editor }: { editor: Editor }) {
+  const { region, ungradableShare } = editor.mosaic;
+  const percent = 100 * ungradableShare;
+  return (
+    <div className="editor-density">
+      <small className="muted">
+        {percent > 0 && percent < 0.05 ? "Under 0.1" : fixed(percent, 1)}% of the{" "}
+        {region.graded.length > 0 ? "graded region" : "image"} is left out as ungradable
+      </small>
+      {editor.draft.editable && (
+        <KeyButton className="small" editor={editor} command={TOOLS.nextArea}>
+          Next area
+        </KeyButton>
+      )}
+    </div>
   );
 }
 

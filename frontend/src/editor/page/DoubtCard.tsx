@@ -17,7 +17,7 @@ export function DoubtCard({ editor }: { editor: Editor }) {
   if (!place) return null;
   const marked = walk.markOf(place) !== null;
   return (
-    <section className="editor-doubt" aria-label="Doubt walk">
+    <section className="editor-card editor-doubt" aria-label="Doubt walk">
       <div role="status">
         <strong>Is there a {place.kind} here?</strong>
         <small className="muted">

@@ -12,6 +12,7 @@ import { openEditor } from "../open";
 import { DoubtCard } from "./DoubtCard";
 import { KeyList } from "./KeyList";
 import { Minimap } from "./Minimap";
+import { OutlineCard } from "./OutlineCard";
 import { SidePanel } from "./SidePanel";
 import { StageNote } from "./StageNote";
 import { ToolRail } from "./ToolRail";
@@ -86,6 +87,7 @@ export function Workspace({ image, stage, session }: Props) {
           />
           <StageNote editor={editor} problem={submission.problem} />
           <DoubtCard editor={editor} />
+          <OutlineCard editor={editor} />
           <Minimap editor={editor} />
         </div>
         <SidePanel editor={editor} image={image} session={session} />

@@ -3,7 +3,7 @@ import { type Gesture, type Press, panning } from "../../viewer/stage/pointer";
 import type { Editor } from "../editor";
 import { erasing } from "./eraser";
 import { addAt } from "./placing";
-import { outlining, removeOutlineAt } from "./regions";
+import { outlineAt, outlining, removeOutline } from "./regions";
 import { selecting } from "./selecting";
 
 export function gestureFor(editor: Editor, press: Press): Gesture {
@@ -12,7 +12,7 @@ export function gestureFor(editor: Editor, press: Press): Gesture {
   if (editor.grabbing || editor.frozen || !draft.editable) return panning(stage, at);
   if (tool === "graded" || tool === "ungradable") {
     if (press.button === "left") return outlining(editor, press, tool);
-    return panning(stage, at, () => removeOutlineAt(editor, at));
+    return panning(stage, at, () => removeOutline(editor, outlineAt(editor, at)));
   }
   if (tool === "eraser") return erasing(editor, at, editor.preferences.eraserPx / stage.view.scale);
   if (press.button === "right") return deleting(editor, press);

@@ -19,4 +19,7 @@ export function addAt(editor: Editor, at: ImagePoint, alt: boolean): void {
   const { x, y } = placeFor(editor, at, newKind, alt);
   editor.lastClick = { at, alt, mark: draft.add(x, y, newKind) };
   editor.select([editor.lastClick.mark]);
+  if (!editor.mosaic.isGraded(x, y)) {
+    editor.say("That mark is outside the graded region, and is not counted. U or G changes it.");
+  }
 }

@@ -15,7 +15,7 @@ export function selecting(editor: Editor, press: Press, shape: TracedShape): Ges
       const inside = mosaic.idsWithin(boundsOf(outline), (x, y) => outlineContains(outline, x, y));
       editor.select([...kept, ...inside]);
       // So that the selection can be dragged straight away.
-      editor.set({ tool: "mark" });
+      editor.take("mark");
     }),
     click() {
       const ids = new Set(adding ? selection.ids : []);

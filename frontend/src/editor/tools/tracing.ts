@@ -7,9 +7,9 @@ import { type Corner, type Outline, boundsOf, outlineOf } from "../geometry/outl
 /** A freehand outline gets a corner this often, in screen pixels. */
 const CORNER_EVERY_PX = 5;
 
-export type TracedShape = "box" | "lasso";
+export type TracedShape = "box" | "lasso" | "stroke";
 
-/** Drags out a box or a freehand outline, and hands it over on release. */
+/** Drags out a box, a freehand outline or an open stroke, and hands it over on release. */
 export function tracing(
   stage: Stage,
   start: ImagePoint,
@@ -28,12 +28,12 @@ export function tracing(
         [outline, last] = [corners, to];
       }
     },
-    drop: () => finish(outline),
+    drop: ({ x, y }) => finish(shape === "stroke" ? [...corners, [x, y]] : outline),
     draw(pen, view) {
       pen.beginPath();
-      trace(pen, view, outline);
+      trace(pen, view, outline, shape !== "stroke");
       pen.fillStyle = `${colour}22`;
-      pen.fill();
+      if (shape !== "stroke") pen.fill();
       strokeWithHalo(pen, colour, 1.25, true);
     },
   };

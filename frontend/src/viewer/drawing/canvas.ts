@@ -56,11 +56,20 @@ export function ring(pen: Pen, x: number, y: number, radius: number): void {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-/** Light text on a dark pill, with its left edge at x and its middle at y. */
-export function drawLabel(pen: Pen, text: string, x: number, y: number, colour = "#fff"): void {
+/** Light text on a dark pill, with its `anchor` at x and its middle at y. */
+export function drawLabel(
+  pen: Pen,
+  text: string,
+  x: number,
+  y: number,
+  colour = "#fff",
+  anchor: "left" | "middle" = "left",
+): void {
   pen.font = '500 12px "Inter Variable", system-ui, sans-serif';
+  const width = pen.measureText(text).width + 14;
+  if (anchor === "middle") x -= width / 2;
   pen.beginPath();
-  pen.roundRect(x, y - 10, pen.measureText(text).width + 14, 20, 5);
+  pen.roundRect(x, y - 10, width, 20, 5);
   pen.fillStyle = "rgb(12 15 20 / 0.82)";
   pen.fill();
   pen.fillStyle = colour;

@@ -71,6 +71,10 @@ export function intersection(a: Box, b: Box): Box {
   };
 }
 
+export function boxesOverlap(a: Box, b: Box): boolean {
+  return a.left <= b.right && b.left <= a.right && a.top <= b.bottom && b.top <= a.bottom;
+}
+
 export function boxContains(box: Box, x: number, y: number): boolean {
   return x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
 }

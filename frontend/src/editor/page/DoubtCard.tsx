@@ -1,14 +1,14 @@
 import { CHECKING } from "../commands/checking";
 import { MARKING } from "../commands/marking";
-import type { Place } from "../doubtWalk";
 import type { Editor } from "../editor";
 import { KeyButton } from "./KeyButton";
 
-const REASONS: Record<Place["why"], string> = {
+const REASONS = {
   "low-score": "The detector was unsure of this mark",
   crowded: "This mark is very close to another",
   "near-miss": "The detector nearly marked this",
   gap: "There is a gap in the mosaic",
+  channels: "The two channels disagree here",
 };
 
 export function DoubtCard({ editor }: { editor: Editor }) {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -109,6 +110,22 @@ def outlines_of(area: BaseGeometry) -> list[Outline]:
         elif part.area:
             outlines.append(tuple((x, y) for x, y in part.exterior.coords[:-1]))
     return outlines
+
+
+def area_of(mask: NDArray[np.bool_], tolerance_px: float = 0.75) -> BaseGeometry:
+    """The pixels that are set, as a shape whose edges stray from theirs by at most the tolerance."""
+    rings, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    holes: dict[int, list[NDArray[Any]]] = {}
+    for index, ring in enumerate(rings):
+        if len(ring) >= 3:
+            parent = int(tree[0, index, 3])
+            holes.setdefault(index if parent < 0 else parent, []).append(ring[:, 0])
+    # Contours run through the centres of the outermost pixels, half a pixel inside their edge.
+    parts = [
+        shapely.make_valid(shapely.Polygon(shell, inner)).buffer(0.5, join_style="mitre")
+        for shell, *inner in holes.values()
+    ]
+    return shapely.union_all(parts).simplify(tolerance_px)
 
 
 def _union(outlines: Sequence[Outline]) -> BaseGeometry:

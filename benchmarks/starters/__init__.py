@@ -1,0 +1,1 @@
+"""The data and the recipes behind the starter models."""

@@ -17,9 +17,10 @@ import tifffile
 from benchmarks import variants
 from benchmarks.cunefare import FOLDERS, REAL_DATA, load
 from benchmarks.markdown import print_table
-from benchmarks.models import starter, trained
+from benchmarks.models import trained
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detector
+from ml.detection.starters import starter
 from ml.folders import load_labelled
 from ml.samples import LabelledImage, Modality
 from ml.scoring import Score, f1_interval, score_image, summarise

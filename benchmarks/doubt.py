@@ -13,10 +13,10 @@ from scipy.spatial import KDTree
 
 from benchmarks.cunefare import FOLDERS, load
 from benchmarks.markdown import print_table
-from benchmarks.models import starter
 from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
+from ml.detection.starters import starter
 from ml.doubt import Place, doubtful_places
 from ml.points import Kind
 from ml.samples import LabelledImage, Modality

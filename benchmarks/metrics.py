@@ -17,7 +17,7 @@ from scipy import ndimage
 from benchmarks.markdown import print_table
 from ml.formats.columns import matlab_csv
 from ml.formats.read import read_points
-from ml.metrics.image import measure_image, measured_window
+from ml.metrics.image import measure_image
 from ml.metrics.windows import window_of_cells
 from ml.points import Kind, Points
 from ml.reflectivity import measure_reflectivity
@@ -60,9 +60,7 @@ def row(cones: int, folder: Path) -> list[str]:
     centres = np.random.default_rng(0).uniform(0, len(pixels), (WINDOWS, 2))
     steps = [
         lambda: read_points(file, shape=pixels.shape),
-        lambda: measure_image(
-            channels, points, measured_window(channels, points, region), [Kind.CONE]
-        ),
+        lambda: measure_image(channels, points, region, [Kind.CONE]),
         lambda: [window_of_cells(points.xy, graded, (x, y), 100) for x, y in centres],
         lambda: measure_reflectivity(channels, points.xy),
     ]

@@ -6,9 +6,8 @@ from typing import Any
 from benchmarks.cunefare import WORK
 from ml.detection.interface import TrainedDetector
 from ml.detection.load import load_detector
-from ml.detection.starters import starter_path
 from ml.detection.train import train
-from ml.samples import LabelledImage, Modality
+from ml.samples import LabelledImage
 
 
 def trained(name: str, images: Sequence[LabelledImage], **recipe: Any) -> TrainedDetector:
@@ -17,7 +16,3 @@ def trained(name: str, images: Sequence[LabelledImage], **recipe: Any) -> Traine
         path.parent.mkdir(parents=True, exist_ok=True)
         train(images, **recipe).save(path)
     return load_detector(path)
-
-
-def starter(modality: Modality) -> TrainedDetector:
-    return load_detector(starter_path(modality))

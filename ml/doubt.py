@@ -20,6 +20,7 @@ class Why(StrEnum):
     CROWDED = "crowded"
     NEAR_MISS = "near-miss"
     GAP = "gap"
+    CHANNELS = "channels"
 
 
 # Margin: how far the score is from the threshold, as a share of the way to 1 or to 0.
@@ -42,6 +43,8 @@ WEIGHTS = {
     Why.CROWDED: (3.2, 0.0, -7.6),
     Why.NEAR_MISS: (-1.6, -1.5, 1.7),
     Why.GAP: (-10.2, 0.0, 8.6),
+    # Not fitted: where two clear channels disagree, either is as likely to be wrong.
+    Why.CHANNELS: (0.0, 0.0, 0.0),
 }
 SAME_PLACE_IN_SPACINGS = 0.7
 
@@ -63,6 +66,7 @@ def doubtful_places(
     *,
     card: ModelCard | None = None,
     near_misses: Points | None = None,
+    disputed: Points | None = None,
     region: Region | None = None,
     limit: int = 1000,
 ) -> list[Place]:
@@ -70,7 +74,9 @@ def doubtful_places(
 
     Without one, only the mosaic's geometry does: nothing of a model reaches the result.
     """
-    found = suspects(points, shape, card=card, near_misses=near_misses, region=region)
+    found = suspects(
+        points, shape, card=card, near_misses=near_misses, disputed=disputed, region=region
+    )
     risk = np.zeros(len(found))
     for why, (bias, per_margin, per_room) in WEIGHTS.items():
         these = found["why"] == why
@@ -99,6 +105,7 @@ def suspects(
     card: ModelCard | None,
     near_misses: Points | None,
     region: Region | None,
+    disputed: Points | None = None,
 ) -> NDArray[np.void]:
     """Everything that could be wrong, with the evidence: records of SUSPECT."""
     parts = [np.zeros(0, SUSPECT)]
@@ -108,6 +115,8 @@ def suspects(
         parts.append(mosaic.crowded(rows))
         # Rods pack around cones, so a cone is no gap among rods.
         parts.append(mosaic.gaps(points.xy if kind is Kind.ROD else mosaic.xy))
+        if disputed is not None:
+            parts.append(mosaic.disputed(rows, points[rows], disputed.of_kind(kind)))
         if card is not None and kind in card.kinds:
             parts.append(mosaic.scored(rows, points[rows], card.threshold(kind)))
             if near_misses is not None:
@@ -141,6 +150,15 @@ class _Mosaic:
         margin = 1 - near_misses.score / max(threshold, 1e-6)
         found = self._suspects(Why.NEAR_MISS, near_misses.xy, spacing_px, room, margin=margin)
         return found[(room > 0.4) & np.isfinite(margin)]
+
+    def disputed(self, rows: NDArray[np.intp], points: Points, places: Points) -> NDArray[np.void]:
+        """Each place's own point, if it has one. A person's point there has settled the matter."""
+        distance_px, nearest = self.tree.query(places.xy)
+        spacing_px = np.append(self.spacing_px, LONE_SPACING_PX)[nearest]
+        is_marked = distance_px < 0.4 * spacing_px
+        index = np.where(is_marked, np.append(rows, -1)[nearest], -1)
+        found = self._suspects(Why.CHANNELS, places.xy, spacing_px, 0, index)
+        return found[~(is_marked & np.append(points.source == Source.PERSON, False)[nearest])]
 
     def gaps(self, obstacles: NDArray[np.float64]) -> NDArray[np.void]:
         """The centres of large empty circles, which are the circumcircles of Delaunay triangles."""

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import ClusterError, kmeans2
 
 from ml.cells import local_spacing_px
-from ml.samples import Channels, Modality
+from ml.detection.modality import runs_vertically
+from ml.regions import Region
+from ml.samples import Channels, Modality, shape_of
 
 Floats = NDArray[np.float64]
 # Which pixels to average, from their x offset and their distance from a cone, both in spacings.
@@ -29,7 +31,7 @@ LOBE_RADIUS = 0.45
 FAINTEST_LOBES = 0.25
 
 _RESTARTS = 10
-_MOST_FITTED = 5000
+_MAX_FITTED = 5000
 _PIXELS_AT_ONCE = 1 << 21
 
 
@@ -46,7 +48,9 @@ class Reflectivity:
     brightness: Floats  # of each cone
     group_of: NDArray[np.uint8]  # each cone's index into `groups`
     groups: tuple[Group, ...]  # dark, middle, bright
-    dark: NDArray[np.bool_] | None  # the absolute test; None without a split-detector channel
+    # The absolute test, and the cones that it could be put to. None without split detection.
+    dark: NDArray[np.bool_] | None = None
+    tested: NDArray[np.bool_] | None = None
 
     @property
     def non_reflecting_percent(self) -> float:
@@ -61,15 +65,22 @@ class Reflectivity:
         return None if self.dark is None else int(self.dark.sum())
 
 
-def measure_reflectivity(channels: Channels, cones_xy: Floats) -> Reflectivity | None:
-    """None without a confocal channel, or with fewer than three different brightnesses."""
+def measure_reflectivity(
+    channels: Channels, cones_xy: Floats, gradable: Region | None = None
+) -> Reflectivity | None:
+    """The cones' groups, and which of them are dark where both channels are `gradable`.
+
+    None without a confocal channel, or with fewer than three different brightnesses.
+    """
     confocal = channels.get(Modality.CONFOCAL)
     if confocal is None:
         return None
     reflectivity = grouped(cone_brightness(confocal, cones_xy, local_spacing_px(cones_xy)))
     if reflectivity is None or Modality.SPLIT not in channels:
         return reflectivity
-    return replace(reflectivity, dark=dark_cones(confocal, channels[Modality.SPLIT], cones_xy))
+    tested = (gradable or Region()).contains(cones_xy, shape_of(channels))
+    dark = dark_cones(confocal, channels[Modality.SPLIT], cones_xy)
+    return replace(reflectivity, dark=dark & tested, tested=tested)
 
 
 def cone_brightness(confocal: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
@@ -86,14 +97,14 @@ def grouped(brightness: Floats) -> Reflectivity | None:
         Group(name, len(values), 100 * len(values) / len(brightness), float(values.mean()))
         for name, values in zip(GROUP_NAMES, members, strict=True)
     )
-    return Reflectivity(brightness, group_of, groups, dark=None)
+    return Reflectivity(brightness, group_of, groups)
 
 
 def _k_means(brightness: Floats) -> NDArray[np.uint8] | None:
     """Seeded K-means with K = 3, numbered from dark to bright, whatever the cones' order."""
     ordered = np.sort(brightness)
     # Evenly spaced ranks stand for a montage's 200,000 cones.
-    ranks = np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_FITTED))
+    ranks = np.linspace(0, len(ordered) - 1, min(len(ordered), _MAX_FITTED))
     fitted = ordered[ranks.round().astype(int)]
     if len(np.unique(fitted)) < len(GROUP_NAMES):
         return None
@@ -113,6 +124,8 @@ def dark_cones(confocal: NDArray[Any], split: NDArray[Any], cones_xy: Floats) ->
     """Cones that show in split detection, yet are no brighter than their confocal surround."""
     if not len(cones_xy):
         return np.zeros(0, bool)
+    if runs_vertically({Modality.SPLIT: split}):
+        confocal, split, cones_xy = confocal.T, split.T, cones_xy[:, ::-1]
     spacing_px = local_spacing_px(cones_xy)
     inner, outer = SURROUND_RADII
     surround = _means(confocal, cones_xy, spacing_px, lambda _, r: (r >= inner) & (r <= outer))

@@ -14,6 +14,8 @@ from shapely.geometry.base import BaseGeometry
 Outline = tuple[tuple[float, float], ...]
 Shape = tuple[int, int]  # height, width
 
+_SMALLEST_PIECE_PX2 = 50
+
 
 class Cause(StrEnum):
     """Why an area cannot be graded. The values are a stored format."""
@@ -70,6 +72,30 @@ class Region:
             self.graded, self.ungradable + other.ungradable, self.causes + other.causes
         )
 
+    def caused_by(self, cause: Cause) -> Self:
+        """With only those ungradable areas that have this cause."""
+        outlines = tuple(
+            one for one, its in zip(self.ungradable, self.causes, strict=True) if its is cause
+        )
+        return type(self)(self.graded, outlines, (cause,) * len(outlines))
+
+    def without(self, area: BaseGeometry) -> Self:
+        """With the area cut out of the ungradable ones, so that it counts again."""
+        pieces = [
+            (piece, cause)
+            for outline, cause in zip(self.ungradable, self.causes, strict=True)
+            for piece in outlines_of(_union([outline]) - area)
+            if shapely.Polygon(piece).area >= _SMALLEST_PIECE_PX2
+        ]
+        return type(self)(self.graded, *map(tuple, zip(*pieces, strict=True)))
+
+    def transposed(self) -> Self:
+        graded, ungradable = (
+            tuple(tuple((y, x) for x, y in outline) for outline in part)
+            for part in (self.graded, self.ungradable)
+        )
+        return type(self)(graded, ungradable, self.causes)
+
     @property
     def is_whole(self) -> bool:
         return not self.graded and not self.ungradable
@@ -113,7 +139,7 @@ def outlines_of(area: BaseGeometry) -> list[Outline]:
 
 
 def area_of(mask: NDArray[np.bool_], tolerance_px: float = 0.75) -> BaseGeometry:
-    """The pixels that are set, as a shape whose edges stray from theirs by at most the tolerance."""
+    """The pixels that are set, as a shape that strays from them by at most the tolerance."""
     rings, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     holes: dict[int, list[NDArray[Any]]] = {}
     for index, ring in enumerate(rings):

@@ -38,7 +38,7 @@ def measure(inputs: Inputs) -> None:
         raise InputError(cause) from error
     region = stored.read_region() if isinstance(stored, Version) else Region()
     window = measured_window(channels, points, region)
-    mosaics = measure_image(channels, points, window, kinds)
+    mosaics = measure_image(channels, points, region, kinds)
     results = {
         "key": inputs.key,
         "window_wkb": window.wkb,

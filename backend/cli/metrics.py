@@ -10,7 +10,7 @@ from ml.formats.read import read_points
 from ml.images.read import read_header
 from ml.limits import scale_fault
 from ml.metrics.catalogue import IMAGE_METRICS, Measured, with_units, written
-from ml.metrics.image import measure_image, measured_window
+from ml.metrics.image import measure_image
 from ml.points import Kind
 from ml.samples import shape_of
 from ml.simulator.files import is_simulated
@@ -55,12 +55,13 @@ def command(
         notes.append(f"The scale, {um_per_px:.4g} µm per pixel, is the one in {source.name}.")
     if um_per_px is None:
         notes.append("No scale was given (--um-per-px), so the results are in pixels.")
+
+    kinds = sorted({Kind.CONE, *placed.kinds})
+    mosaics = measure_image(channels, placed.points, placed.region, kinds)
+    if reason := mosaics[Kind.CONE].why_no_peak:
+        notes.append(f"Peak density and the density centroid are not defined: {reason}.")
     for note in notes:
         click.echo(note, err=True)
-
-    window = measured_window(channels, placed.points, placed.region)
-    kinds = sorted({Kind.CONE, *placed.kinds})
-    mosaics = measure_image(channels, placed.points, window, kinds)
     if not as_json:
         click.echo(_table({kind: each.metrics for kind, each in mosaics.items()}, um_per_px))
         return

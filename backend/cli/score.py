@@ -27,7 +27,7 @@ def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) 
     """Compare detections with checked points: F1 (Dice), precision and recall over IMAGES.
 
     Both folders may hold any point format that Coneloop imports. Only the kinds and the region
-    that were graded count.
+    that were graded count, less the areas that the detections' own files give as ungradable.
     """
     acquisitions = pair_channels(find_images(images))
     truths, detections = find_marks(acquisitions, points), find_marks(acquisitions, found)
@@ -40,16 +40,19 @@ def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) 
         raise InputError(f"{found}: holds no detections for {lacking[0]}{others}")
 
     scores: dict[Kind, list[tuple[str, Score]]] = {kind: [] for kind in Kind}
-    partly_marked = 0
+    partly_marked, graded_px2, scored_px2 = 0, 0.0, 0.0
     for image, marks, detected in tqdm(checked, "Scoring", unit="image", delay=2, leave=False):
         header = read_header(image.first_file)
         truth = place(marks, header.shapes[0], units_per_px=header.units_per_px)
         proposed = Points.joined([each.points for each in detected])
         partly_marked += not truth.region.is_whole
+        region = truth.region
+        for each in detected:
+            region = region.less(each.ungradable.region) if each.ungradable else region
+        graded_px2 += truth.region.geometry(header.shapes[0]).area
+        scored_px2 += region.geometry(header.shapes[0]).area
         for kind in truth.kinds:
-            score = score_image(
-                truth.points, proposed, header.shapes[0], region=truth.region, kind=kind
-            )
+            score = score_image(truth.points, proposed, header.shapes[0], region=region, kind=kind)
             scores[kind].append((parse_name(image.first_file.name).subject or "", score))
 
     counted = {
@@ -58,12 +61,18 @@ def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) 
         "Images that are simulated": sum(is_simulated(image.name) for image, _, _ in checked),
     }
     notes = [f"{what}: {count}." for what, count in counted.items() if count]
+    left_out = 100 * (1 - scored_px2 / graded_px2) if graded_px2 else 0.0
+    if left_out > 0:
+        notes.append(
+            f"Graded area not scored, as the detector found it ungradable: {left_out:.2g}%."
+        )
     for note in notes:
         click.echo(note, err=True)
     results = {kind: _result(scores[kind]) for kind in Kind}
     if as_json:
         rods = results[Kind.ROD] if scores[Kind.ROD] else None
-        click.echo(json.dumps({**results[Kind.CONE], "rods": rods, "notes": notes}, indent=2))
+        about = {"ungradable_percent": left_out, "rods": rods, "notes": notes}
+        click.echo(json.dumps({**results[Kind.CONE], **about}, indent=2))
     else:
         click.echo("\n\n".join(_text(kind, results[kind]) for kind in Kind if scores[kind]))
 

@@ -50,7 +50,9 @@ def labelled_visits(subject: str) -> list[LabelledImage]:
         if (alignment := align(frame_xy, xy))
     ]
     mean, count = average(frame_xy, shape, [(pixels, one) for _, pixels, _, one in aligned])
-    cones = _cones(np.where(count >= _MIN_IMAGES, mean, np.nan), SUBJECTS[subject], subject in _FEW_DAYS)
+    cones = _cones(
+        np.where(count >= _MIN_IMAGES, mean, np.nan), SUBJECTS[subject], subject in _FEW_DAYS
+    )
     inner = cones[values_at(_shrunk(count >= _MIN_IMAGES, 24), cones)]
     labelled = []
     for path, pixels, xy, alignment in aligned:

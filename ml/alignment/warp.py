@@ -44,11 +44,11 @@ class Warp:
             sums = [np.bincount(nodes, say * one, rows * columns) for one in (*left.T, 1)]
             grid = np.stack(sums, axis=1, dtype=np.float32).reshape(rows, columns, 3)
             sigma_x, sigma_y = np.multiply(widths, _NODES_PER_SPACING)
-            grid = cv2.GaussianBlur(
+            smooth = cv2.GaussianBlur(
                 grid, (0, 0), sigma_x, sigmaY=sigma_y, borderType=cv2.BORDER_CONSTANT
             )
             damping = _DAMPING_MATCHES / (2 * np.pi * sigma_x * sigma_y)
-            warp.shifts[:] += grid[..., :2] / (grid[..., 2:] + damping)
+            warp.shifts[:] += smooth[..., :2] / (smooth[..., 2:] + damping)
         return warp
 
     def __call__(self, xy: Floats) -> Floats:

@@ -1,44 +1,19 @@
 """Which pixels show retina, and their values on a common scale. NaN stands for no data."""
 
-from itertools import product
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ml.padding import padding
+
 Plane = NDArray[np.float32]
 
-_FLAT_PX = 15
-_THINNEST_FRAME_PX = 2
+_DETAIL_PX = 15
 _ILLUMINATION_PX = 16
 _NOISE_WINDOW_PX = 63
 _NOISE_Z_SCORE = 5.5
-
-
-def padding(pixels: NDArray[Any]) -> NDArray[np.bool_]:
-    """Where there is no image: wide areas of one value, a frame of one value, and NaN."""
-    values = np.asarray(pixels, np.float32)
-    missing = ~np.isfinite(values)
-    if missing.any():
-        values = np.where(missing, np.float32(0), values)
-    # Repeating the edge makes a thin frame as wide as any other padding.
-    edge = _FLAT_PX - _THINNEST_FRAME_PX
-    wide = cv2.copyMakeBorder(values, edge, edge, edge, edge, cv2.BORDER_REPLICATE)
-    square = np.ones((_FLAT_PX, _FLAT_PX), np.uint8)
-    lowest = cv2.erode(wide, square)
-    flat = lowest == cv2.dilate(wide, square)
-    # A repeated pixel or two is flat by itself: squares must reach into the image.
-    ends = (slice(_FLAT_PX // 2), slice(-(_FLAT_PX // 2), None))
-    for end in ends:
-        flat[end] = flat[:, end] = False
-    for rows, columns in product((slice(edge), slice(-edge, None)), repeat=2):
-        flat[rows, columns] = False
-    if not flat.any():
-        return missing
-    if values.min() < values.max():
-        flat &= lowest < values.max()  # the flat top of a large saturated cone is not padding
-    return missing | (cv2.dilate(flat.view(np.uint8), square)[edge:-edge, edge:-edge] > 0)
 
 
 def without_padding(pixels: NDArray[Any]) -> Plane:
@@ -73,7 +48,7 @@ def has_structure(plane: Plane) -> NDArray[np.bool_]:
     """False in padding, and wherever neighbouring pixels are no more alike than in white noise."""
     known = np.isfinite(plane)
     values, weight = standardise(plane), known.astype(np.float32)
-    detail = (values - _box(values, _FLAT_PX) / np.maximum(_box(weight, _FLAT_PX), 1)) * weight
+    detail = (values - _box(values, _DETAIL_PX) / np.maximum(_box(weight, _DETAIL_PX), 1)) * weight
     products = np.zeros_like(detail)
     products[1:, 1:] = detail[1:, 1:] * (detail[:-1, 1:] + detail[1:, :-1])
     # Over n pixels of white noise, their sum has a variance of 2 n times the power squared.

@@ -1,16 +1,16 @@
 """What every detector offers, whatever its architecture. Nothing here loads torch."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from ml.detection.card import ModelCard
 from ml.errors import InputError
 from ml.points import Kind, Points
-from ml.regions import Region
+from ml.regions import Region, Shape
 from ml.samples import Channels, LabelledImage, Modality
 
 
@@ -27,6 +27,18 @@ class Detection:
     disputed: Points = field(default_factory=Points.empty)
     # The share of the points that each channel gave.
     channel_shares: Mapping[Modality, float] = field(default_factory=dict)
+
+    def leaving_out(self, region: Region, shape: Shape) -> Self:
+        """With these ungradable areas, and nothing that lies in them."""
+        if region.is_whole:
+            return self
+        points, near_misses, disputed = (
+            Points.joined([some[region.contains(some.xy, shape)]])
+            for some in (self.points, self.near_misses, self.disputed)
+        )
+        return replace(
+            self, points=points, near_misses=near_misses, disputed=disputed, region=region
+        )
 
 
 class Detector(Protocol):

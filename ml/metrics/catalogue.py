@@ -74,6 +74,7 @@ MOSAIC_METRICS = (
 )
 IMAGE_METRICS = (
     *MOSAIC_METRICS,
+    Metric("ungradable", "Area left out as ungradable", PERCENT),
     Metric("yellott_spacing", "Spacing from Yellott's ring", LENGTH),
     Metric("peak_density", "Peak density", DENSITY),
     Metric("peak_x", "Peak density, x", PIXEL),

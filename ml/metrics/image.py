@@ -7,10 +7,11 @@ from shapely.geometry.base import BaseGeometry
 
 from ml.metrics.catalogue import Measured
 from ml.metrics.density import DensityMap, density_map
+from ml.metrics.fovea import why_no_fovea
 from ml.metrics.mosaic import mosaic_metrics
-from ml.metrics.padding import without_padding
 from ml.metrics.tessellation import tessellate
 from ml.metrics.yellott import ring_spacing_px
+from ml.padding import imaged_part
 from ml.points import Kind, Points
 from ml.regions import Region
 from ml.samples import Channels, Modality, shape_of
@@ -26,30 +27,43 @@ _CONE_TO_ROD_SPACING = 2.5
 class Mosaic:
     metrics: Measured
     density: DensityMap | None
+    # Why peak density and the density centroid are not defined. Empty where they are.
+    why_no_peak: str = ""
 
 
 def measured_window(channels: Channels, points: Points, region: Region) -> BaseGeometry:
     """The graded region, less its ungradable parts and any black padding."""
     pixels = channels.get(Modality.CONFOCAL, next(iter(channels.values())))
-    return without_padding(region.geometry(shape_of(channels)), pixels, points.xy)
+    return imaged_part(region.geometry(shape_of(channels)), pixels, points.xy)
 
 
 def measure_image(
     channels: Channels,
     points: Points,
-    window: BaseGeometry,
+    region: Region,
     kinds: Sequence[Kind],
 ) -> dict[Kind, Mosaic]:
+    imaged = measured_window(channels, points, Region(graded=region.graded))
+    window = imaged & region.geometry(shape_of(channels)) if region.ungradable else imaged
+    window = window.buffer(0)  # An outline that only touches another leaves stray lines.
+    left_out = 100 * (1 - window.area / imaged.area) if imaged.area else None
     rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))
     rings = _rings_px(channels, window, rods_prevail=rods_prevail)
     mosaics = {}
     for kind in kinds:
         cells = tessellate(points.of_kind(kind).xy, window)
         density = density_map(cells)
-        metrics = {**mosaic_metrics(cells), "yellott_spacing": rings.get(kind)}
-        if density and kind is Kind.CONE:
+        metrics = {
+            **mosaic_metrics(cells),
+            "yellott_spacing": rings.get(kind),
+            "ungradable": left_out,
+        }
+        why_no_peak = (
+            why_no_fovea(cells, density, imaged) if kind is Kind.CONE else "only cones have one"
+        )
+        if density and not why_no_peak:
             metrics |= density.metrics
-        mosaics[kind] = Mosaic(metrics, density)
+        mosaics[kind] = Mosaic(metrics, density, why_no_peak)
     return mosaics
 
 

@@ -17,9 +17,10 @@ from ml.detection.aa_unet.readouts import READOUTS, unmarked_spots
 from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
-from ml.detection.intensity import Plane, has_structure, padding, resampled, without_padding
+from ml.detection.intensity import Plane, has_structure, resampled, without_padding
 from ml.detection.peaks import clear_of_edge, values_at
 from ml.detection.tiling import Tile, distinct, origin, tiles
+from ml.padding import padding
 from ml.points import Kind, Points, Source
 from ml.samples import Channels, Modality
 

@@ -1,20 +1,17 @@
 """What holds with no training, for the starter models and the classical detector alike."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks import variants
-from benchmarks.models import starter
 from ml.detection import classical
 from ml.detection.aa_unet import inference, survey
 from ml.detection.classical import ClassicalDetector
+from ml.detection.starters import starter
 from ml.samples import Modality
 from tests.ml.detection.mosaics import mosaic, score
 
-starter = cache(starter)
 NOISE = np.random.default_rng(0).random((200, 200))
 
 

@@ -5,18 +5,16 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks import doubt, models, variants
+from benchmarks import doubt, variants
 from benchmarks.detection import scores
 from ml.detection.card import pixel_checksum
-from ml.detection.starters import MODALITIES, starter_for, starter_path
+from ml.detection.starters import MODALITIES, starter, starter_for, starter_path
 from ml.folders import load_labelled
 from ml.images.read import read_image
 from ml.samples import Modality
 from ml.scoring import score_image, summarise
 from tests.ml.detection.mosaics import real
 from tests.requirements import real_data
-
-starter = cache(models.starter)
 
 
 @cache

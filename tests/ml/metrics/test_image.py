@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ml.folders import load_labelled
-from ml.metrics.image import measure_image, measured_window
+from ml.metrics.image import measure_image
 from ml.metrics.yellott import ring_spacing_px
 from ml.points import Kind, Points
 from ml.regions import Region
@@ -13,8 +13,7 @@ from tests.requirements import real_data
 
 
 def metrics_of(channels, points, kinds=(Kind.CONE,)):
-    window = measured_window(channels, points, Region())
-    mosaics = measure_image(channels, points, window, kinds)
+    mosaics = measure_image(channels, points, Region(), kinds)
     return [mosaic.metrics for mosaic in mosaics.values()]
 
 

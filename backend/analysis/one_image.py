@@ -78,7 +78,7 @@ def image_windows(
     origin = fovea_px(image) or (cones.get("centroid_x"), cones.get("centroid_y"))
     if None in origin:
         raise InputError(
-            "This image's fovea is not set, and it has too few cones for a density centroid."
+            "This image's fovea is not set, and its cones show no fovea to count from."
         )
     samples = sample_windows(
         image=image,

@@ -29,8 +29,7 @@ class Warp:
     @classmethod
     def fitted(cls, source: Floats, target: Floats, spacing_px: float) -> Self:
         """The smooth map that takes each source point close to its target."""
-        extended = _extended(source)
-        affine = np.linalg.lstsq(extended, target)[0]
+        affine = np.asarray(np.linalg.lstsq(_extended(source), target)[0], np.float64)
         step_px, margin_px = spacing_px / _NODES_PER_SPACING, _MARGIN_IN_SPACINGS * spacing_px
         origin_px = source.min(axis=0) - margin_px
         columns, rows = ((source.max(axis=0) + margin_px - origin_px) / step_px).astype(int) + 1

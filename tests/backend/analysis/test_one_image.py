@@ -112,7 +112,9 @@ def test_windows_lie_along_the_meridians_of_either_eye(
     ],
 )
 def test_windows_that_cannot_be_had_name_the_cause(api, project, viewer, query, cause):
-    response = api(viewer).get(image_url(lattice(project, um_per_px=None), f"/windows?{query}"))
+    image = lattice(project, um_per_px=None, fovea_x_px=50, fovea_y_px=50)
+
+    response = api(viewer).get(image_url(image, f"/windows?{query}"))
 
     assert response.status_code == 400
     assert cause in response.json()["detail"]

@@ -29,7 +29,9 @@ def test_metrics_as_json(lattice):
     values = json.loads(run(metrics, *lattice, "--um-per-px", 0.5, "--json").stdout)
 
     assert values["bound_density_per_mm2"] == pytest.approx(46_188.02, abs=0.5)
-    assert values["peak_density_per_mm2"] == pytest.approx(46_188.02, abs=0.5)
+    assert values["peak_density_per_mm2"] is None
+    assert any("Peak density" in note and "fovea" in note for note in values["notes"])
+    assert values["ungradable_percent"] == 0
     assert values["nearest_distance_um"] == pytest.approx(5, abs=1e-3)
     assert values["yellott_spacing_um"] == pytest.approx(5, rel=0.03)
     assert values["six_sided_percent"] == 100

@@ -52,10 +52,10 @@ class Grading:
     region: Region
     kinds: tuple[Kind, ...]
 
-    def is_graded(self, shape: Shape) -> NDArray[np.bool_]:
-        """Whether each point lies in the region, and is of a kind that was graded."""
-        xy, kind = self.points.xy, self.points.kind
-        return _is_graded(xy, shape, self.region) & np.isin(kind, self.kinds)
+    def is_graded(self, shape: Shape, points: Points | None = None) -> NDArray[np.bool_]:
+        """Whether each point, of these or of others, lies in the region and is of a graded kind."""
+        points = self.points if points is None else points
+        return _is_graded(points.xy, shape, self.region) & np.isin(points.kind, self.kinds)
 
 
 @dataclass(frozen=True, eq=False)

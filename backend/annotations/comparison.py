@@ -6,13 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from backend.annotations.models import Origin, Proposal, Version
 from ml.points import Kind, Points
+from ml.regions import Region
 from ml.scoring import tolerance_px
+
+CHANGES = ("added", "moved", "removed", "relabelled")
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Each point is in one group. Those that were paired appear as they are afterwards."""
+    """The points, grouped by what became of them. A paired one appears as it is afterwards."""
 
     unchanged: Points
     added: Points
@@ -22,9 +26,12 @@ class Comparison:
     moved_from: NDArray[np.float64]
 
     @property
+    def counts(self) -> dict[str, int]:
+        return {change: len(getattr(self, change)) for change in CHANGES}
+
+    @property
     def corrected_ids(self) -> list[int]:
-        groups = (self.added, self.removed, self.relabelled, self.moved)
-        return np.concatenate([group.ids for group in groups]).tolist()
+        return np.concatenate([getattr(self, change).ids for change in CHANGES]).tolist()
 
 
 def compare(before: Points, after: Points, *, same_ids: bool = False) -> Comparison:
@@ -45,8 +52,27 @@ def compare(before: Points, after: Points, *, same_ids: bool = False) -> Compari
     )
 
 
+def compare_stored(before: Proposal | Version, after: Version) -> Comparison:
+    same_ids = before.lineage == after.lineage
+    return compare(before.read_points(), after.read_points(), same_ids=same_ids)
+
+
+def compare_versions(*, version: Version, against: Version | None) -> tuple[Comparison, Region]:
+    """The differences, and the other's region. By default, against what the version came from."""
+    if against is None and version.origin == Origin.RESTORED:
+        against = version.image.versions.filter(pk__lt=version.pk).latest_main()
+    # Of a settled version's two parents, the main pass's is the one that it replaced.
+    if against := against or version.parents.latest_main() or version.parents.first():
+        return compare_stored(against, version), against.read_region()
+    if version.proposal:
+        return compare_stored(version.proposal, version), Region()
+    if version.origin == Origin.IMPORTED:
+        return compare_stored(version, version), version.read_region()
+    return compare(Points.empty(), version.read_points()), Region()
+
+
 def same_cell_px(points: Points) -> float:
-    """Well under half the spacing, so that no place is this near to two cells."""
+    """How near a mark must be to a point to mark its cell: no place is this near to two cells."""
     return tolerance_px(points.xy, Kind.CONE) / 2
 
 

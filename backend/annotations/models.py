@@ -68,6 +68,11 @@ class Versions(models.QuerySet["Version"]):
         """Those that can become the reference: neither blind nor set aside."""
         return self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
 
+    def from_proposals(self) -> "Versions":
+        """The main pass's submits that began as a detector's points, earliest first."""
+        submitted = self.main_pass().filter(origin=Origin.SUBMITTED)
+        return submitted.exclude(proposal=None).order_by("pk")
+
     def latest_main(self) -> "Version | None":
         return self.main_pass().defer("points").order_by("pk").last()
 
@@ -90,6 +95,8 @@ class Version(StoredPoints):
     # Chosen by whoever asked for the version, so that asking twice makes one.
     key = models.CharField(max_length=64, blank=True)
     point_count = models.PositiveIntegerField()
+    # Those that were checked: see `Grading.is_graded`.
+    graded_point_count = models.PositiveIntegerField(default=0)
     region = models.JSONField(default=dict)
     added = models.PositiveIntegerField(default=0)
     moved = models.PositiveIntegerField(default=0)
@@ -113,6 +120,22 @@ class Version(StoredPoints):
 
     def read_grading(self) -> Grading:
         return Grading(self.read_points(), self.read_region(), self.read_kinds())
+
+
+class NetCorrections(models.Model):
+    """How a version differs from the proposal that its image's grading began with.
+
+    A version's own counts are of one submit, which a later submit or a restore may have undone.
+    """
+
+    version = models.OneToOneField(
+        Version, models.CASCADE, primary_key=True, related_name="net_corrections"
+    )
+    proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="+")
+    added = models.PositiveIntegerField()
+    moved = models.PositiveIntegerField()
+    removed = models.PositiveIntegerField()
+    relabelled = models.PositiveIntegerField()
 
 
 class Authorship(models.Model):

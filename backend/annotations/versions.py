@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from backend.accounts.models import Project, User
-from backend.annotations.comparison import Comparison, compare
+from backend.annotations.comparison import Comparison, compare, compare_stored
 from backend.annotations.drafts import edits_after
 from backend.annotations.marks import Marks, labels
 from backend.annotations.models import (
@@ -12,14 +12,14 @@ from backend.annotations.models import (
     Draft,
     DraftBase,
     GradingPass,
+    NetCorrections,
     Origin,
     Proposal,
     Review,
     Version,
 )
 from backend.imaging.models import Image
-from ml.points import Kind, Points
-from ml.regions import Region
+from ml.scoring import Grading
 
 
 def version_from_draft(
@@ -30,6 +30,7 @@ def version_from_draft(
     key: str = "",
     submitter: tuple[User, float] | None = None,
 ) -> Version:
+    """Stores a draft's marks, and credits each correction to whoever last changed that point."""
     base = DraftBase.objects.get(draft=draft).read_points()
     comparison = compare(base, marks.points, same_ids=True)
     seconds: defaultdict[int, float] = defaultdict(float)
@@ -41,14 +42,13 @@ def version_from_draft(
         last_editor |= {change["id"]: edit.author_id for change in edit.changes.get("points", ())}
     corrections = Counter(last_editor[id_] for id_ in comparison.corrected_ids)
 
-    version = _unsaved(draft.image, marks, origin, key, blind=draft.is_blind)
+    grading = Grading(marks.points, marks.region, marks.kinds)
+    version = _unsaved(draft.image, grading, origin, key, comparison, blind=draft.is_blind)
     version.proposal_id = draft.proposal_id
     version.seconds_spent = sum(seconds.values())
     if start := draft.parent or draft.proposal:
         version.lineage = start.lineage
-    _count(version, comparison)
-    version.save()
-    version.parents.set([draft.parent] if draft.parent else [])
+    _save(version, [draft.parent] if draft.parent else [])
     Authorship.objects.bulk_create(
         Authorship(version=version, user_id=id_, seconds_spent=spent, corrections=corrections[id_])
         for id_, spent in seconds.items()
@@ -56,8 +56,35 @@ def version_from_draft(
     return version
 
 
+def version_from_points(
+    *,
+    image: Image,
+    grading: Grading,
+    origin: Origin,
+    authors: Sequence[User],
+    parents: Sequence[Version],
+    proposal: Proposal | None,
+    key: str,
+) -> Version:
+    """Stores points that did not come from the image's draft as a main-pass version."""
+    comparison = compare(proposal.read_points(), grading.points) if proposal else None
+    version = _unsaved(image, grading, origin, key, comparison)
+    version.proposal = proposal
+    if origin in (Origin.RESTORED, Origin.SETTLED):
+        version.lineage = parents[0].lineage
+    _save(version, parents)
+    version.authors.set(authors, through_defaults={"corrections": version.corrections})
+    return version
+
+
 def _unsaved(
-    image: Image, marks: Marks, origin: Origin, key: str, *, blind: bool = False
+    image: Image,
+    grading: Grading,
+    origin: Origin,
+    key: str,
+    comparison: Comparison | None,
+    *,
+    blind: bool = False,
 ) -> Version:
     # A lead vouches for what they import or settle, and a blind grading is never the reference.
     waits = origin in (Origin.SUBMITTED, Origin.RESTORED) and not blind
@@ -68,40 +95,20 @@ def _unsaved(
         origin=origin,
         key=key,
         grading_pass=GradingPass.BLIND if blind else GradingPass.MAIN,
-        points=marks.points.to_bytes(),
-        point_count=len(marks.points),
-        kinds=labels(marks.kinds),
-        region=marks.region.to_json(),
+        points=grading.points.to_bytes(),
+        point_count=len(grading.points),
+        graded_point_count=int(grading.is_graded(image.shape).sum()),
+        kinds=labels(grading.kinds),
+        region=grading.region.to_json(),
         review=Review.WAITING if waits else "",
+        **(comparison.counts if comparison else {}),
     )
 
 
-def _count(version: Version, comparison: Comparison) -> None:
-    version.added, version.removed = len(comparison.added), len(comparison.removed)
-    version.moved, version.relabelled = len(comparison.moved), len(comparison.relabelled)
-
-
-def version_from_points(
-    *,
-    image: Image,
-    points: Points,
-    region: Region,
-    kinds: Sequence[Kind],
-    origin: Origin,
-    authors: Sequence[User],
-    parents: Sequence[Version],
-    proposal: Proposal | None,
-    key: str,
-) -> Version:
-    """Stores points that did not come from the image's draft as a main-pass version."""
-    version = _unsaved(image, Marks(points, tuple(kinds)), origin, key)
-    version.region = region.to_json()
-    version.proposal = proposal
-    if proposal:
-        _count(version, compare(proposal.read_points(), points))
-    if origin in (Origin.RESTORED, Origin.SETTLED):
-        version.lineage = parents[0].lineage
+def _save(version: Version, parents: Sequence[Version]) -> None:
     version.save()
     version.parents.set(parents)
-    version.authors.set(authors, through_defaults={"corrections": version.corrections})
-    return version
+    first = version.image.versions.from_proposals().defer("points").first()
+    if first and first.proposal and version.grading_pass == GradingPass.MAIN:
+        counts = compare_stored(first.proposal, version).counts
+        NetCorrections.objects.create(version=version, proposal=first.proposal, **counts)

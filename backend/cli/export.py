@@ -7,7 +7,7 @@ from backend.accounts.audit import record
 from backend.accounts.models import Project
 from backend.cli.following import progress_bar
 from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
-from backend.exchange.exporting.services import code_key, summary_of, write_export
+from backend.exchange.exporting.services import code_key, iteration_notes, summary_of, write_export
 from backend.imaging.models import Split, Status
 from ml.errors import InputError
 from ml.formats.safe_csv import csv_text
@@ -61,6 +61,8 @@ def command(project_name: str, out: Path, split: str | None, **options: Any) -> 
         f"{out}: {summary['images']} images of {summary['subjects']} subjects, "
         f"{summary['images_with_points']} with checked points."
     )
+    for note in iteration_notes(project=project, choices=choices, items=items):
+        click.echo(note)
     if choices.replace_codes:
         key = out.with_name(f"{out.stem}-private-key.csv")
         key.write_bytes(csv_text(code_key(items)).encode("utf-8-sig"))

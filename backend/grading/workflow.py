@@ -32,6 +32,7 @@ from backend.imaging.models import Image
 from ml.limits import check_point_count
 from ml.points import Kind, Points
 from ml.regions import Region
+from ml.scoring import Grading
 
 
 def open_draft(*, image: Image, user: User) -> Draft:
@@ -90,9 +91,7 @@ def record_version(
         version_from_draft(draft, draft_marks(draft), Origin.SET_ASIDE)
     version = version_from_points(
         image=image,
-        points=points,
-        region=region,
-        kinds=kinds,
+        grading=Grading(points, region, tuple(kinds)),
         origin=origin,
         authors=authors,
         parents=parents,

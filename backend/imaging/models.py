@@ -1,6 +1,8 @@
 import secrets
+from datetime import datetime, timedelta
 
 from django.db import models
+from django.utils import timezone
 
 from backend.accounts.models import Project
 from ml.regions import Shape
@@ -56,6 +58,14 @@ class Status(models.TextChoices):
 
 def new_masked_name() -> str:
     return secrets.token_hex(5).upper()
+
+
+UNDO_PERIOD = timedelta(days=30)
+
+
+def undo_limit() -> datetime:
+    """What was deleted before this moment cannot be brought back."""
+    return timezone.now() - UNDO_PERIOD
 
 
 class LiveImages(models.Manager["Image"]):

@@ -86,6 +86,8 @@ class Iteration(TrainingRun):
     labels_digest = models.CharField(max_length=64)
     labelled_images = models.PositiveIntegerField()
     selected_images = models.PositiveIntegerField(default=0)
+    # Images that it used and that are gone for good, with their `UsedVersion` rows.
+    purged_images = models.PositiveIntegerField(default=0)
     # Pairs of step and loss.
     losses = models.JSONField(default=list)
 

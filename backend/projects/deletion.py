@@ -1,7 +1,5 @@
 """Deleting images and projects, which can be undone for 30 days."""
 
-from datetime import datetime, timedelta
-
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -9,18 +7,11 @@ from django.utils import timezone
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.errors import ConflictError
-from backend.imaging.models import Image
+from backend.imaging.models import Image, undo_limit
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job
 from ml.errors import InputError
-
-UNDO_PERIOD = timedelta(days=30)
-
-
-def undo_limit() -> datetime:
-    """What was deleted before this moment cannot be brought back."""
-    return timezone.now() - UNDO_PERIOD
 
 
 def restorable_images(*, project: Project) -> QuerySet[Image]:

@@ -5,20 +5,19 @@ Files go before the rows that name them, so that a purge which is cut short can 
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Count, F, QuerySet
 
 from backend.accounts import audit
 from backend.accounts.models import Project
 from backend.accounts.projects import lock_project
 from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
-from backend.imaging.models import Channel, Image, Subject
+from backend.imaging.models import Channel, Image, Subject, undo_limit
 from backend.iterations.library.lineage import models_that_learned_from
-from backend.iterations.models import Figures, TrainedModel
+from backend.iterations.models import Figures, Iteration, TrainedModel, UsedVersion
 from backend.iterations.training.starting import discard_unfinished
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job
-from backend.projects.deletion import undo_limit
 from backend.storage import stored_names
 from backend.viewing.services import delete_pyramid
 from ml.errors import InputError
@@ -95,6 +94,10 @@ def _purge_images(images: QuerySet[Image]) -> int:
         shared = Channel.objects.filter(original__in=originals).exclude(image__in=image_ids)
         for name in originals.difference(shared.values_list("original", flat=True)):
             default_storage.delete(name)
-        Image.with_deleted.filter(pk__in=image_ids).delete()
+        with transaction.atomic():
+            uses = UsedVersion.objects.filter(version__image__in=image_ids)
+            for pk, used in uses.values_list("iteration").annotate(Count("pk")):
+                Iteration.objects.filter(pk=pk).update(purged_images=F("purged_images") + used)
+            Image.with_deleted.filter(pk__in=image_ids).delete()
         count += len(image_ids)
     return count

@@ -41,6 +41,9 @@ def test_the_lab_opens_whole(release, restored):
         web.kill()
     then = json.loads((release / "expected.json").read_text())["api"]
     assert as_then(now, then) == then
+    whole, partly_graded = now["/images/2"], now["/images/3"]
+    assert whole["graded_point_count"] == whole["point_count"]
+    assert 0 < partly_graded["graded_point_count"] < partly_graded["point_count"]
 
 
 def points_in(export):

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from backend.annotations.comparison import compare
-from backend.annotations.models import GradingPass, Origin, Version
-from backend.iterations.figures.corrections import CHANGES
+from backend.annotations.comparison import CHANGES, compare_stored
+from backend.annotations.models import Version
 from backend.iterations.figures.reflectivity import graded_cones
 from backend.iterations.figures.scores import match_version
 from backend.iterations.models import StoredDetection
@@ -34,11 +33,10 @@ def scored(*, version: Version, detection: StoredDetection, kind: Kind) -> Overl
 
 def corrected(*, version: Version) -> Overlay:
     """The reference version, against the proposal that the image's grading began with."""
-    main = version.image.versions.filter(origin=Origin.SUBMITTED, grading_pass=GradingPass.MAIN)
-    proposal = main.exclude(proposal=None).earliest("pk").proposal
-    assert proposal is not None
-    changes = compare(proposal.read_points(), version.read_points())
-    layers = {name: getattr(changes, name).xy for name in ("unchanged", *CHANGES)}
+    changes = compare_stored(version.net_corrections.proposal, version)
+    graded = version.read_grading().is_graded(version.image.shape, changes.unchanged)
+    layers = {"unchanged": changes.unchanged.xy[graded]}
+    layers |= {name: getattr(changes, name).xy for name in CHANGES}
     return Overlay(layers, np.stack([changes.moved_from, changes.moved.xy], axis=1))
 
 

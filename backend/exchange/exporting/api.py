@@ -37,6 +37,7 @@ class ExportSummarySerializer(serializers.Serializer[object]):
     images_with_points = serializers.IntegerField()
     subjects = serializers.IntegerField()
     withheld = serializers.IntegerField(help_text="Left without points: yours to grade blind.")
+    notes = serializers.ListField(child=serializers.CharField(), default=[])
 
 
 class ExportSerializer(serializers.ModelSerializer[Export]):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-import numpy as np
 from django.conf import settings
 
 from backend.accounts.models import Project
@@ -93,7 +92,7 @@ class _Writer:
     def _version(self, item: Item, version: Version, stem: str) -> ListedVersion:
         points, region, shape = version.read_points(), version.read_region(), item.image.shape
         kinds = version.read_kinds()
-        graded = region.contains(points.xy, shape) & np.isin(points.kind, kinds)
+        graded = version.read_grading().is_graded(shape)
         masks = {
             f"masks/{stem}{'_rods' * (kind is Kind.ROD)}_masks.tif": points.of_kind(kind).xy
             for kind in kinds

@@ -8,8 +8,8 @@ from backend.annotations.models import Version
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.facts import facts_of
 from backend.grading.visibility import blinded_image_ids
-from backend.imaging.models import Channel, Image, Split
-from backend.iterations.models import Use
+from backend.imaging.models import Channel, Image, Split, undo_limit
+from backend.iterations.models import Iteration, Use
 from ml.errors import InputError
 from ml.formats.facts import Facts
 from ml.names import subject_key
@@ -36,7 +36,11 @@ class Item:
 
 
 def select_items(*, project: Project, choices: ExportChoices, user: User | None) -> list[Item]:
-    images = project.images.select_related("batch__subject").prefetch_related("channels")
+    """The images that fit the filters, by name. An iteration's include those deleted since."""
+    images = project.images.all()
+    if choices.iteration is not None:
+        images = Image.with_deleted.filter(project=project).exclude(deleted_at__lte=undo_limit())
+    images = images.select_related("batch__subject").prefetch_related("channels")
     if choices.subjects:
         images = images.filter(batch__subject__in=_subject_ids(project, choices.subjects))
     if choices.statuses:
@@ -57,6 +61,22 @@ def select_items(*, project: Project, choices: ExportChoices, user: User | None)
     ]
 
 
+def erased_since(*, project: Project, choices: ExportChoices) -> int:
+    """How many of the chosen iteration's images are gone for good, whatever the other filters."""
+    if choices.iteration is None:
+        return 0
+    iteration = _finished_iteration(project, choices.iteration)
+    due = iteration.used_versions.filter(version__image__deleted_at__lte=undo_limit())
+    return iteration.purged_images + due.count()
+
+
+def _finished_iteration(project: Project, number: int) -> Iteration:
+    iteration = project.iterations.filter(number=number).exclude(finished_at=None).first()
+    if iteration is None:
+        raise InputError(f"{project.name}: has no finished iteration {number}")
+    return iteration
+
+
 def _subject_ids(project: Project, codes: list[str]) -> list[int]:
     ids = {subject_key(code): pk for code, pk in project.subjects.values_list("code", "pk")}
     for code in codes:
@@ -67,9 +87,7 @@ def _subject_ids(project: Project, codes: list[str]) -> list[int]:
 
 def _as_of(project: Project, number: int, items: list[Item]) -> list[Item]:
     """Exactly the images and versions that the iteration learned from or was scored against."""
-    iteration = project.iterations.filter(number=number).exclude(finished_at=None).first()
-    if iteration is None:
-        raise InputError(f"{project.name}: has no finished iteration {number}")
+    iteration = _finished_iteration(project, number)
     used = {
         image: (version, Split.TEST if use == Use.SCORED else Split.TRAIN)
         for image, version, use in iteration.used_versions.values_list(

@@ -16,7 +16,7 @@ from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
 from backend.exchange.exporting.codes import with_codes_replaced
 from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
-from backend.exchange.exporting.selection import Item, select_items
+from backend.exchange.exporting.selection import Item, erased_since, select_items
 from backend.exchange.models import Export
 from backend.jobs.progress import Report, each
 from backend.jobs.run import JobRun
@@ -41,7 +41,7 @@ def write_export(
             write_own(archive, in_turn, project, choices)
         else:
             write_other(archive, in_turn, choices.format)
-        archive.add("README.txt", _readme(project, choices))
+        archive.add("README.txt", _readme(project, choices, items))
     return items
 
 
@@ -52,6 +52,19 @@ def summary_of(items: list[Item]) -> dict[str, int]:
         "subjects": len({item.facts.subject for item in items}),
         "withheld": sum(item.withheld for item in items),
     }
+
+
+def iteration_notes(*, project: Project, choices: ExportChoices, items: list[Item]) -> list[str]:
+    """Sentences on what has become of the chosen iteration's images since it ran."""
+    counts = {
+        "Images deleted from the project since, and included all the same": sum(
+            item.image.deleted_at is not None for item in items
+        ),
+        "Images that the iteration used, and that are missing because they were erased for good": (
+            erased_since(project=project, choices=choices)
+        ),
+    }
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
 def code_key(items: list[Item]) -> list[list[Any]]:
@@ -80,7 +93,8 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         export.size = file.tell()
         run.report(0.95, "Storing the zip")
         export.stored = default_storage.save(f"{export.folder}/export.zip", File(file))
-    export.summary = summary_of(items)
+    notes = iteration_notes(project=run.project, choices=choices, items=items)
+    export.summary = summary_of(items) | {"notes": notes}
     export.code_key = code_key(items) if choices.replace_codes else []
     try:
         with run.committing():
@@ -90,12 +104,13 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         raise
 
 
-def _readme(project: Project, choices: ExportChoices) -> str:
+def _readme(project: Project, choices: ExportChoices, items: list[Item]) -> str:
     lines = [f"{FORMAT_NAMES[choices.format]} export, written by Coneloop {settings.VERSION}."]
     if project.simulated:
         lines.append("The project holds SIMULATED data.")
     if choices.iteration is not None:
         lines.append(f"It holds the images and points that iteration {choices.iteration} used.")
+        lines += iteration_notes(project=project, choices=choices, items=items)
     if choices.replace_codes:
         lines.append(
             "Subject codes, file names and visits are replaced; image metadata is removed."

@@ -42,7 +42,8 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     name = serializers.SerializerMethodField()
     masked_name = serializers.CharField(read_only=True, help_text="What masked graders call it.")
     subject = serializers.SerializerMethodField(help_text="Null under masked grading.")
-    point_count = serializers.SerializerMethodField(help_text="In the reference version.")
+    point_count = serializers.SerializerMethodField(help_text="All in the reference version.")
+    graded_point_count = serializers.SerializerMethodField(help_text="Those that were checked.")
     grader = serializers.SerializerMethodField(help_text="Who has it, or last had it.")
     second_grader = serializers.SerializerMethodField(help_text="Told to leads only.")
     second_skip_reason = serializers.SerializerMethodField(help_text="Told to leads only.")
@@ -55,7 +56,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
             *("eye", "um_per_px", "eccentricity_deg"),
             *("position_temporal", "position_superior", "position_distance", "position_unit"),
             *("fovea_x_px", "fovea_y_px", "temporal_direction_deg"),
-            *("status", "skip_reason", "point_count", "grader"),
+            *("status", "skip_reason", "point_count", "graded_point_count", "grader"),
             *("second_grader", "second_skip_reason", "blind"),
         )
 
@@ -73,6 +74,9 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
 
     def get_point_count(self, image: Image) -> int | None:
         return None if self.get_blind(image) else vars(image)["reference_point_count"]
+
+    def get_graded_point_count(self, image: Image) -> int | None:
+        return None if self.get_blind(image) else vars(image)["reference_graded_count"]
 
     def get_grader(self, image: Image) -> str | None:
         return _holder(image, GradingPass.MAIN)
@@ -110,7 +114,10 @@ def for_listing(image_ids: list[int]) -> list[Image]:
     images = (
         Image.with_deleted.filter(pk__in=image_ids)
         .select_related("batch__subject")
-        .annotate(reference_point_count=F("reference__point_count"))
+        .annotate(
+            reference_point_count=F("reference__point_count"),
+            reference_graded_count=F("reference__graded_point_count"),
+        )
         .prefetch_related(Prefetch("assignments", assignments))
     )
     return sorted(images, key=lambda image: image_ids.index(image.pk))

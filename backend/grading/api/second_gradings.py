@@ -98,6 +98,8 @@ class Settlement(ImageView):
         grading = self.grading
         first = standing_version(grading=grading)
         found, points = disputes(first=first, second=grading.second), first.read_points()
+        for version in (first, grading.second):
+            points = points[version.read_grading().is_graded(self.image.shape, points)]
         disputed = {each.first_id for each in found}
         rows = zip(points.ids.tolist(), points.xy.round(2).tolist(), strict=True)
         settlement = {

@@ -49,7 +49,8 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
         model = Version
         fields = read_only_fields = (
             *("id", "image", "image_name", "number", "origin", "grading_pass", "created_at"),
-            *("authors", "parents", "from_proposal", "is_reference", "point_count", "kinds"),
+            *("authors", "parents", "from_proposal", "is_reference", "kinds"),
+            *("point_count", "graded_point_count"),
             *("added", "moved", "removed", "relabelled", "seconds_spent"),
             *("review", "reviewer", "reviewed_at", "comments"),
         )
@@ -80,6 +81,7 @@ class VersionPointSerializer(serializers.Serializer[Any]):
     y = serializers.FloatField()
     kind = serializers.ChoiceField([kind.label for kind in Kind])
     source = serializers.CharField()  # type: ignore[assignment]
+    graded = serializers.BooleanField(help_text="In the graded region, and of a graded kind.")
 
 
 class VersionWithPointsSerializer(VersionSerializer):
@@ -95,12 +97,16 @@ class VersionWithPointsSerializer(VersionSerializer):
 
     @extend_schema_field(VersionPointSerializer(many=True))
     def get_points(self, version: Version) -> list[dict[str, Any]]:
-        points = version.read_points()
+        grading = version.read_grading()
+        points, is_graded = grading.points, grading.is_graded(version.image.shape)
         kinds, sources = [kind.label for kind in Kind], [each.name.lower() for each in Source]
-        columns = (points.ids, points.xy, points.kind, points.source)
+        columns = (points.ids, points.xy, points.kind, points.source, is_graded)
         return [
             {"id": id_, "x": x, "y": y, "kind": kinds[kind], "source": sources[source]}
-            for id_, (x, y), kind, source in zip(*(c.tolist() for c in columns), strict=True)
+            | {"graded": graded}
+            for id_, (x, y), kind, source, graded in zip(
+                *(c.tolist() for c in columns), strict=True
+            )
         ]
 
 
@@ -114,6 +120,7 @@ class AgainstSerializer(serializers.Serializer[Any]):
 class VersionComparisonSerializer(serializers.Serializer[Any]):
     unchanged_cones = _positions()
     unchanged_rods = _positions()
+    ungraded = _positions(help_text="Unchanged points that this version did not grade.")
     added = _positions()
     removed = _positions()
     relabelled = _positions()

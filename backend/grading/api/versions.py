@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
-from backend.annotations.history import compare_versions
+from backend.annotations.comparison import compare_versions
 from backend.annotations.models import Comment, Version
 from backend.grading.api.version_serializers import (
     AgainstSerializer,
@@ -85,9 +85,11 @@ class VersionComparison(VersionsView):
         other = get_object_or_404(self.image.versions, pk=other_id) if other_id else None
         version = self.version
         found, region_before = compare_versions(version=version, against=other)
+        graded = version.read_grading().is_graded(self.image.shape, found.unchanged)
         positions = {
-            "unchanged_cones": found.unchanged.of_kind(Kind.CONE).xy,
-            "unchanged_rods": found.unchanged.of_kind(Kind.ROD).xy,
+            "unchanged_cones": found.unchanged[graded].of_kind(Kind.CONE).xy,
+            "unchanged_rods": found.unchanged[graded].of_kind(Kind.ROD).xy,
+            "ungraded": found.unchanged[~graded].xy,
             "added": found.added.xy,
             "removed": found.removed.xy,
             "relabelled": found.relabelled.xy,

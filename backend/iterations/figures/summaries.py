@@ -9,9 +9,10 @@ import numpy as np
 from django.db.models import Count
 
 from backend.accounts.models import Project
+from backend.annotations.comparison import CHANGES
 from backend.imaging.channel_sets import readable
 from backend.imaging.models import Split
-from backend.iterations.figures.corrections import CHANGES, corrected_images
+from backend.iterations.figures.corrections import corrected_images
 from backend.iterations.figures.scores import standing_scores
 from backend.iterations.labels import images_in
 from backend.iterations.models import StoredDetection

@@ -16,7 +16,7 @@ from backend.grading.api.selection import (
     ImageSelectionSerializer,
     SelectionView,
 )
-from backend.imaging.models import Image
+from backend.imaging.models import UNDO_PERIOD, Image, undo_limit
 from backend.projects import deletion
 from backend.web.fields import IdField, checked
 from backend.web.pagination import (
@@ -48,7 +48,7 @@ class DeletedSerializer(serializers.Serializer[Any]):
 
     def get_restorable_until(self, deleted: Image | Project) -> datetime:
         assert deleted.deleted_at
-        return deleted.deleted_at + deletion.UNDO_PERIOD
+        return deleted.deleted_at + UNDO_PERIOD
 
 
 class DeletedPageSerializer(PageSerializer):
@@ -103,7 +103,7 @@ class DeletedProjectsView(UserView):
     @property
     def projects(self) -> list[Project]:
         led = [each.project for each in memberships_of(user=self.user) if each.role == Role.LEAD]
-        return [each for each in led if each.deleted_at and each.deleted_at > deletion.undo_limit()]
+        return [each for each in led if each.deleted_at and each.deleted_at > undo_limit()]
 
 
 class DeletedProjects(DeletedProjectsView):

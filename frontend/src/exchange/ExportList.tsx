@@ -68,6 +68,11 @@ function Entry({ entry }: { entry: Schema<"Export"> }) {
           grade them blind.
         </Notice>
       )}
+      {summary?.notes.map((note) => (
+        <Notice key={note} tone="warn">
+          {note}
+        </Notice>
+      ))}
       {!summary && <JobProgress job={entry.job} />}
       <Problem error={remove.error} />
     </div>

@@ -64,6 +64,7 @@ function marksOf(found: Comparison): MarkLayer[] {
   const layers = [
     [rods ? "Same cones" : "Same", found.unchanged_cones, COLOURS.sky, "dot"],
     ["Same rods", found.unchanged_rods, COLOURS.white, "square"],
+    ["Not graded", found.ungraded, COLOURS.grey, "ring"],
     ["Added", found.added, COLOURS.green, "plus"],
     ["Removed", found.removed, COLOURS.vermilion, "cross"],
     ["Moved", found.moved, COLOURS.yellow, "ring"],

@@ -1,7 +1,7 @@
 import { type Schema, api } from "../api/client";
 import type { Pin } from "../viewer/layers";
 import { useProject } from "../api/context";
-import { counted } from "../ui/format";
+import { counted, fixed } from "../ui/format";
 
 export type Version = Schema<"Version">;
 export type Comment = Schema<"Comment">;
@@ -44,7 +44,9 @@ export function correctionsOf({ added, moved, removed, relabelled }: Version): n
 
 export function contents(version: Version): string {
   const kinds = version.kinds.map((kind) => `${kind}s`).join(" and ");
-  return `${counted(version.point_count, "point")}, graded for ${kinds}`;
+  const graded = `${counted(version.graded_point_count, "point")}, graded for ${kinds}`;
+  const others = version.point_count - version.graded_point_count;
+  return others ? `${graded}; ${fixed(others)} more not graded` : graded;
 }
 
 /** Each pin bears its comment's number in the list. */

@@ -44,7 +44,7 @@ export function ImageTable({ images, ticked, onTick }: Props) {
           <th className="number">Eccentricity</th>
           <th className="number">µm/px</th>
           <th>Status</th>
-          <th className="number">Points</th>
+          <th className="number">Checked points</th>
           <td />
         </tr>
       </thead>
@@ -100,7 +100,7 @@ function Cells({ image }: { image: Image }) {
           ]}
         />
       </td>
-      <td className="number">{fixed(image.point_count)}</td>
+      <td className="number">{fixed(image.graded_point_count)}</td>
       <td className="actions">
         {!image.blind &&
           [

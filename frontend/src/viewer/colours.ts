@@ -7,5 +7,6 @@ export const COLOURS = {
   blue: "#2b8fd6",
   vermilion: "#f0640f",
   purple: "#cc79a7",
+  grey: "#999999",
   white: "#ffffff",
 } as const;

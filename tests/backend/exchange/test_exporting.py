@@ -9,7 +9,6 @@ import pytest
 import roifile
 import scipy.io
 import tifffile
-from django.utils import timezone
 from pycocotools.coco import COCO
 
 from backend.annotations.models import Origin
@@ -17,11 +16,11 @@ from backend.exchange.exporting.choices import FORMAT_NAMES
 from backend.exchange.facts import facts_of
 from backend.grading.models import Assignment
 from backend.grading.workflow import record_version
-from backend.imaging.models import Image
+from backend.imaging.models import Image, undo_limit
 from backend.imaging.pixels import load_channels
-from backend.iterations.training.starting import start_iteration
 from ml.points import Kind, Points
 from ml.regions import Region
+from tests.backend.iterations.study import add_images, iterate
 from tests.lab_files import image, lattice, pixels, tiff, write, zipped
 
 
@@ -203,16 +202,50 @@ def test_filters(desk, study):
     assert names_in(desk.export(subjects=["jc_0003"], statuses=["checked"])) == ["JC_0003_BL_1"]
 
 
-def test_an_iterations_export_has_the_versions_that_it_used(desk, study):
-    iteration = start_iteration(project=desk.project, user=None)
-    iteration.used_versions.get_or_create(version=study.reference, use="scored")
-    iteration.used_versions.exclude(version=study.reference).delete()
-    desk.project.iterations.update(finished_at=timezone.now())
-    before = study.reference.point_count
-    desk.take_in({f"{study.name}.csv": "4,8\n"})
-    (listed,) = json.loads(desk.export(iteration=1)["manifest.json"])["images"]
-    assert (listed["version"]["number"], listed["version"]["point_count"]) == (1, before)
-    assert json.loads(desk.export()["manifest.json"])["images"][0]["version"]["point_count"] == 1
+@pytest.fixture
+def iterated(project):
+    """Iteration 1 learned from the first three, and was scored against the last."""
+    images = add_images(project, "S1", 2, checked=True) + add_images(project, "S2", 1, checked=True)
+    images += add_images(project, "S3", 1, split="test", checked=True)
+    iterate(project)
+    return images
+
+
+def versions_in(files):
+    listed = json.loads(files["manifest.json"])["images"]
+    return {one["name"]: one["version"]["number"] for one in listed}
+
+
+def test_an_iterations_export_has_the_versions_that_it_used(desk, seat, lead, iterated):
+    corrected = iterated[0]
+    seat(lead).open(corrected).add(3, 7).submit()
+    add_images(desk.project, "S1", 1, checked=True)
+    assert versions_in(desk.export(iteration=1)) == {image.name: 1 for image in iterated}
+    assert desk.exported["notes"] == []
+    assert versions_in(desk.export())[corrected.name] == 2
+
+
+def test_an_iterations_export_leaves_nothing_out_in_silence(desk, seat, lead, iterated):
+    boss, (kept, deleted, *erased) = seat(lead), iterated
+    boss.post("images/delete", image_ids=[deleted.pk], confirm_count=1)
+    assert set(versions_in(desk.export(iteration=1))) == {image.name for image in iterated}
+    assert desk.exported["notes"] == [
+        "Images deleted from the project since, and included all the same: 1."
+    ]
+    assert deleted.name not in versions_in(desk.export())
+
+    for subject in (one.batch.subject for one in erased):
+        boss.post(f"subjects/{subject.pk}/erase", confirm_code=subject.code)
+    files = desk.export(iteration=1)
+    assert set(versions_in(files)) == {kept.name, deleted.name}
+    assert desk.exported["notes"][1].endswith("erased for good: 2.")
+    assert b"erased for good: 2." in files["README.txt"]
+
+    # Thirty days pass, and the hourly purge has yet to run.
+    Image.with_deleted.filter(pk=deleted.pk).update(deleted_at=undo_limit())
+    assert set(versions_in(desk.export(iteration=1))) == {kept.name}
+    (note,) = desk.exported["notes"]
+    assert note.endswith("erased for good: 3.")
 
 
 @pytest.mark.parametrize("format_name", FORMAT_NAMES)

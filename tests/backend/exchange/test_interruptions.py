@@ -3,6 +3,7 @@
 import errno
 from datetime import timedelta
 
+from django.core.files.storage import Storage
 from django.utils import timezone
 
 from backend.exchange.cleanup import forget_transfers, remove_old_transfers
@@ -65,16 +66,16 @@ def test_files_added_after_a_preview_must_be_previewed_and_replace_their_namesak
 
 
 def test_an_import_that_another_overtook_does_not_double_it(desk, monkeypatch):
-    store = commit._store_originals
+    """The other runs from start to end while this one stores its first file."""
 
-    def overtaken(*arguments):
-        monkeypatch.setattr(commit, "_store_originals", store)
+    def overtaken(storage, name, content):
+        monkeypatch.undo()
         desk.take_in(FILES)
-        return store(*arguments)
+        return storage.save(name, content)
 
     desk.preview(FILES)
     job = desk.confirm().json()["job"]["id"]
-    monkeypatch.setattr(commit, "_store_originals", overtaken)
+    monkeypatch.setattr(Storage, "save", overtaken)
     run_here(job)
     assert "Another import" in Job.objects.get(pk=job).error
     assert Image.objects.count() == 2

@@ -15,7 +15,10 @@ PARTIAL_SUFFIX = ".partial"
 
 
 class WholeFileStorage(FileSystemStorage):
-    """Django writes in place, so a kill or a full disk would leave half a file under its name."""
+    """Stores each file under a passing name, and renames it once it is whole.
+
+    Django writes in place, so a kill or a full disk would leave half a file under its name.
+    """
 
     def _save(self, name: str, content: "File[Any]") -> str:
         path = Path(self.path(name))

@@ -8,11 +8,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from backend.accounts.models import Membership, Project, Role, User
-from backend.web.fields import LARGEST_ID
+from backend.web.fields import MAX_ID
 
 
 def membership_of(*, user: User, project_id: int) -> Membership:
-    """To someone outside it, a project does not exist."""
+    """The user's membership of a project. To someone outside it, the project does not exist."""
     if user.is_superuser:
         project = Project.objects.filter(pk=project_id, deleted_at=None).first()
         membership = Membership(project=project, user=user, role=Role.LEAD) if project else None
@@ -25,13 +25,15 @@ def membership_of(*, user: User, project_id: int) -> Membership:
 
 
 class UserView(APIView):
+    """A route for any signed-in user."""
+
     user: User
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.user = cast(User, request.user)
         # The database would not look such a number up, but fail on it.
-        if any(isinstance(value, int) and value > LARGEST_ID for value in kwargs.values()):
+        if any(isinstance(value, int) and value > MAX_ID for value in kwargs.values()):
             raise NotFound()
 
     def finalize_response(
@@ -43,7 +45,10 @@ class UserView(APIView):
 
 
 class ProjectView(UserView):
-    """`roles` gives the least role for each method. A method that it leaves out is refused."""
+    """A route of one project, which checks the caller's role.
+
+    `roles` gives the least role for each method. A method that it leaves out is refused.
+    """
 
     roles: ClassVar[dict[str, Role]] = {}
     project: Project

@@ -1,14 +1,19 @@
-"""The audit log. Requests are recorded by the middleware; anything else calls `record`."""
+"""The audit log. The middleware records each change and download; all else calls `record`."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
+from rest_framework.permissions import SAFE_METHODS
 
+from backend.accounts.audit_actions import ACTIONS, UNLOGGED
 from backend.accounts.models import AuditEntry, Project, User
 
 DETAIL_LENGTH = 500
 NOTE_KEY = "coneloop.audit_note"
+PROJECT_PREFIX = "/api/projects/{project_id}"
+TARGETS = ("project_id", "image_id", "subject_id")
 
 
 def record(
@@ -44,3 +49,37 @@ def describe(changes: Mapping[str, Any]) -> str:
 
 def address_of(request: HttpRequest) -> str:
     return str(request.META.get("REMOTE_ADDR", ""))[:64]
+
+
+def route_key(method: str, path: str) -> str:
+    """A route's key in the table of actions, such as "POST ~/exports"."""
+    return f"{method} {path.replace(PROJECT_PREFIX, '~')}"
+
+
+class AuditMiddleware:
+    """Logs every change and every download, so that no route can forget to."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        is_download = response.get("Content-Disposition", "").startswith("attachment")
+        matters = is_download or request.method not in SAFE_METHODS
+        if not (matters and response.status_code < 300 and (match := request.resolver_match)):
+            return response
+        key = route_key(str(request.method), "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", match.route))
+        if key not in UNLOGGED:
+            targets = {name: match.kwargs.get(name) for name in TARGETS}
+            others = [
+                f"{name.removesuffix('_id').replace('_', ' ')} {value}"
+                for name, value in match.kwargs.items()
+                if name not in TARGETS and isinstance(value, int)
+            ]
+            AuditEntry.objects.create(
+                user_id=request.user.pk,
+                action=ACTIONS.get(key, key),
+                address=address_of(request),
+                **targets | {"detail": ", ".join(others)} | request.META.get(NOTE_KEY, {}),
+            )
+        return response

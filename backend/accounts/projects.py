@@ -10,7 +10,10 @@ NAME_LENGTH = 200
 
 
 def memberships_of(*, user: User) -> list[Membership]:
-    """By project name, deleted projects included. An administrator's are not stored."""
+    """The user's memberships by project name, those of deleted projects included.
+
+    An administrator leads every project, with memberships that are not stored.
+    """
     if user.is_superuser:
         projects = Project.objects.order_by("name")
         return [Membership(project=project, user=user, role=Role.LEAD) for project in projects]
@@ -18,7 +21,10 @@ def memberships_of(*, user: User) -> list[Membership]:
 
 
 def may_create_projects(*, user: User) -> bool:
-    """A lead can make accounts and fill the disk, so graders cannot make leads of themselves."""
+    """Whether the user may start a project: administrators and leads may.
+
+    A lead can make accounts and fill the disk, so graders cannot make leads of themselves.
+    """
     return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
 
 
@@ -45,5 +51,5 @@ def rename_project(*, project: Project, name: str) -> None:
 
 
 def lock_project(*, project: Project) -> None:
-    """Until the transaction ends, others who change the project's queues or team wait."""
+    """Locks the project until the transaction ends: others who change its queues or team wait."""
     list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values("pk"))

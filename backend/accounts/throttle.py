@@ -12,23 +12,26 @@ from ml.names import name_key
 
 WINDOW = timedelta(minutes=10)
 # Each is wider than the last, so that one person's guessing seldom locks another out.
-MOST_PER_NAME_AND_ADDRESS = 5
-MOST_PER_NAME = 20
-MOST_PER_ADDRESS = 100
+MAX_PER_NAME_AND_ADDRESS = 5
+MAX_PER_NAME = 20
+MAX_PER_ADDRESS = 100
 
 
 def count_attempt(*, username: str, address: str) -> None:
-    """Counted before the password is checked, so that guesses sent at once cannot slip through."""
+    """Counts an attempt at a password, and refuses it if there have been too many.
+
+    Call it before the password is checked, so that guesses sent at once cannot slip through.
+    """
     now, name_hash = timezone.now(), _hashed(username)
     PasswordAttempt.objects.filter(at__lt=now - WINDOW).delete()
     attempt = PasswordAttempt.objects.create(name_hash=name_hash, address=address)
     others = PasswordAttempt.objects.exclude(pk=attempt.pk).order_by("-at")
-    for attempts, most in (
-        (others.filter(name_hash=name_hash, address=address), MOST_PER_NAME_AND_ADDRESS),
-        (others.filter(name_hash=name_hash), MOST_PER_NAME),
-        (others.filter(address=address), MOST_PER_ADDRESS),
+    for attempts, limit in (
+        (others.filter(name_hash=name_hash, address=address), MAX_PER_NAME_AND_ADDRESS),
+        (others.filter(name_hash=name_hash), MAX_PER_NAME),
+        (others.filter(address=address), MAX_PER_ADDRESS),
     ):
-        if oldest := attempts[most - 1 :].first():
+        if oldest := attempts[limit - 1 :].first():
             attempt.delete()
             wait_s = math.ceil((oldest.at + WINDOW - now).total_seconds())
             refusal = Throttled(

@@ -5,23 +5,24 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.db import transaction
-from django.utils.crypto import get_random_string
+from django.utils.crypto import constant_time_compare, get_random_string, salted_hmac
 
 from backend.accounts.models import User
 from backend.accounts.throttle import count_attempt, forget_attempts
+from backend.errors import ConflictError
 from ml.errors import InputError
 
 PASSWORD_FIELDS = ["password", "password_given_by"]
 
 
 def find_user(*, username: str) -> User | None:
-    """Letter case does not matter. SQLite's own comparison knows that of ASCII alone."""
+    """The user of this name, in any letter case. SQLite itself knows the case of ASCII alone."""
     wanted = User.normalize_username(username.strip()).casefold()
     return next((user for user in User.objects.all() if user.username.casefold() == wanted), None)
 
 
 def generated_password() -> str:
-    """About 79 bits, without the characters that look alike, as it is often read out."""
+    """A random password of about 79 bits. It is often read out, so no characters look alike."""
     return "-".join(get_random_string(4, "abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4))
 
 
@@ -41,6 +42,7 @@ def create_user(
 
 
 def user_with_password(*, username: str, password: str, address: str) -> User | None:
+    """The user, if the password is theirs. Guessing is throttled."""
     count_attempt(username=username, address=address)
     known = find_user(username=username)
     user = authenticate(username=known.username if known else username, password=password)
@@ -63,7 +65,10 @@ def choose_password(*, user: User, new: str) -> None:
 
 
 def reset_password(*, user: User, by: User | None = None) -> str:
-    """Ends every login and API token of the account, in case it was in the wrong hands."""
+    """Gives the account a new random password, which it returns.
+
+    That ends every login and API token of the account, in case it was in the wrong hands.
+    """
     password = generated_password()
     _set_password(user, password, given_by=by)
     with transaction.atomic():
@@ -84,3 +89,21 @@ def _set_password(user: User, password: str, *, given_by: User | None) -> None:
         raise InputError(" ".join(error.messages)) from None
     user.set_password(password)
     user.password_given_by = given_by
+
+
+def needs_first_account() -> bool:
+    return not User.objects.exists()
+
+
+def setup_token() -> str:
+    """The token in the link that makes the first account. Only the server's console shows it."""
+    return salted_hmac("first-account", "", algorithm="sha256").hexdigest()[:32]
+
+
+@transaction.atomic
+def create_first_account(*, token: str, username: str, password: str) -> User:
+    if not needs_first_account():
+        raise ConflictError("The first account has been made already. Sign in with it.")
+    if not constant_time_compare(token, setup_token()):
+        raise InputError("This link is not whole. Copy it again from where Coneloop was started.")
+    return create_user(username=username, password=password, administrator=True)

@@ -3,7 +3,7 @@
 import secrets
 from typing import Literal, NotRequired, TypedDict
 
-MOST_POINTS_PER_EDIT = 2000
+MAX_POINTS_PER_EDIT = 2000
 # Detectors and imports number their points from 1. Whatever a person adds gets a random id, in a
 # range that a browser's numbers hold exactly.
 FIRST_RANDOM_ID = 2**32
@@ -19,7 +19,10 @@ class PointState(TypedDict):
 
 
 class PointChange(TypedDict):
-    """None is no point: `before` for an addition, `after` for a deletion."""
+    """One point's state before and after an edit.
+
+    None is no point: `before` for an addition, `after` for a deletion.
+    """
 
     id: int
     before: PointState | None

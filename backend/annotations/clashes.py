@@ -40,7 +40,10 @@ class ClashFinder:
 
     @property
     def clashes(self) -> list[Clash]:
-        """Two marks on one cell are no longer a clash once either has been deleted."""
+        """The open clashes.
+
+        Two marks on one cell are no longer a clash once either has been deleted.
+        """
         gone = {id_ for id_, latest in self._latest.items() if latest.side["state"] is None}
         return [
             clash

@@ -204,7 +204,10 @@ class Draft(models.Model):
 
 
 class DraftBase(StoredPoints):
-    """In a table of its own, because SQLite rewrites a whole row to change one column."""
+    """The marks that a draft's log starts from.
+
+    They have a table of their own, because SQLite rewrites a whole row to change one column.
+    """
 
     draft = models.OneToOneField(Draft, models.CASCADE, related_name="base")
     outlines = models.JSONField()

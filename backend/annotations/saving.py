@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from scipy.spatial import KDTree
 
 from backend.accounts.models import User
-from backend.annotations.carrying import carried_over
-from backend.annotations.changes import SentEdit
+from backend.annotations.changes import FIRST_RANDOM_ID, Changes, PointChange, SentEdit, random_id
 from backend.annotations.clashes import ClashFinder
+from backend.annotations.comparison import same_cell_px
 from backend.annotations.drafts import draft_marks, edits_after
 from backend.annotations.marks import Marks
 from backend.annotations.models import Draft, Edit
 from backend.errors import ConflictError
 from backend.imaging.models import Image
 from ml.errors import InputError
+from ml.points import Points
 
 
 def save_edits(*, draft: Draft, user: User, edits: Sequence[SentEdit]) -> Draft:
@@ -53,7 +55,7 @@ def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
     for edit, stale in zip(edits, is_stale, strict=True):
         changes = edit["changes"]
         if marks:
-            changes = carried_over(changes, marks.points) if stale else changes
+            changes = _carried_over(changes, marks.points) if stale else changes
             marks = marks.after([changes])
         draft.revision += 1
         finder.check(changes, author=user.username, seen=edit["base_revision"])
@@ -71,3 +73,23 @@ def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
     Edit.objects.bulk_create(rows)
     draft.clashes = finder.clashes
     draft.save(update_fields=["revision", "clashes"])
+
+
+def _carried_over(changes: Changes, points: Points) -> Changes:
+    """Moves changes that were made on replaced marks, as after a restore, to the same cells."""
+    tree, reach_px = KDTree(points.xy), same_cell_px(points)
+    carried: dict[int, PointChange] = {}
+    for change in changes.get("points", ()):
+        place = change["before"] or change["after"]
+        if place is None:
+            continue
+        distance_px, nearest = tree.query((place["x"], place["y"]))
+        if distance_px <= reach_px and points.ids[nearest] not in carried:
+            id_ = int(points.ids[nearest])
+        elif change["after"]:
+            # A detector's number now belongs to some other point.
+            id_ = change["id"] if change["id"] >= FIRST_RANDOM_ID else random_id()
+        else:
+            continue
+        carried[id_] = {**change, "id": id_}
+    return {**changes, "points": list(carried.values()), "settled": []}

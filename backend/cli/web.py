@@ -3,7 +3,7 @@
 import click
 from django.conf import settings
 
-from backend.accounts.first_account import needs_first_account, setup_token
+from backend.accounts.users import needs_first_account, setup_token
 from backend.operations.processes import until_interrupted
 from backend.operations.web_server import listen
 

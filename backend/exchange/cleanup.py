@@ -1,4 +1,4 @@
-"""Uploads and exports are copies of patients' images, so they are not kept for long."""
+"""Removing uploads and exports. They are copies of patients' images, so none is kept long."""
 
 import shutil
 from datetime import timedelta
@@ -23,7 +23,7 @@ def remove_uploads(*, transfer: Import) -> None:
 
 
 def remove_import(*, transfer: Import) -> None:
-    """Also the originals that an interrupted attempt stored, and that no image came to use."""
+    """Removes an import, its uploads, and originals that it stored and no image came to use."""
     remove_uploads(transfer=transfer)
     channels = Channel.objects.filter(original__startswith=transfer.originals_folder)
     for name in set(stored_names(transfer.originals_folder)).difference(
@@ -41,7 +41,7 @@ def remove_export(*, export: Export) -> None:
 
 
 def forget_transfers(*, project: Project) -> None:
-    """For erasing a subject: any upload, preview or export may hold its name or its pixels."""
+    """Removes all of a project's imports and exports, which may hold an erased subject."""
     for transfer in project.imports.all():
         if transfer.job:
             cancel_job(job=transfer.job)

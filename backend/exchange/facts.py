@@ -34,7 +34,7 @@ def facts_of(image: Image) -> Facts:
 
 
 def set_facts(image: Image, facts: Facts) -> None:
-    """The image's own fields, unsaved. Subject and visit are rows of their own."""
+    """Writes facts into an image's own fields, unsaved. Subject and visit are rows of their own."""
     position, fovea = facts.position, facts.fovea
     image.eye = facts.eye or ""
     image.axial_length_mm = facts.axial_length_mm

@@ -14,7 +14,10 @@ from backend.imaging.models import Status
 
 
 def queue_of(*, membership: Membership, after_image_id: int | None = None) -> QuerySet[Assignment]:
-    """Returned images, then their own, then those for anybody; each starting after that image."""
+    """A member's queue: returned images, then their own, then those for anybody.
+
+    Each of the three starts after the image that they are leaving.
+    """
     user = membership.user
     for_anybody = Q(grader=None, grading_pass=GradingPass.MAIN) & ~Q(
         image__in=blinded_image_ids(user=user)
@@ -34,7 +37,10 @@ def queue_of(*, membership: Membership, after_image_id: int | None = None) -> Qu
 
 
 def take_next(*, membership: Membership, after_image_id: int | None) -> int | None:
-    """An image that waited for anybody becomes this person's, so that two do not start on it."""
+    """The id of the member's next image, if any.
+
+    One that waited for anybody becomes theirs, so that two do not start on it.
+    """
     queue = queue_of(membership=membership, after_image_id=after_image_id)
     while assignment := queue.first():
         unclaimed = Assignment.objects.filter(pk=assignment.pk, grader=None, done_at=None)

@@ -28,14 +28,14 @@ def member_ids(*, project: Project, role: Role) -> list[int]:
     return list(members.values_list("user_id", flat=True))
 
 
-class Dealer:
-    """Deals each image to whoever has the shortest queue."""
+class QueueBalancer:
+    """Gives each image to whoever has the shortest queue."""
 
     def __init__(self, project: Project) -> None:
         lengths = open_assignments(project=project).values_list("grader").annotate(Count("pk"))
         self._lengths = Counter[int | None](dict(lengths))
 
-    def deal(self, grader_ids: Sequence[int]) -> int | None:
+    def assign(self, grader_ids: Sequence[int]) -> int | None:
         chosen = min(grader_ids, key=self._lengths.__getitem__, default=None)
         self._lengths[chosen] += 1
         return chosen
@@ -57,7 +57,9 @@ def queue_images(*, project: Project, reasons: Mapping[int, str]) -> list[int]:
 
 @transaction.atomic
 def assign_images(*, project: Project, images: QuerySet[Image], grader_ids: Sequence[int]) -> int:
-    """A lead's choice: it also moves images between queues, and has checked ones looked at again.
+    """Shares images that a lead chose among graders, and returns how many were given.
+
+    It also moves images between queues, and has checked ones looked at again.
 
     With no graders, anybody can take them. Skipped images and those in review are left alone.
     """
@@ -153,11 +155,13 @@ def _hand_out(project: Project, reasons: Mapping[int, str], grader_ids: Sequence
     # Someone who is to grade an image blind must not be sent to its main pass.
     blind = open_assignments(project=project).filter(grading_pass=GradingPass.BLIND)
     blinded = dict(blind.values_list("image_id", "grader_id"))
-    dealer = Dealer(project)
+    balancer = QueueBalancer(project)
     Assignment.objects.bulk_create(
         Assignment(
             image_id=image_id,
-            grader_id=dealer.deal([each for each in grader_ids if each != blinded.get(image_id)]),
+            grader_id=balancer.assign(
+                [each for each in grader_ids if each != blinded.get(image_id)]
+            ),
             reason=reason[:REASON_LENGTH],
         )
         for image_id, reason in reasons.items()

@@ -50,7 +50,7 @@ def return_version(*, version: Version, user: User, comments: Sequence[Comment])
 
 @transaction.atomic
 def end_review(*, project: Project) -> None:
-    """Review has been switched off: what was waiting for it counts from now on."""
+    """Accepts the versions that wait for review, once review has been switched off."""
     for image in Image.with_deleted.filter(project=project, status=Status.IN_REVIEW):
         lock_image(image)
         image.versions.filter(review=Review.WAITING).update(review="")

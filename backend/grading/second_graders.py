@@ -11,7 +11,7 @@ from backend.accounts.models import Project, Role
 from backend.accounts.projects import lock_project
 from backend.annotations.models import GradingPass, Version
 from backend.grading.models import Assignment
-from backend.grading.queues import Dealer, member_ids
+from backend.grading.queues import QueueBalancer, member_ids
 from backend.imaging.models import Image, Status
 
 GRADED = (Status.CHECKED, Status.IN_REVIEW)
@@ -35,14 +35,17 @@ def keep_second_grading_share(*, project: Project, newest: Image | None = None) 
     if lacking > 0:
         newest_first = Case(When(pk=newest.pk if newest else 0, then=0), default=1)
         teams = [member_ids(project=project, role=role) for role in (Role.GRADER, Role.LEAD)]
-        _ask(project, graded.order_by(newest_first, "masked_name"), teams, most=lacking)
+        _ask(project, graded.order_by(newest_first, "masked_name"), teams, limit=lacking)
 
 
 @transaction.atomic
 def ask_for_second_gradings(
     *, project: Project, images: QuerySet[Image], grader_ids: Sequence[int]
 ) -> int:
-    """A lead's choice, which also moves waiting and skipped ones. Returns how many were given."""
+    """Gives images that a lead chose to second graders, and returns how many were given.
+
+    It also moves those that wait for another second grader, or were skipped by one.
+    """
     lock_project(project=project)
     chosen = project.images.filter(pk__in=list(images.values_list("pk", flat=True)))
     return _ask(project, chosen.order_by("name"), [grader_ids], replace=True)
@@ -62,22 +65,22 @@ def _ask(
     images: QuerySet[Image],
     teams: Iterable[Sequence[int]],
     *,
-    most: int | None = None,
+    limit: int | None = None,
     replace: bool = False,
 ) -> int:
-    """Each image goes to the first of the teams that has someone who is new to it."""
+    """Gives each image to the first of the teams that has someone who is new to it."""
     asked = _assignments(GradingPass.BLIND)
     if replace:
         asked = asked.filter(done_at__isnull=False, skip_reason="")
     images = images.filter(~Exists(asked), status__in=GRADED)
-    involved, dealer = _people_involved(images), Dealer(project)
+    involved, balancer = _people_involved(images), QueueBalancer(project)
     chosen: dict[int, int | None] = {}
     for image_id in images.values_list("pk", flat=True):
-        if len(chosen) == most:
+        if len(chosen) == limit:
             break
         strangers = ([each for each in team if each not in involved[image_id]] for team in teams)
         if team := next(filter(None, strangers), None):
-            chosen[image_id] = dealer.deal(team)
+            chosen[image_id] = balancer.assign(team)
     withdraw_second_gradings(images=project.images.filter(pk__in=list(chosen)))
     Assignment.objects.bulk_create(
         Assignment(

@@ -17,8 +17,8 @@ from ml.errors import InputError
 from ml.points import Points
 
 
-def standing_version(*, grading: SecondGrading) -> Version:
-    """The main pass as it is now, so that settling undoes no correction made since."""
+def version_to_settle(*, grading: SecondGrading) -> Version:
+    """The version to settle from: the main pass's latest, so that no correction is undone."""
     if grading.settled_id:
         return grading.first
     return grading.image.versions.latest_main() or grading.first
@@ -31,8 +31,8 @@ def settle(
 
     `sides` says, for each dispute in turn, whether the "first" or the "second" is right.
     """
-    first = standing_version(grading=grading)
-    _require_standing(grading, first_version_id)
+    first = version_to_settle(grading=grading)
+    _require_unchanged(grading, first_version_id)
     found = disputes(first=first, second=grading.second)
     if len(sides) != len(found):
         raise InputError(f"There are {len(found)} disagreements, and each needs a decision.")
@@ -41,7 +41,7 @@ def settle(
     with transaction.atomic():
         lock_project(project=grading.image.project)
         grading.refresh_from_db(fields=["settled"])
-        _require_standing(grading, first_version_id)
+        _require_unchanged(grading, first_version_id)
         grading.settled = record_version(
             image=grading.image,
             points=points,
@@ -55,10 +55,10 @@ def settle(
     return grading.settled
 
 
-def _require_standing(grading: SecondGrading, first_version_id: int) -> None:
+def _require_unchanged(grading: SecondGrading, first_version_id: int) -> None:
     if grading.settled_id:
         raise ConflictError("These gradings are settled. Change the marks in the editor instead.")
-    if standing_version(grading=grading).pk != first_version_id:
+    if version_to_settle(grading=grading).pk != first_version_id:
         raise ConflictError("The image has a newer version now. Reload the page to compare that.")
 
 

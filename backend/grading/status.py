@@ -11,7 +11,7 @@ from backend.imaging.models import Image, Status
 
 
 def update_status(*, image_ids: Iterable[int]) -> None:
-    """Works both out afresh. Call it after changing images' versions, reviews, queues or skips.
+    """Sets these images' status and reference from their versions, reviews, queues and skips.
 
     The reference version, which training, scoring and export use, is the main pass's latest that
     was approved or needed no review.

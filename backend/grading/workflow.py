@@ -42,7 +42,10 @@ def open_draft(*, image: Image, user: User) -> Draft:
 
 @transaction.atomic
 def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: float) -> Version:
-    """`seen` is the last revision that the user saw; `seconds`, the time since their last edit."""
+    """Makes a version of the draft, once for each key, and takes the image out of its queue.
+
+    `seen` is the last revision that the user saw; `seconds`, the time since their last edit.
+    """
     image = draft.image
     lock_project(project=image.project)
     lock_image(image)
@@ -78,7 +81,7 @@ def record_version(
     proposal: Proposal | None = None,
     key: str = "",
 ) -> Version:
-    """A main-pass version of points that did not come from the image's draft.
+    """Makes a main-pass version of points that did not come from the image's draft.
 
     The draft starts again from it. Whatever was unsubmitted there is kept, as a version set aside.
     """

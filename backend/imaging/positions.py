@@ -1,9 +1,18 @@
-"""Where an image lies on the retina."""
+"""Where an image lies on the retina, and setting that, its scale and its eye on many at once."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
 
 from backend.imaging.models import Image, PositionUnit
 from ml.names import um_per_degree
+
+POSITION_FIELDS = ("position_unit", "position_temporal", "position_superior", "position_distance")
+FOVEA_FIELDS = ("fovea_x_px", "fovea_y_px", "temporal_direction_deg")
 
 
 def set_position(
@@ -14,7 +23,7 @@ def set_position(
     superior: float | None = None,
     distance: float | None = None,
 ) -> None:
-    """Two components, or a bare distance, or neither to forget it. The image is not saved."""
+    """Sets an image's position, unsaved: two components, a bare distance, or neither for none."""
     if temporal is not None or superior is not None:
         temporal, superior, distance = temporal or 0.0, superior or 0.0, None
     image.position_unit = "" if temporal is None and distance is None else unit
@@ -24,7 +33,10 @@ def set_position(
 
 
 def eccentricity_of(*, image: Image) -> float | None:
-    """Of the centre, in degrees. Store it again when scale, fovea or axial length change."""
+    """The eccentricity of the image's centre, in degrees, if it can be known.
+
+    Store it again when the scale, the fovea or the axial length changes.
+    """
     degree_um = um_per_degree(image.axial_length_mm)
     distance = image.position_distance
     if image.position_temporal is not None and image.position_superior is not None:
@@ -35,3 +47,36 @@ def eccentricity_of(*, image: Image) -> float | None:
         return None
     centre = ((image.width - 1) / 2, (image.height - 1) / 2)
     return math.dist(centre, (image.fovea_x_px, image.fovea_y_px)) * image.um_per_px / degree_um
+
+
+@transaction.atomic
+def describe_images(*, images: QuerySet[Image], details: Mapping[str, Any]) -> int:
+    """Sets details on all the images, and returns how many there were.
+
+    `details` may hold eye, um_per_px, axial_length_mm, and a position or a montage's fovea.
+    """
+    fields = {key: new for key, new in details.items() if key not in ("position", "fovea")}
+    if "position" in details:
+        fields |= _position_fields(details["position"] or {"unit": ""})
+    if "fovea" in details:
+        fields |= details["fovea"] or dict.fromkeys(FOVEA_FIELDS)
+    if details.get("position"):
+        fields |= dict.fromkeys(FOVEA_FIELDS)
+    elif details.get("fovea"):
+        fields |= _position_fields({"unit": ""})
+
+    chosen = Image.objects.filter(pk__in=list(images.values_list("pk", flat=True)))
+    chosen.update(**fields)
+    by_eccentricity = defaultdict(list)
+    for image in chosen:
+        by_eccentricity[eccentricity_of(image=image)].append(image.pk)
+    return sum(
+        Image.objects.filter(pk__in=image_ids).update(eccentricity_deg=eccentricity_deg)
+        for eccentricity_deg, image_ids in by_eccentricity.items()
+    )
+
+
+def _position_fields(position: Mapping[str, Any]) -> dict[str, Any]:
+    placed = Image()
+    set_position(image=placed, **position)
+    return {field: getattr(placed, field) for field in POSITION_FIELDS}

@@ -6,7 +6,10 @@ from backend.jobs.services import live_workers
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
-    """Arguments and results stay out: the route that started a job decides who sees those."""
+    """A job's state and progress.
+
+    Arguments and results stay out: the route that started a job decides who sees those.
+    """
 
     title = serializers.SerializerMethodField()
     no_worker = serializers.SerializerMethodField()

@@ -40,7 +40,10 @@ def celery_app() -> Celery:
 
 
 def declare_queues() -> None:
-    """Run before workers start, whose first connections would race to create the tables."""
+    """Creates the broker's queues.
+
+    Run before workers start, whose first connections would race to create the tables.
+    """
     app = celery_app()
     with app.connection_for_write() as connection:
         for queue in Queue:
@@ -48,7 +51,7 @@ def declare_queues() -> None:
 
 
 def send(*, job_id: int, queue: Queue) -> bool:
-    """False when the broker cannot be reached. The sweep then sends the job again."""
+    """Tells the workers of a job. False if the broker is out of reach: the sweep sends it again."""
     app = celery_app()
     try:
         with app.connection_for_write() as connection:
@@ -61,7 +64,7 @@ def send(*, job_id: int, queue: Queue) -> bool:
 
 
 def forget_consumed_messages() -> None:
-    """The SQLite transport only hides the messages that it has delivered."""
+    """Deletes delivered messages, which the SQLite transport only hides."""
     if is_embedded():
         with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as database, database:
             database.execute("DELETE FROM kombu_message WHERE NOT visible")

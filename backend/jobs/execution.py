@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 
 def claim(job_id: int, *, worker: str) -> JobRun | None:
-    """One conditional UPDATE, so that a message delivered twice runs its job once."""
+    """Takes a waiting job for this worker, or returns None if it waits no longer.
+
+    It is one conditional UPDATE, so that a message delivered twice runs its job once.
+    """
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, state=JobState.QUEUED)
     if not waiting.update(state=JobState.RUNNING, worker=worker, started_at=now, heartbeat_at=now):
@@ -38,6 +41,7 @@ def run_here(job_id: int, *, worker: str = "") -> None:
 
 
 def perform(run: JobRun) -> None:
+    """Runs a claimed job's handler, and records how it ended."""
     try:
         handler = import_string(JOB_KINDS[run.job.kind].handler)
         finish(run, JobState.DONE, progress=1, result=handler(run, **run.job.arguments))
@@ -48,7 +52,10 @@ def perform(run: JobRun) -> None:
 
 
 def finish(run: JobRun, state: JobState, **fields: Any) -> None:
-    """Waits out a full disk or a restarting database, so that the true cause is what is shown."""
+    """Records a job's end.
+
+    It waits out a full disk or a restarting database, so that the true cause is what is shown.
+    """
     while True:
         try:
             run.row.update(state=state, finished_at=timezone.now(), seconds_left=None, **fields)
@@ -72,6 +79,7 @@ def _explain(error: Exception) -> str:
 
 @contextmanager
 def heartbeat(run: JobRun) -> Iterator[None]:
+    """Keeps telling the sweep that the job is alive, for as long as the block runs."""
     ended = threading.Event()
 
     def beat() -> None:

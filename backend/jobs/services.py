@@ -28,7 +28,7 @@ def start_job(
     exclusive_key: str = "",
     parent: Job | None = None,
 ) -> Job:
-    """Workers hear of the job once the caller's transaction commits."""
+    """Queues a job. Workers hear of it once the caller's transaction commits."""
     with _refusing_a_second(kind):
         job = Job.objects.create(
             project=project,
@@ -48,6 +48,7 @@ def send_job(job: Job) -> None:
 
 
 def cancel_job(*, job: Job) -> None:
+    """Cancels a job and its parts: at once if waiting, at the next report if running."""
     for jobs in (Job.objects.filter(pk=job.pk), job.parts.all()):
         jobs.filter(state=JobState.QUEUED).update(
             state=JobState.CANCELLED, finished_at=timezone.now()
@@ -57,7 +58,10 @@ def cancel_job(*, job: Job) -> None:
 
 
 def retry_job(*, job: Job) -> None:
-    """The same row runs again, so that whatever points to it, and its checkpoint, still hold."""
+    """Queues a failed or cancelled job again.
+
+    The same row runs again, so that whatever points to it, and its checkpoint, still hold.
+    """
     stopped = Job.objects.filter(pk=job.pk, state__in=(JobState.FAILED, JobState.CANCELLED))
     with _refusing_a_second(job.kind):
         requeued = stopped.update(
@@ -78,7 +82,7 @@ def retry_job(*, job: Job) -> None:
 
 
 def silence_limit() -> datetime:
-    """Whatever last gave a sign of life before this moment is dead."""
+    """The moment before which a last sign of life means that a job or a worker is dead."""
     return timezone.now() - timedelta(seconds=settings.JOB_SILENCE_S)
 
 

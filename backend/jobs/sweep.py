@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def sweep() -> None:
+    """Fails silent jobs, forgets silent workers, and sends overdue jobs again."""
     limit = silence_limit()
     fail_abandoned(Job.objects.filter(heartbeat_at__lt=limit))
     Worker.objects.filter(seen_at__lt=limit).delete()

@@ -29,7 +29,10 @@ def table_entry(model: type[Model]) -> str:
 
 
 def write_backup(path: Path, *, with_files: bool = True) -> None:
-    """Safe while the app runs: the tables are one snapshot, and stored files never change."""
+    """Writes the whole lab as one zip.
+
+    Safe while the app runs: the tables are one snapshot, and stored files never change.
+    """
     migrations = tables.applied_migrations()
     if not migrations:
         raise InputError(f"There is no lab to back up in {settings.DATA_FOLDER}.")

@@ -26,7 +26,7 @@ def start_child(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
 
 
 def exit_with_parent() -> None:
-    """Called first by a child. It holds even when the parent is killed outright."""
+    """Makes this process end when its parent does, even one that is killed outright."""
     parent = psutil.Process(int(os.environ[PARENT_VARIABLE]))
 
     def watch() -> None:

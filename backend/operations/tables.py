@@ -42,7 +42,7 @@ def models_at(migrations: list[Migration]) -> list[type[Model]]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """All reads see one moment, and nobody who writes has to wait."""
+    """A transaction in which all reads see one moment, and for which no writer has to wait."""
     if connection.vendor == "sqlite":
         # `atomic` would begin IMMEDIATE, and hold the write lock for the whole backup.
         connection.cursor().execute("BEGIN DEFERRED")

@@ -42,7 +42,7 @@ def prepare_database() -> None:
 
 @contextmanager
 def upgrade_lock() -> Iterator[None]:
-    """Services that start together, on one machine or several, take turns."""
+    """A lock that makes services take turns if they start together, on one machine or several."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_FOLDER / "upgrade.lock"):
             yield

@@ -20,7 +20,10 @@ def restorable_images(*, project: Project) -> QuerySet[Image]:
 
 @transaction.atomic
 def delete_images(*, images: QuerySet[Image], confirmed_count: int) -> int:
-    """The count guards against a filter that has come to match more than the lead saw."""
+    """Deletes images, and returns how many.
+
+    The count guards against a filter that has come to match more than the lead saw.
+    """
     image_ids = list(images.values_list("pk", flat=True))
     if len(image_ids) != confirmed_count:
         raise ConflictError(

@@ -26,7 +26,10 @@ IMAGES_AT_ONCE = 100
 
 
 def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel]:
-    """Returns the models that learned from the subject. What becomes of them is the lead's call."""
+    """Erases a subject's images, labels and copies for good.
+
+    Returns the models that learned from the subject. What becomes of them is the lead's call.
+    """
     if confirmed_code != subject.code:
         raise InputError("To erase the subject, type its code exactly.")
     project, images = subject.project, Image.with_deleted.filter(batch__subject=subject)
@@ -53,6 +56,7 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
 
 
 def purge_deleted() -> None:
+    """Removes for good the projects and images that can no longer be restored."""
     for project in Project.objects.filter(deleted_at__lte=undo_limit()):
         _forget_copies(project)
         discard_unfinished(project)
@@ -77,7 +81,7 @@ def _forget_copies(project: Project) -> None:
 
 
 def _forget_old_pages() -> None:
-    """SQLite overwrites what is deleted (`secure_delete`), but its log holds earlier copies."""
+    """Empties SQLite's log, which holds earlier copies of what `secure_delete` overwrote."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

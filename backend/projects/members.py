@@ -15,7 +15,7 @@ from ml.errors import InputError
 def add_member(
     *, project: Project, username: str, role: Role, new_account: bool, by: User
 ) -> tuple[Membership, str | None]:
-    """Returns a new account's password too.
+    """Adds a member, and returns the membership with the password of a new account.
 
     The lead says whether the account is new, so that a namesake is never let in by mistake.
     """
@@ -55,7 +55,7 @@ def change_role(*, membership: Membership, role: Role) -> None:
 
 @transaction.atomic
 def remove_member(*, membership: Membership) -> None:
-    """Their versions stay, under their name. Their queue goes to the other graders."""
+    """Removes a member. Their versions stay under their name, and others get their queue."""
     _keep_a_lead(membership)
     membership.delete()
     release_queue(project=membership.project, user=membership.user)
@@ -63,7 +63,10 @@ def remove_member(*, membership: Membership) -> None:
 
 
 def may_reset_password(*, lead: User, of: User) -> bool:
-    """Whoever resets a password can use the account, so it must open nothing new to them."""
+    """Whether this lead may reset that user's password.
+
+    Whoever resets a password can use the account, so it must open nothing new to them.
+    """
     if lead.is_superuser:
         return True
     led = lead.memberships.filter(role=Role.LEAD).values("project")

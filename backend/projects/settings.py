@@ -17,7 +17,7 @@ def change_settings(
     masked_grading: bool | None = None,
     second_grading_share: float | None = None,
 ) -> None:
-    """None leaves a setting as it is."""
+    """Changes the settings that are not None, and applies what follows from them."""
     lock_project(project=project)
     project.refresh_from_db()
     if name is not None:

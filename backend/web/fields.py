@@ -1,22 +1,24 @@
-"""Request fields that refuse what a database or a calculation would fail on."""
+"""Reading a request, and refusing what a database or a calculation would fail on."""
 
 import math
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.exceptions import ParseError
+from rest_framework.parsers import JSONParser
 
 from ml.limits import UM_PER_PX
 
-LARGEST_ID = 2**63 - 1
+MAX_ID = 2**63 - 1
 
 
 class IdField(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=LARGEST_ID, **options)
+        super().__init__(min_value=1, max_value=MAX_ID, **options)
 
 
 class FiniteField(serializers.FloatField):
-    """The text "nan" is a float to Python, and passes any minimum and maximum."""
+    """A float that refuses infinity and "nan", which would pass any minimum and maximum."""
 
     def to_internal_value(self, data: Any) -> float:
         value = super().to_internal_value(data)
@@ -26,7 +28,7 @@ class FiniteField(serializers.FloatField):
 
 
 class ScaleField(FiniteField):
-    """In µm per pixel."""
+    """An allowed scale, in µm per pixel."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=UM_PER_PX[0], max_value=UM_PER_PX[1], **options)
@@ -37,3 +39,13 @@ def checked(serializer: type[serializers.Serializer[Any]], data: Any) -> dict[st
     form = serializer(data=data)
     form.is_valid(raise_exception=True)
     return dict(form.validated_data)
+
+
+class ShallowJSONParser(JSONParser):
+    """Refuses JSON that is nested too deeply, which DRF would report as the server's fault."""
+
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().parse(*args, **kwargs)
+        except RecursionError:
+            raise ParseError("The JSON is nested too deeply.") from None

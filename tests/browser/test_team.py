@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from backend.accounts.first_account import setup_token
+from backend.accounts.users import setup_token
 from backend.imaging.models import Image
 from tests.backend.seats import plain_image, plain_images
 from tests.browser.loop_driver import go_to

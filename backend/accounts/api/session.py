@@ -13,10 +13,16 @@ from rest_framework.views import APIView
 from backend.accounts import audit
 from backend.accounts.access import UserView
 from backend.accounts.authentication import CookieAuthentication
-from backend.accounts.first_account import create_first_account, needs_first_account
 from backend.accounts.models import User
 from backend.accounts.projects import may_create_projects
-from backend.accounts.users import change_password, choose_password, find_user, user_with_password
+from backend.accounts.users import (
+    change_password,
+    choose_password,
+    create_first_account,
+    find_user,
+    needs_first_account,
+    user_with_password,
+)
 from backend.errors import ConflictError
 from backend.web.fields import checked
 from ml.errors import InputError
@@ -61,7 +67,10 @@ class PasswordChangeSerializer(serializers.Serializer[Any]):
 
 
 class PublicView(APIView):
-    """DRF checks the CSRF token of signed-in callers only, but a forged sign-in is harmful too."""
+    """A route that needs no sign-in, and still checks the CSRF token.
+
+    DRF checks the CSRF token of signed-in callers only, but a forged sign-in is harmful too.
+    """
 
     authentication_classes = []
     permission_classes = [AllowAny]
@@ -72,7 +81,7 @@ class PublicView(APIView):
 
 
 class BrowserView(UserView):
-    """Closed to API tokens, so that a leaked one cannot be turned into more."""
+    """A route that refuses API tokens, so that a leaked one cannot be turned into more."""
 
     authentication_classes = [CookieAuthentication]
 
@@ -86,7 +95,7 @@ class Me(UserView):
 class SignIn(PublicView):
     @extend_schema(request=SignInSerializer, responses=UserSerializer)
     def post(self, request: Request) -> Response:
-        """A password that a lead gave is refused with 409, unless a new one comes with it."""
+        """Signs in. A password that a lead gave gets 409, unless a new one comes with it."""
         given, address = checked(SignInSerializer, request.data), audit.address_of(request)
         new_password = given.pop("new_password", None)
         user = user_with_password(**given, address=address)
@@ -128,7 +137,7 @@ class Setup(PublicView):
 class OwnPassword(BrowserView):
     @extend_schema(request=PasswordChangeSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
-        """Other browsers that were signed in with the old password are signed out."""
+        """Changes the caller's password, and signs their other browsers out."""
         given = checked(PasswordChangeSerializer, request.data)
         change_password(
             user=self.user,

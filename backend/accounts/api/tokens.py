@@ -32,7 +32,7 @@ class TokenList(BrowserView):
 
     @extend_schema(request=ApiTokenSerializer, responses={201: IssuedTokenSerializer})
     def post(self, request: Request) -> Response:
-        """The secret is in this answer and nowhere else."""
+        """Makes an API token. Its secret is in this answer and nowhere else."""
         token, secret = issue_token(user=self.user, **checked(ApiTokenSerializer, request.data))
         audit.note(request, token.name)
         return Response({"id": token.pk, "secret": secret}, status.HTTP_201_CREATED)

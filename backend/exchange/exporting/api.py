@@ -18,6 +18,7 @@ from backend.exchange.exporting.services import start_export
 from backend.exchange.models import Export
 from backend.imaging.models import Split, Status
 from backend.jobs.api import JobSerializer
+from backend.web.fields import checked
 from ml.formats.safe_csv import csv_text
 
 
@@ -60,7 +61,7 @@ class ExportScopeSerializer(serializers.Serializer[object]):
 class ExportsView(ProjectView):
     @property
     def exports(self) -> QuerySet[Export]:
-        """One's own only: another lead's may hold marks that one has yet to grade blind."""
+        """The caller's own exports: another lead's may hold marks that they must grade blind."""
         return self.project.exports.filter(created_by=self.user).select_related("job")
 
 
@@ -75,9 +76,7 @@ class ExportList(ExportsView):
 
     @extend_schema(request=ExportChoicesSerializer, responses={201: ExportSerializer})
     def post(self, request: Request, project_id: int) -> Response:
-        form = ExportChoicesSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        choices = ExportChoices(**form.validated_data)
+        choices = ExportChoices(**checked(ExportChoicesSerializer, request.data))
         export = start_export(project=self.project, choices=choices, user=self.user)
         return Response(ExportSerializer(export).data, status.HTTP_201_CREATED)
 

@@ -39,7 +39,7 @@ class Archive:
             return self.add(path, file.chunks())
 
     def stems_for(self, item: Item) -> list[str]:
-        """One for each channel: unused so far, and such that an import pairs them again."""
+        """An unused file stem for each of the image's channels, which an import pairs again."""
         modalities = [Modality(channel.modality) for channel in item.channels]
         candidates = _candidates(item, modalities)
         stems = next(
@@ -62,6 +62,6 @@ def _candidates(item: Item, modalities: list[Modality]) -> Iterator[list[str]]:
 
 
 def _safe(stem: str) -> str:
-    """Also as a spreadsheet's cell, and with room left for a suffix."""
+    """A stem that is safe as a file's name and a spreadsheet's cell, with room for a suffix."""
     safe = safe_file_name(stem.encode()[:190].decode(errors="ignore"))
     return f"_{safe}" if safe[0] in "=+-@ #'" else safe

@@ -13,7 +13,10 @@ from backend.imaging.models import Batch, Image
 
 
 def with_codes_replaced(*, project: Project, items: Sequence[Item]) -> list[Item]:
-    """Names are made afresh, since a file's name also holds dates and initials."""
+    """The images with new subject codes, names and visits, and without dates.
+
+    Names are made afresh, since a file's name also holds dates and initials.
+    """
     codes = _new_codes(project)
     real = re.compile("|".join(map(re.escape, sorted(codes, key=len, reverse=True))), re.IGNORECASE)
     visits = _visit_numbers(project)
@@ -38,7 +41,7 @@ def with_codes_replaced(*, project: Project, items: Sequence[Item]) -> list[Item
 
 
 def _new_codes(project: Project) -> dict[str, str]:
-    """The same in every export of the project, and not to be guessed without the server's key."""
+    """Each subject's new code: the same in every export, and derived from the server's key."""
     codes: dict[str, str] = {}
     for pk, code in project.subjects.order_by("pk").values_list("pk", "code"):
         digest = salted_hmac("coneloop.subject-codes", str(pk), algorithm="sha256").digest()

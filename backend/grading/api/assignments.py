@@ -28,7 +28,7 @@ class AssignSerializer(UnassignSerializer):
 class AssignImages(SelectionView):
     @extend_schema(request=AssignSerializer, responses=ImageCountSerializer)
     def post(self, request: Request, project_id: int) -> Response:
-        """Each image goes to the shortest of the queues. Blind ones go to someone new to them."""
+        """Puts each image into the shortest queue. Blind ones go to someone new to them."""
         given = checked(AssignSerializer, request.data)
         members = self.project.memberships.exclude(role=Role.VIEWER).values("user")
         graders = User.objects.filter(pk__in=members).in_bulk(given["grader_ids"])
@@ -54,6 +54,6 @@ class UnassignImages(SelectionView):
 class UnskipImages(SelectionView):
     @extend_schema(request=ImageSelectionSerializer, responses=ImageCountSerializer)
     def post(self, request: Request, project_id: int) -> Response:
-        """Skipped images can be graded again."""
+        """Brings skipped images back, so that they can be graded."""
         images = self.selected(checked(ImageSelectionSerializer, request.data))
         return self.changed(unskip_images(project=self.project, images=images))

@@ -13,7 +13,7 @@ from backend.annotations.drafts import edits_after, read_draft
 from backend.annotations.models import Draft
 from backend.annotations.saving import save_edits
 from backend.grading.api.edit_serializers import (
-    DraftNewsSerializer,
+    DraftUpdateSerializer,
     EditBatchSerializer,
     OpenedDraftSerializer,
     SinceSerializer,
@@ -76,18 +76,18 @@ class DraftSnapshot(DraftView):
 class DraftEdits(DraftView):
     roles = {"GET": Role.VIEWER, "POST": Role.GRADER}
 
-    @extend_schema(parameters=[SinceSerializer], responses=DraftNewsSerializer)
+    @extend_schema(parameters=[SinceSerializer], responses=DraftUpdateSerializer)
     def get(self, request: Request, **path: int | UUID) -> Response:
         """What has happened to the draft since a revision."""
         query = checked(SinceSerializer, request.query_params)
-        return _news(self.draft, query.get("since"))
+        return _update_since(self.draft, query.get("since"))
 
-    @extend_schema(request=EditBatchSerializer, responses=DraftNewsSerializer)
+    @extend_schema(request=EditBatchSerializer, responses=DraftUpdateSerializer)
     def post(self, request: Request, **path: int | UUID) -> Response:
         """Saves all the edits or none. Once this answers, they are on the disk."""
         batch = checked(EditBatchSerializer, request.data)
         draft = save_edits(draft=self.draft, user=self.user, edits=batch["edits"])
-        return _news(draft, batch.get("since"))
+        return _update_since(draft, batch.get("since"))
 
 
 class DraftSubmit(DraftView):
@@ -107,7 +107,7 @@ class DraftSubmit(DraftView):
         return Response(VersionSerializer(version, context={"membership": self.membership}).data)
 
 
-def _news(draft: Draft, since: int | None) -> Response:
+def _update_since(draft: Draft, since: int | None) -> Response:
     since = draft.revision if since is None else since
     follows = draft.can_follow(since)
     edits = edits_after(draft, since).values("key", "changes")

@@ -4,14 +4,14 @@ from typing import Any
 
 from rest_framework import serializers
 
-from backend.annotations.changes import LAST_ID, MOST_POINTS_PER_EDIT
+from backend.annotations.changes import LAST_ID, MAX_POINTS_PER_EDIT
 from backend.web.fields import FiniteField
 from ml.limits import COORDINATE_PX, OUTLINE_CORNERS
 from ml.points import Kind, Source
 from ml.regions import Cause
 
-MOST_EDITS_PER_REQUEST = 200
-MOST_SECONDS = 7 * 24 * 3600
+MAX_EDITS_PER_REQUEST = 200
+MAX_SECONDS = 7 * 24 * 3600
 
 
 def coordinate(**options: Any) -> FiniteField:
@@ -69,7 +69,7 @@ class TickSerializer(serializers.Serializer[Any]):
 
 def _several(child: Any, **options: Any) -> serializers.ListField:
     return serializers.ListField(
-        child=child, max_length=MOST_POINTS_PER_EDIT, required=False, **options
+        child=child, max_length=MAX_POINTS_PER_EDIT, required=False, **options
     )
 
 
@@ -85,7 +85,7 @@ class EditSerializer(serializers.Serializer[Any]):
     key = key()
     author = serializers.IntegerField(help_text="Who made the edit: it must be who sends it.")
     base_revision = revision(help_text="The last revision that the author had seen.")
-    seconds = FiniteField(min_value=0, max_value=MOST_SECONDS)
+    seconds = FiniteField(min_value=0, max_value=MAX_SECONDS)
     changes = ChangesSerializer()
 
 
@@ -94,7 +94,7 @@ class SinceSerializer(serializers.Serializer[Any]):
 
 
 class EditBatchSerializer(SinceSerializer):
-    edits = serializers.ListField(child=EditSerializer(), max_length=MOST_EDITS_PER_REQUEST)
+    edits = serializers.ListField(child=EditSerializer(), max_length=MAX_EDITS_PER_REQUEST)
 
 
 class LoggedEditSerializer(serializers.Serializer[Any]):
@@ -116,7 +116,7 @@ class ClashSerializer(serializers.Serializer[Any]):
     later = ClashSideSerializer()
 
 
-class DraftNewsSerializer(serializers.Serializer[Any]):
+class DraftUpdateSerializer(serializers.Serializer[Any]):
     revision = revision()
     restarted = serializers.BooleanField(help_text="The marks were replaced: load them again.")
     edited = serializers.BooleanField(help_text="There are edits that nobody has submitted.")
@@ -127,7 +127,7 @@ class DraftNewsSerializer(serializers.Serializer[Any]):
 class SubmissionSerializer(serializers.Serializer[Any]):
     key = key()
     revision = revision(help_text="The last revision that the grader has seen.")
-    seconds = FiniteField(min_value=0, max_value=MOST_SECONDS)
+    seconds = FiniteField(min_value=0, max_value=MAX_SECONDS)
 
 
 class OpenedDraftSerializer(serializers.Serializer[Any]):

@@ -37,7 +37,10 @@ class ImageSubjectSerializer(serializers.Serializer[Batch]):
 
 
 class ImageSerializer(serializers.ModelSerializer[Image]):
-    """Needs `for_listing`, and the caller's membership as its context."""
+    """An image as one member sees it.
+
+    Needs `for_listing`, and the caller's membership as its context.
+    """
 
     name = serializers.SerializerMethodField()
     masked_name = serializers.CharField(read_only=True, help_text="What masked graders call it.")

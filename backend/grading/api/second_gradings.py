@@ -12,7 +12,7 @@ from backend.accounts.models import Role
 from backend.annotations.models import Version
 from backend.grading.models import SecondGrading
 from backend.grading.second_gradings import disputes, second_gradings_in
-from backend.grading.settling import settle, standing_version
+from backend.grading.settling import settle, version_to_settle
 from backend.imaging.access import ImageView
 from backend.web.fields import IdField, checked
 from backend.web.pagination import (
@@ -96,7 +96,7 @@ class Settlement(ImageView):
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
         """Where the two gradings differ."""
         grading = self.grading
-        first = standing_version(grading=grading)
+        first = version_to_settle(grading=grading)
         found, points = disputes(first=first, second=grading.second), first.read_points()
         for version in (first, grading.second):
             points = points[version.read_grading().is_graded(self.image.shape, points)]

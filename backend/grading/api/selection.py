@@ -14,7 +14,7 @@ from backend.grading.search import UNKNOWN, find_images
 from backend.imaging.models import Image, Split, Status
 from backend.web.fields import IdField
 
-MOST_IDS = 20_000
+MAX_IDS = 20_000
 
 
 class ImageFilterSerializer(serializers.Serializer[Any]):
@@ -32,7 +32,7 @@ class ImageFilterSerializer(serializers.Serializer[Any]):
 class ImageSelectionSerializer(serializers.Serializer[Any]):
     """Either ids, or the filters of the image list."""
 
-    image_ids = serializers.ListField(child=IdField(), max_length=MOST_IDS, required=False)
+    image_ids = serializers.ListField(child=IdField(), max_length=MAX_IDS, required=False)
     matching = ImageFilterSerializer(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

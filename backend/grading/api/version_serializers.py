@@ -10,7 +10,7 @@ from backend.web.fields import IdField
 from ml.points import Kind, Source
 from ml.regions import Cause
 
-MOST_COMMENTS = 200
+MAX_COMMENTS = 200
 
 
 def _positions(**options: Any) -> serializers.ListField:
@@ -135,7 +135,7 @@ class RestorationSerializer(serializers.Serializer[Any]):
 
 
 class ReturnSerializer(serializers.Serializer[Any]):
-    comments = serializers.ListField(child=CommentSerializer(), max_length=MOST_COMMENTS)
+    comments = serializers.ListField(child=CommentSerializer(), max_length=MAX_COMMENTS)
 
 
 class ReviewQueueSerializer(serializers.Serializer[Any]):

@@ -11,7 +11,7 @@ from backend.accounts.access import ProjectView, UserView
 from backend.accounts.models import Project, Role
 from backend.accounts.projects import NAME_LENGTH, memberships_of
 from backend.grading.api.selection import (
-    MOST_IDS,
+    MAX_IDS,
     ImageCountSerializer,
     ImageSelectionSerializer,
     SelectionView,
@@ -32,7 +32,7 @@ class DeleteImagesSerializer(ImageSelectionSerializer):
 
 class RestoreImagesSerializer(serializers.Serializer[Any]):
     image_ids = serializers.ListField(
-        child=IdField(), max_length=MOST_IDS, allow_null=True, help_text="Null for all."
+        child=IdField(), max_length=MAX_IDS, allow_null=True, help_text="Null for all."
     )
 
 
@@ -58,7 +58,7 @@ class DeletedPageSerializer(PageSerializer):
 class DeleteImages(SelectionView):
     @extend_schema(request=DeleteImagesSerializer, responses=ImageCountSerializer)
     def post(self, request: Request, project_id: int) -> Response:
-        """They can be restored, with all their versions, for 30 days."""
+        """Deletes images. They can be restored, with all their versions, for 30 days."""
         given = checked(DeleteImagesSerializer, request.data)
         images = self.selected(given)
         return self.changed(
@@ -93,7 +93,7 @@ class DeleteProject(ProjectView):
 
     @extend_schema(request=DeleteProjectSerializer, responses={204: None})
     def post(self, request: Request, project_id: int) -> Response:
-        """Its leads can restore it for 30 days."""
+        """Deletes the project. Its leads can restore it for 30 days."""
         name = checked(DeleteProjectSerializer, request.data)["confirm_name"]
         deletion.delete_project(project=self.project, confirmed_name=name)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -11,18 +11,18 @@ from backend.grading.api.selection import (
     ImageSelectionSerializer,
     SelectionView,
 )
-from backend.imaging.details import describe_images
 from backend.imaging.models import Eye, PositionUnit
+from backend.imaging.positions import describe_images
 from backend.web.fields import FiniteField, ScaleField, checked
 from ml.limits import AXIAL_LENGTH_MM
 
 # The retina ends well within these.
-FURTHEST = {PositionUnit.DEG: 120, PositionUnit.UM: 35_000}
-FURTHEST_FOVEA_PX = 1_000_000
+MAX_DISTANCE = {PositionUnit.DEG: 120, PositionUnit.UM: 35_000}
+MAX_FOVEA_PX = 1_000_000
 
 
 class RetinalPositionSerializer(serializers.Serializer[Any]):
-    """From the fovea. Nasal and inferior are negative."""
+    """An image's position from the fovea. Nasal and inferior are negative."""
 
     unit = serializers.ChoiceField(PositionUnit.choices)
     temporal = FiniteField(required=False)
@@ -33,23 +33,23 @@ class RetinalPositionSerializer(serializers.Serializer[Any]):
         if ("distance" in attrs) == ("temporal" in attrs or "superior" in attrs):
             raise serializers.ValidationError("Give either a distance, or its two components.")
         unit = PositionUnit(attrs["unit"])
-        if max(abs(attrs[key]) for key in attrs if key != "unit") > FURTHEST[unit]:
+        if max(abs(attrs[key]) for key in attrs if key != "unit") > MAX_DISTANCE[unit]:
             raise serializers.ValidationError(
-                f"More than {FURTHEST[unit]:,} {unit.label} is off the retina. Check the unit."
+                f"More than {MAX_DISTANCE[unit]:,} {unit.label} is off the retina. Check the unit."
             )
         return attrs
 
 
 class FoveaSerializer(serializers.Serializer[Any]):
-    fovea_x_px = FiniteField(min_value=-FURTHEST_FOVEA_PX, max_value=FURTHEST_FOVEA_PX)
-    fovea_y_px = FiniteField(min_value=-FURTHEST_FOVEA_PX, max_value=FURTHEST_FOVEA_PX)
+    fovea_x_px = FiniteField(min_value=-MAX_FOVEA_PX, max_value=MAX_FOVEA_PX)
+    fovea_y_px = FiniteField(min_value=-MAX_FOVEA_PX, max_value=MAX_FOVEA_PX)
     temporal_direction_deg = FiniteField(
         min_value=-360, max_value=360, allow_null=True, help_text="Anticlockwise from the right."
     )
 
 
 class ImageDetailsSerializer(serializers.Serializer[Any]):
-    """What is left out stays as it is. Null forgets it."""
+    """The details to set. What is left out stays as it is, and null forgets it."""
 
     position = RetinalPositionSerializer(required=False, allow_null=True)
     fovea = FoveaSerializer(required=False, allow_null=True)

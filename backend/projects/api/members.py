@@ -54,7 +54,7 @@ class MemberList(ProjectView):
 
     @extend_schema(request=NewMemberSerializer, responses={201: CredentialsSerializer})
     def post(self, request: Request, project_id: int) -> Response:
-        """Closed to API tokens, since a new account would outlast a token's revocation."""
+        """Adds a member. Closed to API tokens, since an account would outlast their revocation."""
         if not isinstance(request.successful_authenticator, CookieAuthentication):
             raise NotAuthenticated("Members are added in the browser, not with an API token.")
         given = checked(NewMemberSerializer, request.data)

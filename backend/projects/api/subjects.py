@@ -78,7 +78,7 @@ class SubjectDetail(SubjectsView):
 
     @extend_schema(request=SubjectChangeSerializer, responses=SubjectSerializer)
     def patch(self, request: Request, project_id: int, subject_id: int) -> Response:
-        """A move to the test split is refused where it would flatter a model."""
+        """Sets a subject's split or group. A move that would flatter a model is refused."""
         subject = get_object_or_404(self.counted, pk=subject_id)
         given = checked(SubjectChangeSerializer, request.data)
         with transaction.atomic():
@@ -97,7 +97,7 @@ class SubjectErasure(ProjectView):
 
     @extend_schema(responses=ErasureSerializer)
     def get(self, request: Request, project_id: int, subject_id: int) -> Response:
-        """What a lead should know beforehand."""
+        """The models that learned from the subject, which a lead should know of beforehand."""
         subject = get_object_or_404(self.project.subjects, pk=subject_id)
         return Response({"models": [one.name for one in models_that_learned_from(subject=subject)]})
 

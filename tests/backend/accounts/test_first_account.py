@@ -1,7 +1,7 @@
 import pytest
 
-from backend.accounts.first_account import setup_token
 from backend.accounts.models import User
+from backend.accounts.users import setup_token
 from tests.backend.accounts.conftest import PASSWORD
 
 

@@ -51,13 +51,13 @@ def test_wrong_passwords_at_one_computer_do_not_lock_out_another():
 
 
 def test_one_name_is_throttled_over_all_addresses():
-    for number in range(throttle.MOST_PER_NAME):
+    for number in range(throttle.MAX_PER_NAME):
         assert sign_in("Åda", "wrong", address=f"192.0.2.{number}").status_code == 400
     assert sign_in("Åda").status_code == 429
 
 
 def test_one_address_is_throttled_over_all_names(monkeypatch):
-    monkeypatch.setattr(throttle, "MOST_PER_ADDRESS", 3)
+    monkeypatch.setattr(throttle, "MAX_PER_ADDRESS", 3)
     assert [sign_in(f"name{number}").status_code for number in range(4)] == [400, 400, 400, 429]
 
 

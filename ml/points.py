@@ -4,20 +4,59 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+MarkShape = Literal["dot", "diamond", "square", "ring", "plus", "cross"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is particular to one kind of cell."""
+
+    noun: str  # in a sentence; its plural adds an s
+    # Its marks differ from the others' in shape too, whatever their colours stand for.
+    colour: str
+    shape: MarkShape
+    # From the smallest to the largest that is met, for where too few marks give an image's own.
+    spacings_px: tuple[float, ...]
+    # A detection further than this from a mark is no hit, however sparse the mosaic.
+    max_tolerance_px: float
+    graded_key: str | None = None  # says in the editor that it was graded
+    only_in: str | None = None  # the one channel that shows it
+    # It packs around the other kinds, so they are no gaps in it and its density gives no spacing.
+    fills_gaps: bool = False
+
 
 class Kind(IntEnum):
-    CONE = 0
-    ROD = 1
+    """The table of kinds of cell. The numbers are a stored format, and a new row takes the next."""
+
+    traits: Traits
+
+    CONE = 0, Traits("cone", "#e69f00", "dot", (5, 7, 10, 14, 20), 16, "Shift+R")
+    ROD = 1, Traits("rod", "#56b4e9", "diamond", (4, 6), 5, "R", "confocal", fills_gaps=True)
+
+    def __new__(cls, code: int, traits: Any = None) -> Self:
+        kind = int.__new__(cls, code)
+        kind._value_, kind.traits = code, traits
+        return kind
 
     @property
     def label(self) -> str:
         """The spelling used in files, the database and the API."""
         return self.name.lower()
+
+    @property
+    def plural(self) -> str:
+        """The name of a field that holds something for each kind, such as `rods`."""
+        return f"{self.label}s"
+
+    @property
+    def file_suffix(self) -> str:
+        """What follows the image's name, in a format that keeps each kind in a file of its own."""
+        return "" if self is Kind.CONE else f"_{self.plural}"
 
 
 class Source(IntEnum):

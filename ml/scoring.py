@@ -13,7 +13,6 @@ from ml.regions import Region, Shape
 from ml.samples import LabelledImage
 
 TOLERANCE_IN_SPACINGS = 0.75
-MAX_TOLERANCE_PX = {Kind.CONE: 16.0, Kind.ROD: 5.0}
 BORDER_PX = 7
 WHOLE_IMAGE = Region()
 
@@ -185,9 +184,9 @@ def tolerance_px(true_xy: NDArray[np.float64], kind: Kind) -> float:
     # A mark entered twice is not its own neighbour.
     distinct = np.unique(true_xy, axis=0)
     if len(distinct) < 2:
-        return MAX_TOLERANCE_PX[kind]
+        return float(kind.traits.max_tolerance_px)
     spacing_px = np.median(KDTree(distinct).query(distinct, k=2)[0][:, 1])
-    return min(float(TOLERANCE_IN_SPACINGS * spacing_px), MAX_TOLERANCE_PX[kind])
+    return float(min(TOLERANCE_IN_SPACINGS * spacing_px, kind.traits.max_tolerance_px))
 
 
 def counts(

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError
-from ml.formats.marks import Convention, FileMarks, kind_named, kinds_of_labels, written_points
+from ml.formats.marks import (
+    KIND_LIST,
+    Convention,
+    FileMarks,
+    kind_named,
+    kinds_of_labels,
+    written_points,
+)
 from ml.formats.tables import Row, Table, excerpt, heading, is_number
 from ml.points import Kind, Points
 
@@ -113,7 +120,7 @@ def _kinds(table: Table, names: list[str], rows: Sequence[Row]) -> list[Kind] | 
     kinds = []
     for row in rows:
         if (kind := named[row.cell(column)]) is None:
-            raise table.error(row, f"the kind “{excerpt(row.cell(column))}” is not cone or rod")
+            raise table.error(row, f"the kind “{excerpt(row.cell(column))}” is not {KIND_LIST}")
         kinds.append(kind)
     return kinds
 

@@ -17,7 +17,8 @@ from ml.formats.marks import Convention, FileMarks, written_points
 from ml.limits import scale_fault
 from ml.points import Kind, Points, Source
 
-_LISTS = {"conelocs": Kind.CONE, "rodlocs": Kind.ROD, "CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
+_OWN_LISTS = {f"{kind.label}locs": kind for kind in Kind}
+_LISTS = _OWN_LISTS | {"CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
 _SCALE = ("RMF", "pixelPerDegree")
 _AUTOMATIC, _MANUAL = 1, 2
 
@@ -52,7 +53,7 @@ def read_mat(path: Path) -> FileMarks:
     image_shape = shapes.get("I", ())
     return FileMarks(
         path.name,
-        "ConeMapper" if "conelocs" in lists or "rodlocs" in lists else "Cunefare detections",
+        "ConeMapper" if _OWN_LISTS.keys() & lists else "Cunefare detections",
         Convention.XY_FROM_1,
         Points.joined(parts),
         shape=(image_shape[0], image_shape[1])
@@ -67,14 +68,12 @@ def conemapper_mat(
     pixels: NDArray[Any], points: Points, *, um_per_px: float | None, um_per_degree: float
 ) -> bytes:
     variables: dict[str, Any] = {"I": pixels, "conecount": float(len(points.of_kind(Kind.CONE)))}
-    for kind in Kind:
+    for variable, kind in _OWN_LISTS.items():
         some = points.of_kind(kind)
         flags = np.where(
             np.isin(some.source, [Source.CLASSICAL, Source.MODEL]), _AUTOMATIC, _MANUAL
         )
-        variables[f"{kind.label}locs"] = np.column_stack(
-            [Convention.XY_FROM_1.from_xy(some.xy), flags]
-        )
+        variables[variable] = np.column_stack([Convention.XY_FROM_1.from_xy(some.xy), flags])
     if um_per_px:
         variables |= {"RMF": um_per_degree, "pixelPerDegree": um_per_degree / um_per_px}
     buffer = io.BytesIO()

@@ -45,9 +45,7 @@ def _marks(file: str, rois: Iterable[ImagejRoi]) -> FileMarks:
             others += 1
             continue
         if roi.counters is not None and len(np.unique(roi.counters)) > 1:
-            raise InputError(
-                f"{file}: mixes several counters; save cones and rods as separate ROIs"
-            )
+            raise InputError(f"{file}: mixes several counters; save each kind as a ROI of its own")
         parts.append(
             written_points(file, roi.coordinates(), kind=kind_named(roi.name) or Kind.CONE)
         )

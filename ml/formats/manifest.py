@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ml.errors import InputError
 from ml.formats.damage import decoding
 from ml.formats.facts import Facts
+from ml.formats.marks import KIND_WORDS
 from ml.formats.tables import read_text
 from ml.regions import Cause, Outline
 from ml.samples import Modality
@@ -36,7 +37,7 @@ class ListedVersion(_Part):
     number: int
     authors: list[str]
     created_at: datetime | None
-    kinds: Annotated[list[Literal["cone", "rod"]], Field(min_length=1)]
+    kinds: Annotated[list[Annotated[str, Field(pattern=f"^({KIND_WORDS})$")]], Field(min_length=1)]
     graded: list[Outline]
     ungradable: list[Outline]
     causes: list[Cause | None] = []  # of the ungradable outlines

@@ -12,6 +12,9 @@ from ml.errors import InputError
 from ml.points import Kind, Points
 from ml.regions import Region, Shape
 
+KIND_WORDS = "|".join(kind.label for kind in Kind)
+KIND_LIST = " or ".join(kind.label for kind in Kind)
+
 
 class Convention(StrEnum):
     XY_FROM_0 = "xy-from-0"
@@ -85,7 +88,7 @@ def written_points(
 
 
 def kind_named(label: str) -> Kind | None:
-    word = re.search(r"(?<![a-z])(cone|rod)s?(?![a-z])", label, re.IGNORECASE)
+    word = re.search(rf"(?<![a-z])({KIND_WORDS})s?(?![a-z])", label, re.IGNORECASE)
     return Kind[word[1].upper()] if word else None
 
 
@@ -95,7 +98,7 @@ def kinds_of_labels(file: str, labels: list[str]) -> tuple[list[Kind], tuple[str
     unknown = sorted(label for label, kind in named.items() if kind is None)
     if unknown and len(named) > 1:
         raise InputError(
-            f"{file}: has several labels, and “{unknown[0]}” is neither cone nor rod; "
+            f"{file}: has several labels, and “{unknown[0]}” is not {KIND_LIST}; "
             "rename it or remove its points"
         )
     notes = tuple(f"The label “{label}” is read as cone." for label in unknown if label)

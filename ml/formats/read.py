@@ -14,7 +14,7 @@ from ml.formats import annotators, imagej
 from ml.formats.columns import read_columns
 from ml.formats.conemapper import read_mat
 from ml.formats.damage import decoding
-from ml.formats.marks import Convention, FileMarks
+from ml.formats.marks import KIND_WORDS, Convention, FileMarks
 from ml.formats.masks import is_mask, read_masks
 from ml.formats.placing import PlacedPoints, place
 from ml.formats.tables import TABLE_SUFFIXES, parse_table, read_table, read_text
@@ -28,11 +28,11 @@ POINT_SUFFIXES = (*TABLE_SUFFIXES, ".mat", ".roi", ".zip", ".xml", ".json", *_PI
 
 _TOOL_WORDS = re.compile(
     r"^(?:cellcounter|results|roiset)[_ -]|\.(?:tiff?|png|jpe?g|bmp)$"
-    r"|(?:[_ -](?P<kind>cone|rod)s?)?"
+    rf"|(?:[_ -](?:{KIND_WORDS})s?)?"
     r"(?:[_ -](?:coords?|manualcoords?|annotated|(?:cp_)?masks|seg|roiset|rois?|results|points))?$",
     re.IGNORECASE,
 )
-_RODS = re.compile(r"[_ -]rods?(?:_coords|_masks)?$", re.IGNORECASE)
+_KIND_SUFFIX = re.compile(rf"[_ -]({KIND_WORDS})s?(?:_coords|_masks)?$", re.IGNORECASE)
 
 
 def image_names_for(file_name: str) -> list[str]:
@@ -72,11 +72,14 @@ def read_marks(path: Path) -> list[FileMarks]:
 
 
 def as_named(marks: FileMarks, image: str) -> FileMarks:
-    """Formats without kinds keep rods in a second file, such as `<image>_rods_coords.csv`."""
+    """Gives marks the kind that their file is named for, as in `<image>_rods_coords.csv`."""
     added = name_key(Path(marks.file).stem).removeprefix(name_key(image))
-    if marks.image or not _RODS.fullmatch(added) or marks.kinds != (Kind.CONE,):
+    named = _KIND_SUFFIX.fullmatch(added)
+    if marks.image or not named or marks.kinds != (Kind.CONE,):
         return marks
-    return replace(marks, written=Points.at(marks.written.xy, kind=Kind.ROD))
+    records = marks.written.records.copy()
+    records["kind"] = Kind[named[1].upper()]
+    return replace(marks, written=Points(records))
 
 
 def area_files_beside(path: Path) -> dict[str, Path]:

@@ -40,7 +40,7 @@ class Checked:
 
     @property
     def kind_suffixes(self) -> dict[Kind, str]:
-        return {kind: "_rods" * (kind is Kind.ROD) for kind in self.version.read_kinds()}
+        return {kind: kind.file_suffix for kind in self.version.read_kinds()}
 
 
 def _metricks(checked: Checked) -> Files:

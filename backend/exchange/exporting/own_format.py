@@ -28,7 +28,6 @@ from ml.formats.manifest import (
 from ml.formats.masks import cell_masks
 from ml.images.read import read_header
 from ml.images.write import tiff_bytes
-from ml.points import Kind
 from ml.samples import Modality
 
 
@@ -94,8 +93,7 @@ class _Writer:
         kinds = version.read_kinds()
         graded = version.read_grading().is_graded(shape)
         masks = {
-            f"masks/{stem}{'_rods' * (kind is Kind.ROD)}_masks.tif": points.of_kind(kind).xy
-            for kind in kinds
+            f"masks/{stem}{kind.file_suffix}_masks.tif": points.of_kind(kind).xy for kind in kinds
         }
         authors = version.authors.order_by("pk").values_list("username", flat=True)
         return ListedVersion(

@@ -21,7 +21,7 @@ from ml.points import Kind
 from ml.regions import Region
 
 PICTURE_PX = 1200
-MOST_DRAWN = 40_000
+MAX_DRAWN_POINTS = 40_000
 
 
 def preview_images(*, transfer: Import, plan: Plan, report: Report) -> list[PreviewImage]:
@@ -68,10 +68,10 @@ def _picture(transfer: Import, entry: Entry) -> str:
 
 def _drawing(entry: Entry) -> dict[str, Any]:
     if (placed := entry.placed) is None:
-        return {"cones": [], "rods": [], "duplicates": [], "outside": [], **Region().to_json()}
+        layers = [*(kind.plural for kind in Kind), "duplicates", "outside"]
+        return {**{layer: [] for layer in layers}, **Region().to_json()}
     return {
-        "cones": _drawn(placed.points.of_kind(Kind.CONE).xy),
-        "rods": _drawn(placed.points.of_kind(Kind.ROD).xy),
+        **{kind.plural: _drawn(placed.points.of_kind(kind).xy) for kind in Kind},
         "duplicates": _drawn(placed.duplicates),
         "outside": _drawn(placed.outside),
         **placed.region.to_json(),
@@ -79,4 +79,4 @@ def _drawing(entry: Entry) -> dict[str, Any]:
 
 
 def _drawn(xy: NDArray[np.float64]) -> list[list[float]]:
-    return xy[:: ceil(len(xy) / MOST_DRAWN) or 1].round(2).tolist()
+    return xy[:: ceil(len(xy) / MAX_DRAWN_POINTS) or 1].round(2).tolist()

@@ -9,6 +9,7 @@ from backend.jobs.api import JobSerializer
 from backend.web.fields import ScaleField
 from backend.web.pagination import PageSerializer
 from ml.formats.marks import Convention
+from ml.points import Kind
 from ml.samples import Modality
 
 CONVENTIONS = [each.value for each in Convention]
@@ -141,9 +142,11 @@ class PreviewImageSerializer(serializers.Serializer[object]):
     tool = serializers.CharField(allow_blank=True)
     convention = serializers.ChoiceField(CONVENTIONS, allow_null=True)
     points_refused = serializers.BooleanField()
-    cones = serializers.IntegerField(allow_null=True)
-    rods = serializers.IntegerField(allow_null=True)
     notes = _texts()
+
+    def get_fields(self) -> dict[str, Any]:
+        counts = {kind.plural: serializers.IntegerField(allow_null=True) for kind in Kind}
+        return {**super().get_fields(), **counts}
 
 
 class PreviewQuerySerializer(serializers.Serializer[object]):
@@ -156,9 +159,10 @@ class PreviewPageSerializer(PageSerializer):
 
 
 class PreviewDrawingSerializer(serializers.Serializer[object]):
-    cones = _path()
-    rods = _path()
     duplicates = _path()
     outside = _path()
     graded = serializers.ListField(child=_path())
     ungradable = serializers.ListField(child=_path())
+
+    def get_fields(self) -> dict[str, Any]:
+        return {**super().get_fields(), **{kind.plural: _path() for kind in Kind}}

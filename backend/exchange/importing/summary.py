@@ -7,7 +7,7 @@ from backend.exchange.importing.plan import Plan
 from ml.names import Position
 from ml.points import Kind
 
-MOST_REMARKS = 2000
+MAX_REMARKS = 2000
 
 
 def summary_of(plan: Plan) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def summary_of(plan: Plan) -> dict[str, Any]:
         "remark_count": len(plan.remarks),
         "remarks": [
             {"message": remark.message, "is_error": remark.is_error}
-            for remark in plan.remarks[:MOST_REMARKS]
+            for remark in plan.remarks[:MAX_REMARKS]
         ],
     }
 
@@ -67,8 +67,7 @@ def understood(entry: Entry) -> dict[str, Any]:
         "tool": entry.tool,
         "convention": entry.convention or None,
         "points_refused": entry.points_refused,
-        "cones": len(placed.points.of_kind(Kind.CONE)) if placed else None,
-        "rods": len(placed.points.of_kind(Kind.ROD)) if placed else None,
+        **{kind.plural: len(placed.points.of_kind(kind)) if placed else None for kind in Kind},
         "notes": entry.notes,
     }
 

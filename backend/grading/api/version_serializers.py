@@ -118,8 +118,6 @@ class AgainstSerializer(serializers.Serializer[Any]):
 
 
 class VersionComparisonSerializer(serializers.Serializer[Any]):
-    unchanged_cones = _positions()
-    unchanged_rods = _positions()
     ungraded = _positions(help_text="Unchanged points that this version did not grade.")
     added = _positions()
     removed = _positions()
@@ -128,6 +126,10 @@ class VersionComparisonSerializer(serializers.Serializer[Any]):
     moved_from = _positions()
     region = GradedRegionSerializer()
     region_before = GradedRegionSerializer()
+
+    def get_fields(self) -> dict[str, Any]:
+        unchanged = {f"unchanged_{kind.plural}": _positions() for kind in Kind}
+        return {**unchanged, **super().get_fields()}
 
 
 class RestorationSerializer(serializers.Serializer[Any]):

@@ -87,8 +87,10 @@ class VersionComparison(VersionsView):
         found, region_before = compare_versions(version=version, against=other)
         graded = version.read_grading().is_graded(self.image.shape, found.unchanged)
         positions = {
-            "unchanged_cones": found.unchanged[graded].of_kind(Kind.CONE).xy,
-            "unchanged_rods": found.unchanged[graded].of_kind(Kind.ROD).xy,
+            **{
+                f"unchanged_{kind.plural}": found.unchanged[graded].of_kind(kind).xy
+                for kind in Kind
+            },
             "ungraded": found.unchanged[~graded].xy,
             "added": found.added.xy,
             "removed": found.removed.xy,

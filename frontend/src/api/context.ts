@@ -1,9 +1,13 @@
-/** Who is signed in and which project is open, for every page below the routes that load them. */
+/** Who is signed in, which project is open and the kinds of cell, for the pages below the gates. */
 import { createContext, useContext } from "react";
 import type { Schema } from "./client";
 
 export const UserContext = createContext<Schema<"User"> | null>(null);
 export const ProjectContext = createContext<Schema<"Project"> | null>(null);
+
+/** A row of the server's table of kinds. Its `code` is its place in the table. */
+export type CellKind = Schema<"CellKind">;
+export const KindsContext = createContext<readonly CellKind[] | null>(null);
 
 function present<Value>(value: Value | null): Value {
   if (!value) throw new Error("This page is outside the route that provides its context.");
@@ -14,3 +18,14 @@ export const useUser = () => present(useContext(UserContext));
 
 /** The open project, with the user's role in it. */
 export const useProject = () => present(useContext(ProjectContext));
+
+export const useKinds = () => present(useContext(KindsContext));
+
+/** A kind's name to head a column or begin a label, such as "Cone". */
+export const titleOf = ({ noun }: CellKind) => noun[0].toUpperCase() + noun.slice(1);
+
+/** Each kind's title, by its label. */
+export function useKindTitles(): Record<CellKind["label"], string> {
+  const pairs = useKinds().map((kind) => [kind.label, titleOf(kind)]);
+  return Object.fromEntries(pairs);
+}

@@ -1,6 +1,7 @@
+import { type CellKind, useKinds } from "../api/context";
 import { counted } from "../ui/format";
 import "./draft.css";
-import { type Clash, type Draft, Kind } from "./types";
+import { type Clash, type Draft } from "./types";
 import { useDraftChanges } from "./useDraft";
 
 const SHOWN = 3;
@@ -12,6 +13,7 @@ interface Props {
 
 export function ClashList({ draft, onShow }: Props) {
   useDraftChanges(draft);
+  const kinds = useKinds();
   const { clashes } = draft;
   if (!clashes.length) return null;
   function keepAllLater() {
@@ -40,7 +42,7 @@ export function ClashList({ draft, onShow }: Props) {
               disabled={!draft.editable}
               onClick={() => draft.resolveClash(clash, side)}
             >
-              {choice(clash[side])}
+              {choice(clash[side], kinds)}
             </button>
           ))}
         </div>
@@ -54,8 +56,8 @@ export function ClashList({ draft, onShow }: Props) {
   );
 }
 
-function choice({ author, state }: Clash["later"]): string {
+function choice({ author, state }: Clash["later"], kinds: readonly CellKind[]): string {
   if (!state) return `Keep ${author}’s deletion`;
-  const kind = state.kind === Kind.rod ? "rod" : "cone";
+  const kind = kinds[state.kind].noun;
   return `Keep ${author}’s ${kind} at ${state.x.toFixed(1)}, ${state.y.toFixed(1)}`;
 }

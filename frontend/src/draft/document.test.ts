@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import type { Changes } from "./changes";
 import { DraftDocument } from "./document";
 import { act, actions, contentsOf, lattice } from "./testing";
-import { Kind, Source } from "./types";
+import { CONE, Source } from "./types";
 
 function open({ editable = true } = {}) {
   const saved: Changes[] = [];
@@ -36,7 +36,7 @@ test("undo goes back through any edits to the start, redo returns, and what was 
 
 test("a point cannot leave the image", () => {
   const { draft } = open();
-  expect(draft.points.get(draft.add(-5, 500, Kind.rod))).toMatchObject({ x: 0, y: 79 });
+  expect(draft.points.get(draft.add(-5, 500, 1))).toMatchObject({ x: 0, y: 79 });
   draft.move([{ id: 1, x: 1000, y: -1 }]);
   expect(draft.points.get(1)).toMatchObject({ x: 99, y: 0, source: Source.person });
 });
@@ -56,12 +56,12 @@ test("an eraser's stroke is saved as it goes, and undone as one step", () => {
 
 test("undo leaves alone a point that someone else has changed since", () => {
   const { draft } = open();
-  draft.setKind([1, 2], Kind.rod);
+  draft.setKind([1, 2], 1);
   draft.receive({ points: [{ id: 1, before: null, after: null }] }, []);
 
   draft.undo();
   expect(draft.points.get(1)).toBeNull();
-  expect(draft.points.get(2)?.kind).toBe(Kind.cone);
+  expect(draft.points.get(2)?.kind).toBe(CONE);
 });
 
 test("a drag that ends where it began saves nothing, and nor does a viewer", () => {
@@ -74,7 +74,7 @@ test("a drag that ends where it began saves nothing, and nor does a viewer", () 
 
 test("points keep their slots as the columns grow", () => {
   const { draft } = open();
-  const ids = Array.from({ length: 3000 }, (_, index) => draft.add(index / 100, 5, Kind.cone));
+  const ids = Array.from({ length: 3000 }, (_, index) => draft.add(index / 100, 5, CONE));
   expect(draft.points.count).toBe(3006);
   expect(draft.points.slotOf(ids[2999])).toBe(3005);
   expect(draft.points.get(ids[10])?.x).toBe(0.1);

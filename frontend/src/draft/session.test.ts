@@ -9,7 +9,7 @@ import type { Outbox, WaitingEdit } from "./outbox";
 import type { DraftAddress, DraftServer } from "./protocol";
 import { Session } from "./session";
 import { act, actions, contentsOf, lattice } from "./testing";
-import { Kind } from "./types";
+import { CONE } from "./types";
 
 /** The log's rules and no more. The real server meets this code in the browser tests. */
 class Log implements DraftServer {
@@ -160,7 +160,7 @@ test("a submit takes in another tab's unsent edits, and its retry has the same k
   const [log, storage] = [new Log(), new Storage()];
   const [one, two] = [await open(log, storage), await open(log, storage)];
   log.network = "down";
-  one.draft.add(5, 5, Kind.cone);
+  one.draft.add(5, 5, CONE);
   await expect(two.submit()).rejects.toThrow("Your edits are kept");
   await Promise.allSettled([one.flush(), two.flush()]);
 

@@ -1,15 +1,24 @@
-/** What the tests of this folder share: a small draft, and random things to do to it. */
+/** What the tests of drafts and of the editor share: a small draft, and random things to do to it. */
 import fc from "fast-check";
 
+import type { CellKind } from "../api/context";
 import { Columns } from "./columns";
 import { DraftState } from "./state";
-import { type Draft, Kind, Source } from "./types";
+import { type Draft, CONE, Source } from "./types";
+
+const row = { colour: "#ffffff", shape: "dot", spacings_px: [10], only_in: null };
+/** A table with one more kind than the server has, which the editor must take in its stride. */
+export const THREE_KINDS = [
+  { ...row, code: 0, label: "cone", noun: "cone", graded_key: "Shift+R" },
+  { ...row, code: 1, label: "rod", noun: "rod", graded_key: "R" },
+  { ...row, code: 2, label: "rpe", noun: "RPE cell", graded_key: null },
+] as CellKind[];
 
 /** Six proposals in a row, numbered from 1. */
 export function lattice(): DraftState {
   const points = new Columns();
   for (let id = 1; id <= 6; id++) {
-    points.set(id, { x: 10 * id, y: 20, kind: Kind.cone, source: Source.model, score: 0.5 });
+    points.set(id, { x: 10 * id, y: 20, kind: CONE, source: Source.model, score: 0.5 });
   }
   return new DraftState(points, new Map(), ["cone"], { squares: new Set(), doubts: new Set() });
 }
@@ -31,10 +40,10 @@ const corners = (n: number): [number, number][] => [
 ];
 
 const ACTIONS: Record<string, (draft: Draft, ids: number[], n: number) => unknown> = {
-  add: (draft, _, n) => draft.add(n, n / 3, Kind.cone),
+  add: (draft, _, n) => draft.add(n, n / 3, CONE),
   move: (draft, ids, n) => draft.move(ids.map((id) => ({ id, x: n, y: id % 50 }))),
   remove: (draft, ids) => draft.remove(ids),
-  setKind: (draft, ids, n) => draft.setKind(ids, n % 2 ? Kind.rod : Kind.cone),
+  setKind: (draft, ids, n) => draft.setKind(ids, THREE_KINDS[n % 3].code),
   outline: (draft, _, n) =>
     draft.setOutline(n % 3, n % 2 ? { part: "graded", corners: corners(n) } : null),
   kinds: (draft, _, n) => draft.setGradedKinds(n % 2 ? ["cone"] : ["rod", "cone"]),

@@ -1,9 +1,11 @@
 /** What the editor draws and calls. Positions are image pixels, (0, 0) the top-left pixel's centre. */
 import type { Schema } from "../api/client";
 
-export const Kind = { cone: 0, rod: 1 } as const;
-export type Kind = (typeof Kind)[keyof typeof Kind];
-export type KindName = keyof typeof Kind;
+/** The `code` of a row in the server's table of kinds. */
+export type Kind = Schema<"CellKind">["code"];
+export type KindName = Schema<"CellKind">["label"];
+/** What a mark is unless the grader says otherwise. */
+export const CONE: Kind = 0;
 
 export const Source = { imported: 0, classical: 1, model: 2, person: 3 } as const;
 export type Source = (typeof Source)[keyof typeof Source];

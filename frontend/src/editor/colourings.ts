@@ -1,4 +1,5 @@
 /** What the colours of marks and of Voronoi cells stand for. */
+import { titleOf } from "../api/context";
 import { COLOURS } from "../viewer/colours";
 import type { Editor } from "./editor";
 import type { Colouring } from "./preferences";
@@ -9,7 +10,7 @@ export interface Shade {
 }
 
 interface MarkColouring {
-  shades: readonly Shade[];
+  shades(editor: Editor): readonly Shade[];
   /** Gives each slot's index into `shades`. */
   shadeOf(editor: Editor): (slot: number) => number;
 }
@@ -19,7 +20,7 @@ const SCORE_STEPS = [0.4, 0.6, 0.8];
 
 export const MARK_COLOURINGS: Record<Colouring, MarkColouring> = {
   source: {
-    shades: [
+    shades: () => [
       shade("Imported", COLOURS.purple),
       shade("Classical", COLOURS.sky),
       shade("Model", COLOURS.green),
@@ -31,7 +32,7 @@ export const MARK_COLOURINGS: Record<Colouring, MarkColouring> = {
         points.source[slot],
   },
   score: {
-    shades: [
+    shades: () => [
       shade("Under 0.4", COLOURS.vermilion),
       shade("0.4 to 0.6", COLOURS.yellow),
       shade("0.6 to 0.8", COLOURS.sky),
@@ -44,14 +45,14 @@ export const MARK_COLOURINGS: Record<Colouring, MarkColouring> = {
         Number.isNaN(points.score[slot]) ? 4 : stepsBelow(points.score[slot], SCORE_STEPS),
   },
   kind: {
-    shades: [shade("Cone", COLOURS.orange), shade("Rod", COLOURS.sky)],
+    shades: ({ kinds }) => kinds.map((kind) => shade(titleOf(kind), kind.colour)),
     shadeOf:
       ({ draft: { points } }) =>
       (slot) =>
         points.kind[slot],
   },
   reflectivity: {
-    shades: [
+    shades: () => [
       shade("Dark", COLOURS.vermilion),
       shade("Middle", COLOURS.yellow),
       shade("Bright", COLOURS.blue),

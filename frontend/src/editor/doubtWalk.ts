@@ -1,6 +1,6 @@
 /** Going through the places most likely to be wrong. Each asks one thing: is there a cell here? */
 import type { Schema } from "../api/client";
-import { Kind } from "../draft/types";
+import type { CellKind } from "../api/context";
 import { type ImagePoint, imagePoint } from "../viewer/geometry/coordinates";
 import { type MarkedImage, placeFor } from "./snapping";
 
@@ -43,6 +43,11 @@ export class DoubtWalk {
     return coming.filter((place) => place.why === "near-miss" && this.isOpen(place));
   }
 
+  kindOf(place: Place): CellKind {
+    const { kinds } = this.editor;
+    return kinds.find(({ label }) => label === place.kind) ?? kinds[0];
+  }
+
   /** Where a place now is: its mark may have been moved since the walk began. */
   positionOf(place: Place): ImagePoint {
     const { x, y } = (place.point !== null && this.editor.draft.points.get(place.point)) || place;
@@ -54,7 +59,7 @@ export class DoubtWalk {
     const { draft, mosaic } = this.editor;
     if (place.point !== null && draft.points.get(place.point)) return place.point;
     const at = imagePoint(place.x, place.y);
-    const kind = Kind[place.kind];
+    const kind = this.kindOf(place).code;
     const [nearest] = mosaic.neighbours(at, kind, 1);
     // A crowded mark's neighbour is near, yet is not that mark.
     const reachPx = place.point === null ? FILLED * this.editor.spacingAt(at) : 0;
@@ -80,8 +85,9 @@ export class DoubtWalk {
     if (!isCell && mark !== null) draft.remove([mark]);
     if (isCell && mark === null) {
       const at = this.positionOf(place);
-      const { x, y } = place.why === "gap" ? placeFor(editor, at, Kind[place.kind]) : at;
-      draft.add(x, y, Kind[place.kind]);
+      const { code } = this.kindOf(place);
+      const { x, y } = place.why === "gap" ? placeFor(editor, at, code) : at;
+      draft.add(x, y, code);
     }
     draft.tick("doubts", keyOf(place), true);
     draft.endStep();

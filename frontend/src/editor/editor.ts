@@ -1,5 +1,6 @@
 /** One open image: its draft on a stage, and what the grader has chosen. It knows nothing of React. */
-import { type Draft, type DraftChange, Kind, type PointChange } from "../draft/types";
+import type { CellKind } from "../api/context";
+import { CONE, type Draft, type DraftChange, type Kind, type PointChange } from "../draft/types";
 import { type ImagePoint, boxContains, clamp, imagePoint } from "../viewer/geometry/coordinates";
 import type { Pin } from "../viewer/layers";
 import { type Gesture, PointerInput, type Press } from "../viewer/stage/pointer";
@@ -38,7 +39,7 @@ export class Editor {
   readonly input: PointerInput;
   preferences = loadPreferences();
   tool: Tool = "mark";
-  newKind: Kind = Kind.cone;
+  newKind: Kind = CONE;
   /** The corners of an outline that is being clicked out. */
   corners: Corner[] = [];
   marksHidden = false;
@@ -59,10 +60,11 @@ export class Editor {
   constructor(
     readonly stage: Stage,
     readonly draft: Draft,
+    readonly kinds: readonly CellKind[],
     readonly host: EditorHost,
     gestureFor: (editor: Editor, press: Press) => Gesture,
   ) {
-    this.mosaic = new Mosaic(draft);
+    this.mosaic = new Mosaic(draft, kinds);
     this.selection = new Selection(draft);
     this.chosen = new OutlineSelection(draft);
     this.squares = new Squares(draft);
@@ -77,7 +79,8 @@ export class Editor {
   }
 
   get colouring(): Colouring {
-    return this.preferences.colouring ?? (this.mosaic.count(Kind.rod) > 0 ? "kind" : "source");
+    const isMixed = this.kinds.some(({ code }) => code !== CONE && this.mosaic.count(code) > 0);
+    return this.preferences.colouring ?? (isMixed ? "kind" : "source");
   }
 
   /** Changes what the grader has chosen, and shows it. */
@@ -119,7 +122,7 @@ export class Editor {
   }
 
   spacingAt(at: ImagePoint): number {
-    return this.mosaic.spacingNear(at) ?? this.mosaic.typicalSpacing(Kind.cone);
+    return this.mosaic.spacingNear(at) ?? this.mosaic.typicalSpacing(CONE);
   }
 
   isResolved(at: ImagePoint): boolean {

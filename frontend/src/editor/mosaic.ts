@@ -1,23 +1,20 @@
 /** What the editor asks of a draft's points, kept up to date at the cost of the edit alone. */
-import { type Draft, type DraftChange, Kind, type Outline } from "../draft/types";
+import type { CellKind } from "../api/context";
+import type { Draft, DraftChange, Kind, Outline } from "../draft/types";
 import { type Box, type ImagePoint, imageBox, imagePoint } from "../viewer/geometry/coordinates";
 import { quantile } from "../viewer/geometry/statistics";
 import { type Region, gradedTest, ungradableShare } from "./geometry/region";
 import { type Neighbour, SpatialIndex } from "./geometry/spatialIndex";
 
-export const KINDS = [Kind.cone, Kind.rod];
-export const KIND_NAMES = ["cone", "rod"] as const;
-
-/** For sizing marks, until an image has enough of them to say. */
-const USUAL_SPACING_PX = [10, 5];
 /** Fewer marks than this are scattered ones, whose distances are not the mosaic's. */
 const MIN_MARKS_FOR_SPACING = 20;
 const NEIGHBOURS = 9;
 const FURTHEST_NEIGHBOUR_PX = 200;
 const SAMPLED_MARKS = 200;
 /** A point's tally is its kind, if it lies in the graded region. */
-const OUTSIDE = 2;
-const DELETED = 3;
+const OUTSIDE = "outside";
+const DELETED = "deleted";
+type Tally = Kind | typeof OUTSIDE | typeof DELETED;
 
 export class Mosaic {
   index!: SpatialIndex;
@@ -26,22 +23,25 @@ export class Mosaic {
   /** The share of the graded outlines, or else of the image, that ungradable areas take up. */
   ungradableShare = 0;
   private outlines: readonly Outline[] = [];
-  private tallyOf: number[] = [];
-  private tallies = [0, 0, 0, 0];
+  private tallyOf: Tally[] = [];
+  private tallies = new Map<Tally, number>();
   private typical: (number | null)[] = [];
 
-  constructor(private readonly draft: Draft) {
+  constructor(
+    private readonly draft: Draft,
+    private readonly kinds: readonly CellKind[],
+  ) {
     this.follow({ points: null, remote: true });
   }
 
   /** How many marks lie outside the graded region, or in an ungradable part. */
   get outside(): number {
-    return this.tallies[OUTSIDE];
+    return this.tallies.get(OUTSIDE) ?? 0;
   }
 
   /** How many marks of a kind lie in the graded region. */
   count(kind: Kind): number {
-    return this.tallies[kind];
+    return this.tallies.get(kind) ?? 0;
   }
 
   follow(change: DraftChange): void {
@@ -100,7 +100,10 @@ export class Mosaic {
       const sample = slots.filter((_, index) => index % stride === 0);
       this.typical[kind] = this.medianGap(sample, kind);
     }
-    return this.typical[kind] ?? USUAL_SPACING_PX[kind];
+    // Until an image has enough marks to say, the middle of the kind's own range stands in.
+    const { spacings_px: usualPx } = this.kinds[kind];
+    const middle = (usualPx.length - 1) / 2;
+    return this.typical[kind] ?? (usualPx[Math.floor(middle)] + usualPx[Math.ceil(middle)]) / 2;
   }
 
   private medianGap(slots: readonly number[], kind?: Kind): number | null {
@@ -119,15 +122,20 @@ export class Mosaic {
     this.isGraded = gradedTest(this.region);
     this.ungradableShare = ungradableShare(this.region, imageBox(this.draft));
     this.tallyOf = [];
-    this.tallies = [0, 0, 0, 0];
+    this.tallies.clear();
     for (let slot = 0; slot < this.draft.points.length; slot++) this.tally(slot);
   }
 
   private tally(slot: number): void {
     const { x, y, kind, alive } = this.draft.points;
-    const tally = !alive[slot] ? DELETED : this.isGraded(x[slot], y[slot]) ? kind[slot] : OUTSIDE;
-    this.tallies[this.tallyOf[slot] ?? DELETED] -= 1;
-    this.tallies[tally] += 1;
+    const tally = !alive[slot]
+      ? DELETED
+      : this.isGraded(x[slot], y[slot])
+        ? (kind[slot] as Kind)
+        : OUTSIDE;
+    const before = this.tallyOf[slot] ?? DELETED;
+    this.tallies.set(before, (this.tallies.get(before) ?? 0) - 1);
+    this.tallies.set(tally, (this.tallies.get(tally) ?? 0) + 1);
     this.tallyOf[slot] = tally;
   }
 }

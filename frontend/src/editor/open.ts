@@ -1,4 +1,5 @@
 /** Puts an editor together with the tools, the drawing and the keys, which all act on it. */
+import type { CellKind } from "../api/context";
 import type { Draft } from "../draft/types";
 import type { Stage } from "../viewer/stage/stage";
 import { listenToKeys } from "./commands/keyboard";
@@ -6,8 +7,13 @@ import { DraftScene } from "./drawing/draftScene";
 import { Editor, type EditorHost } from "./editor";
 import { gestureFor } from "./tools/gestures";
 
-export function openEditor(stage: Stage, draft: Draft, host: EditorHost) {
-  const editor = new Editor(stage, draft, host, gestureFor);
+export function openEditor(
+  stage: Stage,
+  draft: Draft,
+  kinds: readonly CellKind[],
+  host: EditorHost,
+) {
+  const editor = new Editor(stage, draft, kinds, host, gestureFor);
   stage.setScene(new DraftScene(editor));
   const stopListening = listenToKeys(editor);
   function close(): void {

@@ -10,7 +10,7 @@ export const CELL_VIEWS = ["off", "outline", "area", "sides"] as const;
 export type CellView = (typeof CELL_VIEWS)[number];
 
 const DEFAULTS = {
-  /** Null leaves it to the image: by kind where it has rods, else by source. */
+  /** Null leaves it to the image: by kind where it has more than cones, else by source. */
   colouring: null as Colouring | null,
   cells: "off" as CellView,
   markSize: 1,

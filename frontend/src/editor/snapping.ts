@@ -1,5 +1,6 @@
 /** Where a new mark goes. */
-import { type Draft, Kind } from "../draft/types";
+import type { CellKind } from "../api/context";
+import type { Draft, Kind } from "../draft/types";
 import { type ImagePoint, clampToImage } from "../viewer/geometry/coordinates";
 import type { Picture } from "../viewer/pixels/picture";
 import type { Stage } from "../viewer/stage/stage";
@@ -11,12 +12,10 @@ import type { Preferences } from "./preferences";
 export interface MarkedImage {
   readonly stage: Stage;
   readonly draft: Draft;
+  readonly kinds: readonly CellKind[];
   readonly mosaic: Mosaic;
   readonly preferences: Preferences;
 }
-
-/** Tried in turn where the marks around are too few to give the cells' size. */
-const POSSIBLE_SPACINGS_PX = { [Kind.cone]: [5, 7, 10, 14, 20], [Kind.rod]: [4, 6] };
 
 /** The centre of the cell at `at`, unless snapping is off or that cell has its mark already. */
 export function placeFor(image: MarkedImage, at: ImagePoint, kind: Kind, alt = false): ImagePoint {
@@ -32,13 +31,13 @@ export function placeFor(image: MarkedImage, at: ImagePoint, kind: Kind, alt = f
   }
   // Among rods a cone is a small spot, however far off the next cone is.
   const ownPx = looks[0] === "spot" ? spacingPx && mosaic.spacingNear(at) : spacingPx;
-  const centre = snapped(sample, at, looks, ownPx ? [ownPx] : POSSIBLE_SPACINGS_PX[kind]);
+  const centre = snapped(sample, at, looks, ownPx ? [ownPx] : image.kinds[kind].spacings_px);
   const taken = mosaic.idAt(centre, Math.max(1.5, 0.4 * (mosaic.spacingNear(at) ?? 0))) !== null;
   return clampToImage(taken ? at : centre, draft);
 }
 
-/** The channel in sight; but rods show in confocal light only. */
-function pictureToSnapTo({ stage }: MarkedImage, kind: Kind): Picture {
-  const confocal = stage.shown.find(({ tiles }) => tiles.channel.modality === "confocal");
-  return (kind === Kind.rod && confocal) || (stage.pointer?.over ?? stage.picture);
+/** The channel in sight; but some kinds, such as rods, show in one channel only. */
+function pictureToSnapTo({ stage, kinds }: MarkedImage, kind: Kind): Picture {
+  const own = stage.shown.find(({ tiles }) => tiles.channel.modality === kinds[kind].only_in);
+  return own ?? stage.pointer?.over ?? stage.picture;
 }

@@ -2,7 +2,7 @@
 import { useEffect, useState, type MouseEvent } from "react";
 import { api, type Schema } from "../api/client";
 import { COLOURS } from "../viewer/colours";
-import { useProject } from "../api/context";
+import { titleOf, useKinds, useProject } from "../api/context";
 import { fixed } from "../ui/format";
 
 type Drawing = Schema<"PreviewDrawing">;
@@ -10,12 +10,18 @@ type Row = Schema<"PreviewImage">;
 type Box = [x: number, y: number, width: number, height: number];
 
 const CLOSE_UP_PX = 48;
-const LAYERS = [
-  ["cones", "Cones", COLOURS.green],
-  ["rods", "Rods", COLOURS.sky],
-  ["duplicates", "Duplicates", COLOURS.yellow],
-  ["outside", "Outside", COLOURS.vermilion],
+const LEFT_OUT = [
+  { layer: "duplicates", label: "Duplicates", colour: COLOURS.yellow, isKind: false },
+  { layer: "outside", label: "Outside", colour: COLOURS.vermilion, isKind: false },
 ] as const;
+
+function useLayers() {
+  const kinds = useKinds().map((kind) => {
+    const layer = `${kind.label}s` as const;
+    return { layer, label: `${titleOf(kind)}s`, colour: kind.colour, isKind: true as const };
+  });
+  return [...kinds, ...LEFT_OUT];
+}
 
 export function Overlay({ importId, row, stamp }: { importId: number; row: Row; stamp: number }) {
   const path = { project_id: useProject().id, import_id: importId, number: row.number };
@@ -44,6 +50,7 @@ export function Overlay({ importId, row, stamp }: { importId: number; row: Row; 
     setClicked([place.x, place.y]);
   }
 
+  const layers = useLayers();
   const view = { row, picture, drawing };
   return (
     <figure className="stack">
@@ -65,14 +72,13 @@ export function Overlay({ importId, row, stamp }: { importId: number; row: Row; 
         </svg>
       </div>
       <figcaption className="row muted">
-        {LAYERS.map(([layer, label, colour]) => {
-          const count =
-            layer === "cones" || layer === "rods" ? row[layer] : drawing?.[layer].length;
+        {layers.map(({ layer, label, colour, isKind }) => {
+          const count = isKind ? row[layer] : drawing?.[layer].length;
           return count ? (
             <Key key={layer} colour={colour} words={`${label} ${fixed(count)}`} />
           ) : null;
         })}
-        {drawing?.graded.length ? <Key colour={COLOURS.orange} words="Graded region" /> : null}
+        {drawing?.graded.length ? <Key colour={COLOURS.green} words="Graded region" /> : null}
         {drawing?.ungradable.length ? <Key colour={COLOURS.purple} words="Ungradable" /> : null}
         <span>Click the image to move the close-up.</span>
       </figcaption>
@@ -82,6 +88,7 @@ export function Overlay({ importId, row, stamp }: { importId: number; row: Row; 
 
 function Layers(props: { row: Row; picture: string; drawing?: Drawing; dotPx: number }) {
   const { row, picture, drawing, dotPx } = props;
+  const layers = useLayers();
   const outlines = (rings: number[][][]) => rings.map((ring) => `M${ring.join(" ")}z`).join("");
   return (
     <>
@@ -96,15 +103,15 @@ function Layers(props: { row: Row; picture: string; drawing?: Drawing; dotPx: nu
       />
       {drawing && (
         <>
-          <path d={outlines(drawing.graded)} stroke={COLOURS.orange} strokeWidth={2} />
+          <path d={outlines(drawing.graded)} stroke={COLOURS.green} strokeWidth={2} />
           <path d={outlines(drawing.ungradable)} stroke={COLOURS.purple} strokeWidth={2} />
-          {LAYERS.map(([layer, , colour], index) => (
+          {layers.map(({ layer, colour, isKind }) => (
             <path
               key={layer}
               data-layer={layer}
               d={drawing[layer].map((point) => `M${point.join()}h0`).join("")}
               stroke={colour}
-              strokeWidth={index < 2 ? dotPx : 7}
+              strokeWidth={isKind ? dotPx : 7}
             />
           ))}
         </>

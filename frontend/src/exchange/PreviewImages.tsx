@@ -1,7 +1,7 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../api/context";
+import { type CellKind, useKinds, useProject } from "../api/context";
 import { Badge, Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Field } from "../ui/forms";
@@ -15,6 +15,7 @@ type Row = Schema<"PreviewImage">;
 
 export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { transfer: Import }) {
   const path = { project_id: useProject().id, import_id: transfer.id };
+  const kinds = useKinds();
   const [offset, setOffset] = useState(0);
   const [chosenKey, choose] = useState<string>();
   const {
@@ -82,7 +83,7 @@ export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { trans
                     {row.points_refused ? (
                       <Badge tone="bad">Not read</Badge>
                     ) : (
-                      fixed(row.cones === null ? null : row.cones + (row.rods ?? 0))
+                      fixed(row.cones === null ? null : pointsIn(row, kinds))
                     )}
                   </td>
                 </tr>
@@ -163,4 +164,8 @@ function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
       </dl>
     </>
   );
+}
+
+function pointsIn(row: Schema<"PreviewImage">, kinds: readonly CellKind[]): number {
+  return kinds.reduce((sum, { label }) => sum + (row[`${label}s`] ?? 0), 0);
 }

@@ -2,6 +2,8 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { type ComponentProps, useMemo } from "react";
 
 import { type Schema, api } from "../api/client";
+import { type CellKind, useKinds } from "../api/context";
+import { CONE } from "../draft/types";
 import { ImageViewer } from "../viewer/ImageViewer";
 import { COLOURS } from "../viewer/colours";
 import type { LineLayer, MarkLayer } from "../viewer/layers";
@@ -30,7 +32,11 @@ export function ComparisonViewer({ version, against, onShow, ...viewer }: Props)
     { params },
     { placeholderData: keepPreviousData },
   );
-  const layers = useMemo(() => data && { marks: marksOf(data), lines: linesOf(data) }, [data]);
+  const kinds = useKinds();
+  const layers = useMemo(
+    () => data && { marks: marksOf(data, kinds), lines: linesOf(data) },
+    [data, kinds],
+  );
   const changes = useMemo(() => (data ? changesOf(data) : []), [data]);
   return (
     <div className="history-viewer">
@@ -59,11 +65,19 @@ function changesOf({ added, removed, moved, relabelled }: Comparison): number[][
   );
 }
 
-function marksOf(found: Comparison): MarkLayer[] {
-  const rods = found.unchanged_rods.length > 0;
+function marksOf(found: Comparison, kinds: readonly CellKind[]): MarkLayer[] {
+  const same = kinds.filter(({ label }) => found[`unchanged_${label}s`].length > 0);
+  const onlyCones = same.every(({ code }) => code === CONE);
   const layers = [
-    [rods ? "Same cones" : "Same", found.unchanged_cones, COLOURS.sky, "dot"],
-    ["Same rods", found.unchanged_rods, COLOURS.white, "square"],
+    ...same.map(({ code, label, noun, shape }) => {
+      const colour = code === CONE ? COLOURS.sky : COLOURS.white;
+      return [
+        onlyCones ? "Same" : `Same ${noun}s`,
+        found[`unchanged_${label}s`],
+        colour,
+        shape,
+      ] as const;
+    }),
     ["Not graded", found.ungraded, COLOURS.grey, "ring"],
     ["Added", found.added, COLOURS.green, "plus"],
     ["Removed", found.removed, COLOURS.vermilion, "cross"],

@@ -5,7 +5,7 @@ import { api, ApiError } from "../api/client";
 import { WaitingEdits } from "../draft/WaitingEdits";
 import { Loaded, Problem } from "../ui/feedback";
 import { Empty, Page } from "../ui/layout";
-import { ProjectContext, UserContext } from "../api/context";
+import { KindsContext, ProjectContext, UserContext } from "../api/context";
 
 export function SignedIn() {
   const me = api.useQuery("get", "/api/me");
@@ -31,13 +31,20 @@ export function InProject() {
   const project = api.useQuery("get", "/api/projects/{project_id}", {
     params: { path: { project_id: Number(useParams().projectId) } },
   });
+  const kinds = api.useQuery("get", "/api/kinds", {}, { staleTime: "static" });
   const error: unknown = project.error;
   if (!project.data && error) return <Lost error={error} />;
   return (
     <Loaded query={project}>
       {(data) => (
         <ProjectContext value={data}>
-          <Outlet />
+          <Loaded query={kinds}>
+            {(table) => (
+              <KindsContext value={table}>
+                <Outlet />
+              </KindsContext>
+            )}
+          </Loaded>
         </ProjectContext>
       )}
     </Loaded>

@@ -12,7 +12,7 @@ LEAST_RANK = {
     "stranger": """
         GET /api/me, POST /api/me/password, POST /api/sign-out,
         GET /api/me/tokens, POST /api/me/tokens, DELETE /api/me/tokens/{token_id},
-        GET /api/projects, GET /api/deleted-projects""",
+        GET /api/kinds, GET /api/projects, GET /api/deleted-projects""",
     "viewer": """
         GET ~, GET ~/members, GET ~/subjects, GET ~/images, GET ~/agreement,
         GET ~/analysis, GET ~/analysis/report, GET ~/analysis/table,

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 
+import { THREE_KINDS } from "../../draft/testing";
 import { keyOf } from "../../viewer/stage/keys";
-import { COMMAND_GROUPS } from "./keyboard";
+import { commandGroups } from "./keyboard";
 
 const NONE = { code: "", shiftKey: false, ctrlKey: false, metaKey: false, altKey: false };
 
@@ -23,7 +24,9 @@ test.each([
 });
 
 test("no command is shut out by an earlier one that always takes its key", () => {
-  const commands = Object.values(COMMAND_GROUPS).flatMap((group) => Object.values(group));
+  const commands = Object.values(commandGroups(THREE_KINDS)).flatMap((group) =>
+    Object.values(group),
+  );
   const taken = new Set<string>();
   for (const { keys, available } of commands) {
     expect(keys.filter((key) => taken.has(key))).toEqual([]);

@@ -1,26 +1,30 @@
+import type { CellKind } from "../../api/context";
 import { type Command, commandFor, keyOf } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
 import { CHECKING, PAGE } from "./checking";
 import { DISPLAY, VIEWING } from "./display";
-import { type EditorCommands, KIND_COMMANDS, MARKING, TOOLS } from "./marking";
+import { kindCommands } from "./kinds";
+import { type EditorCommands, MARKING, TOOLS } from "./marking";
 
 /** Where two commands share a key, the first that is available runs. */
-export const COMMAND_GROUPS: Record<string, EditorCommands> = {
+export const commandGroups = (kinds: readonly CellKind[]): Record<string, EditorCommands> => ({
   Marking: MARKING,
   Tools: TOOLS,
-  "Cones and rods": KIND_COMMANDS,
+  "Kinds of cell": kindCommands(kinds),
   Checking: CHECKING,
   View: VIEWING,
   Display: DISPLAY,
   Image: PAGE,
-};
+});
 
-const COMMANDS = Object.values(COMMAND_GROUPS).flatMap((group) => Object.values(group));
 /** In the middle of a drag, most commands would pull the ground from under it. */
 const DURING_A_DRAG: Command<Editor>[] = [MARKING.escape, DISPLAY.hide];
 
 /** Runs the editor's commands from anywhere on the page, until the returned function is called. */
 export function listenToKeys(editor: Editor): () => void {
+  const commands = Object.values(commandGroups(editor.kinds)).flatMap((group) =>
+    Object.values(group),
+  );
   const held = new Map<string, Command<Editor>>();
   const release = (code: string) => {
     held.get(code)?.release?.(editor);
@@ -28,7 +32,7 @@ export function listenToKeys(editor: Editor): () => void {
   };
   const press = (event: KeyboardEvent) => {
     const key = keyOf(event);
-    const command = commandFor(COMMANDS, editor, key);
+    const command = commandFor(commands, editor, key);
     if (!command || belongsToPage(event.target, event.key)) return;
     event.preventDefault();
     if (editor.input.gesture && !DURING_A_DRAG.includes(command)) return;

@@ -1,7 +1,5 @@
-import { Kind, type KindName } from "../../draft/types";
 import { ARROW_KEYS, type Command, arrowStep } from "../../viewer/stage/keys";
 import type { Editor, Tool } from "../editor";
-import { KIND_NAMES } from "../mosaic";
 import { addAt } from "../tools/placing";
 import {
   chooseNextArea,
@@ -126,41 +124,4 @@ export const TOOLS = {
     available: ({ corners }) => corners.length > 0,
     run: closeOutline,
   },
-} satisfies EditorCommands;
-
-const grading = (name: KindName, key: string): Command<Editor> => ({
-  label: `Say whether ${name}s were graded`,
-  keys: [key],
-  available: canEdit,
-  run(editor) {
-    const { gradedKinds } = editor.draft;
-    const others = gradedKinds.filter((each) => each !== name);
-    if (others.length === 0) editor.say("At least one kind must be graded.");
-    else editor.draft.setGradedKinds(gradedKinds.includes(name) ? others : [...others, name]);
-  },
-});
-
-const marking = (kind: Kind, key: string): Command<Editor> => ({
-  label: `Work on ${KIND_NAMES[kind]}s`,
-  keys: [key],
-  run: (editor) => editor.set({ newKind: kind }),
-});
-
-export const KIND_COMMANDS = {
-  change: {
-    label: "Change between cone and rod",
-    keys: ["K"],
-    available: canEdit,
-    run(editor) {
-      const { draft } = editor;
-      const ids = editor.targets();
-      const allRods = ids.every((id) => draft.points.get(id)?.kind === Kind.rod);
-      if (ids.length === 0) editor.say("Point at a mark, or select some, to change their kind.");
-      else draft.setKind(ids, allRods ? Kind.cone : Kind.rod);
-    },
-  },
-  cone: marking(Kind.cone, "1"),
-  rod: marking(Kind.rod, "2"),
-  rodGraded: grading("rod", "R"),
-  coneGraded: grading("cone", "Shift+R"),
 } satisfies EditorCommands;

@@ -7,7 +7,6 @@ import { clamp, grown } from "../../viewer/geometry/coordinates";
 import type { View } from "../../viewer/geometry/view";
 import { MARK_COLOURINGS } from "../colourings";
 import type { Editor } from "../editor";
-import { KINDS } from "../mosaic";
 import { currentSquare } from "../tools/squares";
 import { drawCells } from "./cells";
 import { drawGhosts, drawPlace } from "./doubts";
@@ -15,8 +14,6 @@ import { drawChecked, drawGrid } from "./grid";
 import { cursorFor, drawHover, drawOpenOutline } from "./hover";
 import { drawCauses, drawChosen, drawRegion } from "./regions";
 
-/** A rod differs from a cone in shape, whatever the colours stand for. */
-export const KIND_SHAPES = ["dot", "diamond"] as const;
 /** In spacings. */
 const MARK_RADIUS = 0.085;
 const SELECTED_GAP_PX = 3;
@@ -61,7 +58,7 @@ export class DraftScene {
 
   private drawMarks(pen: Pen, view: View): void {
     const { editor, marks, selected } = this;
-    const { draft, mosaic, selection } = editor;
+    const { draft, kinds, mosaic, selection } = editor;
     const { shades, shadeOf } = MARK_COLOURINGS[editor.colouring];
     const shadeAt = shadeOf(editor);
     const { ids, kind, count } = draft.points;
@@ -76,17 +73,17 @@ export class DraftScene {
         y += dy;
         selected.add(x, y, kind[slot]);
       }
-      marks.add(x, y, shadeAt(slot) * KINDS.length + kind[slot]);
+      marks.add(x, y, shadeAt(slot) * kinds.length + kind[slot]);
     });
 
-    const radii = KINDS.map((each) => {
-      const onScreenPx = mosaic.typicalSpacing(each) * view.scale;
+    const radii = kinds.map(({ code }) => {
+      const onScreenPx = mosaic.typicalSpacing(code) * view.scale;
       // Small marks are drawn larger than their share, or they could not be seen at all.
       const radius = Math.max(MARK_RADIUS * onScreenPx, Math.min(0.16 * onScreenPx, 1.6));
       return editor.preferences.markSize * Math.min(radius, 4);
     });
-    const styles = shades.flatMap(({ colour }) =>
-      KINDS.map((each) => ({ colour, shape: KIND_SHAPES[each], radius: radii[each] })),
+    const styles = shades(editor).flatMap(({ colour }) =>
+      kinds.map(({ code, shape }) => ({ colour, shape, radius: radii[code] })),
     );
     const rings = radii.map((radius): MarkStyle => ({
       colour: COLOURS.white,

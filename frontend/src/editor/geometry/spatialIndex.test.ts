@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 
 import { Columns } from "../../draft/columns";
-import { Kind, Source } from "../../draft/types";
+import { CONE, Source } from "../../draft/types";
 import { boxAround, boxContains, imagePoint } from "../../viewer/geometry/coordinates";
 import { SpatialIndex } from "./spatialIndex";
 
@@ -17,10 +17,7 @@ test("after any adds, moves and deletions, searches find what a scan of all poin
     const points = new Columns();
     const index = new SpatialIndex(points, IMAGE);
     for (const [id, to] of steps) {
-      points.set(
-        id,
-        to && { x: to.x, y: to.y, kind: Kind.cone, source: Source.person, score: null },
-      );
+      points.set(id, to && { x: to.x, y: to.y, kind: CONE, source: Source.person, score: null });
       index.update(points.slotOf(id) ?? NaN);
     }
     const { x, y, alive, length } = points;

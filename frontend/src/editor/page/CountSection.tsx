@@ -2,10 +2,10 @@ import { useEffect, useState } from "react";
 
 import { counted, fixed } from "../../ui/format";
 import { useSignal } from "../../viewer/stage/useStage";
-import { KIND_COMMANDS, TOOLS, canEdit } from "../commands/marking";
+import { sayingGraded, workingOn } from "../commands/kinds";
+import { TOOLS, canEdit } from "../commands/marking";
 import type { Editor } from "../editor";
 import { boundDensityPerPx2 } from "../geometry/voronoi";
-import { KINDS, KIND_NAMES } from "../mosaic";
 import { KeyButton, KeyHint } from "./KeyButton";
 
 /** Long enough for an edit to be on the screen before the cells are worked out. */
@@ -16,25 +16,26 @@ export function CountSection({ editor }: { editor: Editor }) {
   return (
     <section className="editor-section" aria-label="Marks">
       <div className="editor-pair">
-        {KINDS.map((kind) => {
-          const name = KIND_NAMES[kind];
-          const grading = KIND_COMMANDS[`${name}Graded`];
+        {editor.kinds.map((row) => {
+          const { code: kind, noun: name } = row;
+          const [working, grading] = [workingOn(row), sayingGraded(row)];
+          const keyHint = grading.keys.map((key) => ` (${key})`).join("");
           return (
             <div key={name} className="editor-kind">
               <button
                 aria-pressed={editor.newKind === kind}
-                title={KIND_COMMANDS[name].label}
+                title={working.label}
                 onClick={() => editor.set({ newKind: kind })}
               >
                 <strong>{fixed(mosaic.count(kind))}</strong>{" "}
                 <span>
-                  {name}s <KeyHint command={KIND_COMMANDS[name]} />
+                  {name}s <KeyHint command={working} />
                 </span>
               </button>
-              <label title={`Every ${name} in the graded region is marked (${grading.keys[0]})`}>
+              <label title={`Every ${name} in the graded region is marked${keyHint}`}>
                 <input
                   type="checkbox"
-                  checked={draft.gradedKinds.includes(name)}
+                  checked={draft.gradedKinds.includes(row.label)}
                   disabled={!canEdit(editor)}
                   onChange={() => grading.run(editor, "")}
                 />
@@ -81,7 +82,7 @@ function Density({ editor }: { editor: Editor }) {
   return (
     <p
       className="editor-density"
-      title={`Bound density of the ${KIND_NAMES[editor.newKind]}s in view`}
+      title={`Bound density of the ${editor.kinds[editor.newKind].noun}s in view`}
     >
       <span className="muted">Density in view</span> <span>{density}</span>
     </p>

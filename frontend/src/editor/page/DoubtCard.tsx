@@ -19,7 +19,7 @@ export function DoubtCard({ editor }: { editor: Editor }) {
   return (
     <section className="editor-card editor-doubt" aria-label="Doubt walk">
       <div role="status">
-        <strong>Is there a {place.kind} here?</strong>
+        <strong>Is there a {walk.kindOf(place).noun} here?</strong>
         <small className="muted">
           Place {walk.step} · {REASONS[place.why]}
         </small>

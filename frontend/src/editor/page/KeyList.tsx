@@ -1,6 +1,7 @@
+import { useKinds } from "../../api/context";
 import { Modal } from "../../ui/forms";
 import { ARROW_KEYS } from "../../viewer/stage/keys";
-import { COMMAND_GROUPS } from "../commands/keyboard";
+import { commandGroups } from "../commands/keyboard";
 
 const MOUSE = [
   ["Add a mark, at the cell’s centre", "Click"],
@@ -14,7 +15,7 @@ const MOUSE = [
 ];
 
 export function KeyList({ onClose }: { onClose: () => void }) {
-  const groups = Object.entries(COMMAND_GROUPS).map(([title, commands]) => ({
+  const groups = Object.entries(commandGroups(useKinds())).map(([title, commands]) => ({
     title,
     rows: Object.values(commands).map(({ label, keys }) => [
       label,

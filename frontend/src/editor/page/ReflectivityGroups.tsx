@@ -53,7 +53,7 @@ export function ReflectivityGroups({ editor, imageId, session }: Props) {
 
   const confocal = stage.pictures.find(({ tiles }) => tiles.channel.modality === "confocal");
   if (!confocal) return <small className="muted">Reflectivity needs a confocal channel.</small>;
-  const { shades } = MARK_COLOURINGS.reflectivity;
+  const shades = MARK_COLOURINGS.reflectivity.shades(editor);
   return (
     <Loaded query={query}>
       {(rows) =>

@@ -54,7 +54,7 @@ export function SidePanel({ editor, image, session }: Props) {
           {colouring === "reflectivity" ? (
             <ReflectivityGroups editor={editor} imageId={image.id} session={session} />
           ) : (
-            <Legend shades={MARK_COLOURINGS[colouring].shades} />
+            <Legend shades={MARK_COLOURINGS[colouring].shades(editor)} />
           )}
         </Section>
         <Section title="Voronoi cells" command={DISPLAY.cells}>

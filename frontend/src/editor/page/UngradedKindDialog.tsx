@@ -1,12 +1,11 @@
-import { Kind, type KindName } from "../../draft/types";
+import type { CellKind } from "../../api/context";
 import { counted } from "../../ui/format";
 import { Modal } from "../../ui/forms";
 import type { Editor } from "../editor";
-import { KIND_NAMES } from "../mosaic";
 
 /** A kind that has marks, yet is not said to be graded: its marks would count for nothing. */
-export function ungradedKind({ draft, mosaic }: Editor): KindName | undefined {
-  return KIND_NAMES.find((name) => mosaic.count(Kind[name]) && !draft.gradedKinds.includes(name));
+export function ungradedKind({ draft, kinds, mosaic }: Editor): CellKind | undefined {
+  return kinds.find(({ code, label }) => mosaic.count(code) && !draft.gradedKinds.includes(label));
 }
 
 interface Props {
@@ -17,12 +16,13 @@ interface Props {
 
 export function UngradedKindDialog({ editor, onAnswered, onClose }: Props) {
   const { draft, mosaic } = editor;
-  const name = ungradedKind(editor);
-  if (!name) return null;
+  const kind = ungradedKind(editor);
+  if (!kind) return null;
+  const name = kind.noun;
   return (
     <Modal title={`Did you mark all the ${name}s?`} onClose={onClose}>
       <p>
-        This image has {counted(mosaic.count(Kind[name]), name)}. If that is all of them in the
+        This image has {counted(mosaic.count(kind.code), name)}. If that is all of them in the
         graded region, the model will learn {name}s from it. If not, the marks are kept but not
         used.
       </p>
@@ -33,7 +33,7 @@ export function UngradedKindDialog({ editor, onAnswered, onClose }: Props) {
           <button
             className="primary"
             onClick={() => {
-              draft.setGradedKinds([...draft.gradedKinds, name]);
+              draft.setGradedKinds([...draft.gradedKinds, kind.label]);
               onAnswered();
             }}
           >

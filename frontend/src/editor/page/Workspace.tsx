@@ -2,7 +2,7 @@ import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "re
 import { useNavigate } from "react-router";
 
 import { type Schema, client } from "../../api/client";
-import { useProject } from "../../api/context";
+import { useKinds, useProject } from "../../api/context";
 import type { DraftSession } from "../../draft/types";
 import { SkipDialog } from "../../grading/SkipDialog";
 import type { Stage } from "../../viewer/stage/stage";
@@ -28,6 +28,7 @@ interface Props {
 
 export function Workspace({ image, stage, session }: Props) {
   const projectId = useProject().id;
+  const kinds = useKinds();
   const navigate = useNavigate();
   const host = useRef<HTMLDivElement>(null);
   const [editor, setEditor] = useState<Editor | null>(null);
@@ -44,7 +45,7 @@ export function Workspace({ image, stage, session }: Props) {
   });
 
   useEffect(() => {
-    const opened = openEditor(stage, session.draft, {
+    const opened = openEditor(stage, session.draft, kinds, {
       request: (what) => request(what),
       async doubtfulPlaces() {
         await session.flush();
@@ -56,7 +57,7 @@ export function Workspace({ image, stage, session }: Props) {
     });
     setEditor(opened.editor);
     return opened.close;
-  }, [stage, session, projectId, image.id]);
+  }, [stage, session, kinds, projectId, image.id]);
 
   useEffect(() => {
     if (!editor || !host.current) return;

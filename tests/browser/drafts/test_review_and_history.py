@@ -81,3 +81,17 @@ def test_versions_are_compared_and_a_restore_reaches_an_open_editor(
     expect(page.get_by_role("button", name="Version 4")).to_contain_text("Restored by lead")
     editor.expect_count(12)
     editor.expect_count(0, "rod")
+
+
+def test_points_outside_the_graded_region_are_not_counted_as_checked(
+    page_for, api, project, image, lead
+):
+    left_half = {"part": "graded", "corners": [[0, 0], [50, 0], [50, 79], [0, 79]]}
+    Tab(api(lead), image).edit(outlines=[{"id": 1, "outline": left_half}]).submit()
+    page = page_for(lead)
+    page.goto(f"/projects/{project.pk}/images")
+    expect(page.get_by_role("cell", name="6", exact=True)).to_be_visible()
+    page.goto(f"/projects/{project.pk}/images/{image.pk}/history")
+    expect(page.get_by_text("6 points, graded for cones; 6 more not graded")).to_be_visible()
+    for layer in ("Same: 6", "Not graded: 6"):
+        expect(page.get_by_role("button", name=layer)).to_be_visible()

@@ -1,5 +1,6 @@
 from typing import Any
 
+import numpy as np
 from django.db.models import F, Prefetch
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -58,6 +59,10 @@ class SettlementSerializer(serializers.Serializer[Any]):
     grading = SecondGradingSerializer()
     first_version_id = serializers.IntegerField()
     undisputed = serializers.ListField(child=serializers.ListField(child=serializers.FloatField()))
+    uncompared = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        help_text="The first grading's points that one of the two graders did not check.",
+    )
     disputes = DisputeSerializer(many=True)
 
 
@@ -98,14 +103,17 @@ class Settlement(ImageView):
         grading = self.grading
         first = version_to_settle(grading=grading)
         found, points = disputes(first=first, second=grading.second), first.read_points()
-        for version in (first, grading.second):
-            points = points[version.read_grading().is_graded(self.image.shape, points)]
+        by_first, by_second = (
+            version.read_grading().is_graded(self.image.shape, points)
+            for version in (first, grading.second)
+        )
         disputed = {each.first_id for each in found}
-        rows = zip(points.ids.tolist(), points.xy.round(2).tolist(), strict=True)
+        undisputed = np.array([id_ not in disputed for id_ in points.ids.tolist()], bool)
         settlement = {
             "grading": grading,
             "first_version_id": first.pk,
-            "undisputed": [xy for id_, xy in rows if id_ not in disputed],
+            "undisputed": points.xy[undisputed & by_first & by_second].round(2).tolist(),
+            "uncompared": points.xy[undisputed & ~(by_first & by_second)].round(2).tolist(),
             "disputes": found,
         }
         return Response(SettlementSerializer(settlement).data)

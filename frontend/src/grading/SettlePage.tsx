@@ -67,7 +67,7 @@ function NowAgreed({ settlement }: { settlement: Settlement }) {
 }
 
 function Settling({ settlement }: { settlement: Settlement }) {
-  const { grading, disputes, undisputed, first_version_id } = settlement;
+  const { grading, disputes, undisputed, uncompared, first_version_id } = settlement;
   const save = useSave(settlement);
   const { sides, decide, decideRest } = useDecisions(first_version_id, disputes.length);
   const [at, setAt] = useState(() => Math.max(0, sides.indexOf(null)));
@@ -84,6 +84,16 @@ function Settling({ settlement }: { settlement: Settlement }) {
     const open = (by: Side) => where((one, side) => !side && one[by]);
     return [
       { label: "Agreed", points: undisputed, colour: COLOURS.sky },
+      ...(uncompared.length
+        ? [
+            {
+              label: "Not graded by both",
+              points: uncompared,
+              colour: COLOURS.grey,
+              shape: "ring" as const,
+            },
+          ]
+        : []),
       { label: "First grader", points: open("first"), colour: COLOURS.orange, shape: "square" },
       { label: "Second grader", points: open("second"), colour: COLOURS.purple, shape: "diamond" },
       { label: "Kept", points: where((one, side) => side && one[side]), colour: COLOURS.green },
@@ -94,7 +104,7 @@ function Settling({ settlement }: { settlement: Settlement }) {
         shape: "cross",
       },
     ] as const;
-  }, [disputes, undisputed, sides]);
+  }, [disputes, undisputed, uncompared, sides]);
   const pins = useMemo(() => (dispute ? [{ ...dispute, label: `${at + 1}` }] : []), [dispute, at]);
 
   const step = (by: number) => setAt((at + by + disputes.length) % disputes.length);

@@ -39,7 +39,7 @@ def test_graders_agree_only_on_what_both_checked(seat, lead, grader, grader2, im
     seat(lead).assign([image], [grader2], blind=True)
     seat(grader2).open(image).edit(outlines=[{"id": 1, "outline": LEFT_HALF}]).remove(1).submit()
     settlement = seat(lead).get(f"images/{image.pk}/settlement")
-    assert (len(settlement["undisputed"]), len(settlement["disputes"])) == (5, 1)
+    assert [len(settlement[part]) for part in ("undisputed", "disputes", "uncompared")] == [5, 1, 6]
 
 
 def test_the_list_of_corrections_agrees_with_their_picture(seat, lead, grader, grader2, image):

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from benchmarks.markdown import print_table
-from ml.formats.columns import matlab_csv
 from ml.formats.read import read_points
+from ml.formats.tools.metricks import matlab_csv
 from ml.metrics.image import measure_image
 from ml.metrics.windows import window_of_cells
 from ml.points import Kind, Points

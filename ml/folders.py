@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 from ml.errors import InputError
 from ml.formats.archives import is_clutter
 from ml.formats.marks import FileMarks
-from ml.formats.masks import is_mask
 from ml.formats.matching import Matcher, PointFile, choose, open_point_file
 from ml.formats.placing import place
-from ml.formats.read import POINT_SUFFIXES, area_files_among, area_files_beside, with_ungradable
+from ml.formats.read import area_files_among, area_files_beside, with_ungradable
+from ml.formats.registry import is_point_file
 from ml.images.read import IMAGE_SUFFIXES, read_header, read_image
 from ml.names import name_key, parse_name, subject_key
 from ml.regions import Shape
@@ -59,7 +59,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def is_image(name: str) -> bool:
-    return PurePath(name).suffix.lower() in IMAGE_SUFFIXES and not is_mask(name)
+    return PurePath(name).suffix.lower() in IMAGE_SUFFIXES and not is_point_file(name)
 
 
 def find_images(paths: Iterable[Path] | Path) -> list[Path]:
@@ -127,7 +127,7 @@ def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[F
         else area_files_beside(points)
     )
     for path in paths:
-        if path.suffix.lower() in POINT_SUFFIXES or is_mask(path.name):
+        if is_point_file(path.name):
             for file in open_point_file(path.as_posix(), path):
                 if found := matcher.match(file):
                     matched[found[0]].append(found[1])

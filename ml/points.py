@@ -66,7 +66,8 @@ class Source(IntEnum):
     PERSON = 3
 
 
-# A stored format: changing it needs a migration. Ids stay below 2**53, so that browsers hold them.
+MAX_ID = 2**53 - 1  # which a browser's numbers still hold exactly
+# A stored format: changing it needs a migration.
 RECORD = np.dtype(
     [("id", "<i8"), ("xy", "<f8", (2,)), ("score", "<f4"), ("kind", "u1"), ("source", "u1")]
 )

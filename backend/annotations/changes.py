@@ -3,11 +3,12 @@
 import secrets
 from typing import Literal, NotRequired, TypedDict
 
+from ml.points import MAX_ID
+
 MAX_POINTS_PER_EDIT = 2000
 # Detectors and imports number their points from 1. Whatever a person adds gets a random id, in a
 # range that a browser's numbers hold exactly.
 FIRST_RANDOM_ID = 2**32
-LAST_ID = 2**53 - 1
 
 
 class PointState(TypedDict):
@@ -65,4 +66,4 @@ class SentEdit(TypedDict):
 
 
 def random_id() -> int:
-    return FIRST_RANDOM_ID + secrets.randbelow(LAST_ID - FIRST_RANDOM_ID)
+    return FIRST_RANDOM_ID + secrets.randbelow(MAX_ID - FIRST_RANDOM_ID)

@@ -6,10 +6,11 @@ import click
 from backend.accounts.audit import record
 from backend.accounts.models import Project
 from backend.cli.following import progress_bar
-from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
+from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.services import code_key, iteration_notes, summary_of, write_export
 from backend.imaging.models import Split, Status
 from ml.errors import InputError
+from ml.formats.registry import EXPORT_FORMATS
 from ml.formats.safe_csv import csv_text
 
 
@@ -18,7 +19,7 @@ from ml.formats.safe_csv import csv_text
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
     "--format",
-    type=click.Choice(list(FORMAT_NAMES), case_sensitive=False),
+    type=click.Choice(list(EXPORT_FORMATS), case_sensitive=False),
     default="coneloop",
     show_default=True,
 )

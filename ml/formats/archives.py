@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from ml import limits
-from ml.errors import InputError
-from ml.formats.damage import decoding
+from ml.errors import InputError, decoding
 
 
 def check_archive(archive: zipfile.ZipFile, path: Path, most_bytes: int) -> None:

@@ -1,8 +1,10 @@
-"""Points in columns: Coneloop, the MATLAB family, NIH ConeDetectionML, ImageJ results, napari."""
+"""Points in columns: Coneloop, the MATLAB family, NIH ConeDetectionML and ImageJ results."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +19,7 @@ from ml.formats.marks import (
     written_points,
 )
 from ml.formats.tables import Row, Table, excerpt, heading, is_number
-from ml.points import Kind, Points
+from ml.points import MAX_ID, Kind, Points, Source
 
 _NIH_COMMENTS = ("#frame", "#meta", "#unchecked", "#del")
 _AXES = {
@@ -30,57 +32,63 @@ _NOT_PIXEL_AXES = {"row", "col", "column", "xum", "xmm", "xdeg", "xmicron", "xmi
 
 
 def read_columns(table: Table, *, ungraded_too: bool = False) -> FileMarks:
-    """Our own export marks the points that nobody checked, outside the graded region."""
+    """Reads a list of points, less those that our own export says nobody checked."""
+    if not (header := header_of_points(table)):
+        return _headerless(table)
+    names, body = header
+    x, y = (_column(names, _AXES[axis]) for axis in "xy")
+    if x is None or y is None:
+        raise InputError(f"{table.name}: the columns must be called x and y, and hold pixels")
+    rows, notes = point_rows(body, names, None if ungraded_too else _column(names, ["graded"]))
+    marks = _with_header(table, names, rows, x, y)
+    return replace(marks, notes=(*marks.notes, *notes))
+
+
+def header_of_points(table: Table) -> tuple[list[str], Sequence[Row]] | None:
+    """The headings of the row that names the coordinates, and the rows below it."""
     for index, row in enumerate(table.rows):
         if all(map(is_number, row.cells[:2])) and len(row.cells) > 1:
             break
         names = [heading(cell) for cell in row.cells]
-        x, y = (_column(names, _AXES[axis]) for axis in "xy")
-        if x is not None and y is not None:
-            graded = None if ungraded_too else _column(names, ["graded"])
-            rows, notes = _point_rows(table.rows[index + 1 :], graded)
-            marks = _with_header(table, names, rows, x, y)
-            return replace(marks, notes=(*marks.notes, *notes))
-        if "axis0" in names and "axis1" in names:
-            rows, notes = _point_rows(table.rows[index + 1 :], None)
-            return replace(_napari(table, names, rows), notes=notes)
+        if _names_coordinates(set(names)):
+            return names, table.rows[index + 1 :]
         if _NOT_PIXEL_AXES.intersection(names):
             raise table.error(row, "the columns must be called x and y, and hold pixels")
-    return _headerless(table)
+    return None
 
 
-def _point_rows(body: Sequence[Row], graded: int | None) -> tuple[list[Row], tuple[str, ...]]:
-    """The rows that hold graded points, and a note for each sort of row that is left out."""
-    rows = []
-    left_out = {"Summary rows": 0, "Ungraded points": 0}
-    for row in body:
-        if _is_summary(row):
-            left_out["Summary rows"] += 1
-        elif row.cell(graded) == "0":
-            left_out["Ungraded points"] += 1
-        else:
-            rows.append(row)
-    return rows, tuple(f"{what} left out: {count:,}." for what, count in left_out.items() if count)
+def point_rows(
+    body: Sequence[Row], names: list[str], graded: int | None = None
+) -> tuple[list[Row], tuple[str, ...]]:
+    """The rows that are points, and a note for each sort of row that is left out."""
+    points = [row for row in body if not _is_summary(row)]
+    rows = [row for row in points if row.cell(graded) != "0"]
+    left_out = {"Summary rows": len(body) - len(points), "Ungraded points": len(points) - len(rows)}
+    notes = tuple(f"{what} left out: {n:,}." for what, n in left_out.items() if n)
+    # Files that were joined repeat their header.
+    return [r for r in rows if is_number(r.cells[0]) or list(map(heading, r.cells)) != names], notes
 
 
 def _is_summary(row: Row) -> bool:
-    """A repeated header may have a column called Mean too, but it has no numbers."""
+    """Whether it is a row of means or totals. A header may say Mean too, but has no numbers."""
     return not _SUMMARIES.isdisjoint(map(str.lower, row.cells[:2])) and is_number(row.cells[-1])
 
 
 def has_point_header(table: Table) -> bool:
-    headers = ({heading(cell) for cell in row.cells} for row in table.rows[:20])
-    return any(
-        "axis0" in names or all(names.intersection(_AXES[axis]) for axis in "xy")
-        for names in headers
-    )
+    return any(_names_coordinates({*map(heading, row.cells)}) for row in table.rows[:20])
+
+
+def _names_coordinates(names: set[str]) -> bool:
+    return {"axis0", "axis1"} <= names or all(names.intersection(_AXES[axis]) for axis in "xy")
 
 
 def _column(names: Sequence[str], spellings: Sequence[str]) -> int | None:
     return next((names.index(each) for each in spellings if each in names), None)
 
 
-def _pairs(table: Table, rows: Sequence[Row], width: int, columns: dict[str, int]) -> list[float]:
+def numbers_in(
+    table: Table, rows: Sequence[Row], width: int, columns: dict[str, int]
+) -> list[float]:
     numbers = []
     for row in rows:
         table.check_width(row, width)
@@ -88,17 +96,14 @@ def _pairs(table: Table, rows: Sequence[Row], width: int, columns: dict[str, int
     return numbers
 
 
-def _without_repeated_header(rows: Sequence[Row], names: list[str]) -> list[Row]:
-    return [r for r in rows if is_number(r.cells[0]) or list(map(heading, r.cells)) != names]
-
-
-def _with_header(table: Table, names: list[str], body: Sequence[Row], x: int, y: int) -> FileMarks:
-    rows = _without_repeated_header(body, names)
-    pairs = _pairs(table, rows, len(names), {"x": x, "y": y})
+def _with_header(table: Table, names: list[str], rows: Sequence[Row], x: int, y: int) -> FileMarks:
+    pairs = numbers_in(table, rows, len(names), {"x": x, "y": y})
     if "kind" in names or len(names) == 2 or "score" in names:
         points = written_points(
-            table.name, pairs, kind=_kinds(table, names, rows), score=_scores(table, names, rows)
+            table.name, pairs, kind=kinds_in(table, names, rows), score=_scores(table, names, rows)
         )
+        if {"graded", "id", "source"} <= set(names):
+            _restore_identity(points, names, rows)
         # An export keeps the detector's scores too, but says which points were graded.
         detected = "graded" not in names and bool(np.isfinite(points.score).all())
         return FileMarks(table.name, "Coneloop", Convention.XY_FROM_0, points, detected=detected)
@@ -110,7 +115,20 @@ def _with_header(table: Table, names: list[str], body: Sequence[Row], x: int, y:
     )
 
 
-def _kinds(table: Table, names: list[str], rows: Sequence[Row]) -> list[Kind] | Kind:
+def _restore_identity(points: Points, names: list[str], rows: Sequence[Row]) -> None:
+    """Gives an export's points their ids and sources. Rows that were added by hand get new ones."""
+    id_column, source_column = names.index("id"), names.index("source")
+    sources = {each.name.lower(): each for each in Source}
+    points.source[:] = [sources.get(row.cell(source_column), Source.IMPORTED) for row in rows]
+    rows_by_id: dict[int, int] = {}
+    for index, row in enumerate(rows):
+        if re.fullmatch(r"\d{1,16}", cell := row.cell(id_column)) and int(cell) <= MAX_ID:
+            rows_by_id.setdefault(int(cell), index)
+    points.ids[:] = list(islice((id_ for id_ in count(1) if id_ not in rows_by_id), len(rows)))
+    points.ids[list(rows_by_id.values())] = list(rows_by_id)
+
+
+def kinds_in(table: Table, names: list[str], rows: Sequence[Row]) -> list[Kind] | Kind:
     if "kind" not in names:
         return Kind.CONE
     column = names.index("kind")
@@ -135,17 +153,6 @@ def _scores(table: Table, names: list[str], rows: Sequence[Row]) -> list[float] 
     ]
 
 
-def _napari(table: Table, names: list[str], body: Sequence[Row]) -> FileMarks:
-    if "shapetype" in names:
-        raise InputError(f"{table.name}: is a napari shapes layer, not a points layer")
-    rows = _without_repeated_header(body, names)
-    # On a stack the leading axes choose the plane, and the last two are y and x.
-    *_, y, x = (names.index(name) for name in sorted(names) if name.startswith("axis"))
-    pairs = _pairs(table, rows, len(names), {"y": y, "x": x})
-    points = written_points(table.name, pairs, kind=_kinds(table, names, rows))
-    return FileMarks(table.name, "napari", Convention.YX_FROM_0, points)
-
-
 def _headerless(table: Table) -> FileMarks:
     is_nih = any(
         comment.lstrip('"').lower().startswith(_NIH_COMMENTS) for comment in table.comments
@@ -159,7 +166,7 @@ def _headerless(table: Table) -> FileMarks:
     titles, rows = table.rows[:start], table.rows[start:] if start is not None else []
     if rows and len(rows[0].cells) > 2 and not _may_hold_decimal_commas(table, rows[0]):
         raise table.error(rows[0], "has more than two columns; add a header that names x and y")
-    points = written_points(table.name, _pairs(table, rows, 2, {"x": 0, "y": 1}))
+    points = written_points(table.name, numbers_in(table, rows, 2, {"x": 0, "y": 1}))
     notes = tuple(f"Line {r.line} is read as a title: {excerpt(' '.join(r.cells))}" for r in titles)
     if is_nih:
         return FileMarks(
@@ -173,7 +180,7 @@ def _may_hold_decimal_commas(table: Table, row: Row) -> bool:
 
 
 def coneloop_csv(points: Points, *, graded: NDArray[np.bool_] | None = None) -> str:
-    """Coordinates are written in full, so that they read back exactly."""
+    """Writes coordinates in full. An export adds what was `graded`, and each id and source."""
     labels = [kind.label for kind in Kind]
     columns = {
         "x": map(repr, points.xy[:, 0].tolist()),
@@ -183,15 +190,6 @@ def coneloop_csv(points: Points, *, graded: NDArray[np.bool_] | None = None) -> 
     }
     if graded is not None:
         columns["graded"] = map(str, graded.astype(int).tolist())
+        columns["id"] = map(str, points.ids.tolist())
+        columns["source"] = (Source(each).name.lower() for each in points.source.tolist())
     return "".join(",".join(row) + "\n" for row in (columns, *zip(*columns.values(), strict=True)))
-
-
-def matlab_csv(points: Points) -> str:
-    return "".join(f"{x!r},{y!r}\n" for x, y in Convention.XY_FROM_1.from_xy(points.xy).tolist())
-
-
-def napari_csv(points: Points) -> str:
-    rows = zip(Convention.YX_FROM_0.from_xy(points.xy).tolist(), points.kind.tolist(), strict=True)
-    return "index,axis-0,axis-1,kind\n" + "".join(
-        f"{index},{y!r},{x!r},{Kind(kind).label}\n" for index, ((y, x), kind) in enumerate(rows)
-    )

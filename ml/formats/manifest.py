@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ml.errors import InputError
-from ml.formats.damage import decoding
+from ml.errors import InputError, decoding
 from ml.formats.facts import Facts
 from ml.formats.marks import KIND_WORDS
 from ml.formats.tables import read_text

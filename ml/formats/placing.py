@@ -41,14 +41,14 @@ def place(
     `graded` states them, the region and the kinds are those that the points suggest.
     """
     notes = [note for marks in sources for note in marks.notes]
-    points = Points.joined(
-        [_converted(marks, shape, convention, units_per_px, notes) for marks in sources]
-    )
+    parts = [_converted(marks, shape, convention, units_per_px, notes) for marks in sources]
+    # One file's points keep their ids, which those of our own export have brought along.
+    points = parts[0] if len(parts) == 1 else Points.joined(parts)
     inside = _inside(points.xy, shape)
     outside, points = points.xy[~inside], points[inside]
     first = np.zeros(len(points), bool)
     first[np.unique(np.column_stack([points.xy, points.kind]), axis=0, return_index=True)[1]] = True
-    duplicates, points = points.xy[~first], Points.joined([points[first]])
+    duplicates, points = points.xy[~first], points[first]
     ungradable = _ungradable(sources, shape, notes)
     if graded:
         region, kinds = graded

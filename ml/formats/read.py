@@ -1,74 +1,46 @@
 """Any point file, recognised by its suffix and its contents."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from defusedxml import DefusedXmlException, ElementTree
-
-from ml import limits
-from ml.errors import InputError
-from ml.formats import annotators, imagej
-from ml.formats.columns import read_columns
-from ml.formats.conemapper import read_mat
-from ml.formats.damage import decoding
+from ml.errors import InputError, decoding
+from ml.formats.interface import OpenedFile
 from ml.formats.marks import KIND_WORDS, Convention, FileMarks
-from ml.formats.masks import is_mask, read_masks
 from ml.formats.placing import PlacedPoints, place
-from ml.formats.tables import TABLE_SUFFIXES, parse_table, read_table, read_text
+from ml.formats.registry import FORMATS, readers_of
 from ml.formats.ungradable import UNGRADABLE_SUFFIX, is_ungradable_file, read_ungradable
 from ml.names import image_stem, name_key
 from ml.points import Kind, Points
 from ml.regions import Shape
 
-_PICKLES = (".npy", ".npz", ".pkl", ".pickle")
-POINT_SUFFIXES = (*TABLE_SUFFIXES, ".mat", ".roi", ".zip", ".xml", ".json", *_PICKLES)
-
+_NAME_WORDS = "|".join(word for each in FORMATS.values() for word in each.name_words)
 _TOOL_WORDS = re.compile(
     r"^(?:cellcounter|results|roiset)[_ -]|\.(?:tiff?|png|jpe?g|bmp)$"
-    rf"|(?:[_ -](?:{KIND_WORDS})s?)?"
-    r"(?:[_ -](?:coords?|manualcoords?|annotated|(?:cp_)?masks|seg|roiset|rois?|results|points))?$",
+    rf"|(?:[_ -](?:{KIND_WORDS})s?)?(?:[_ -](?:{_NAME_WORDS}))?$",
     re.IGNORECASE,
 )
-_KIND_SUFFIX = re.compile(rf"[_ -]({KIND_WORDS})s?(?:_coords|_masks)?$", re.IGNORECASE)
+_KIND_SUFFIX = re.compile(rf"[_ -]({KIND_WORDS})s?(?:[_ -](?:{_NAME_WORDS}))?$", re.IGNORECASE)
 
 
 def image_names_for(file_name: str) -> list[str]:
     """The names that a point file's image may have, the likeliest first."""
     stem = Path(file_name).stem
-    without_tool = re.sub(r"_(?:coords|manualcoord|annotated|masks)$", "", stem, flags=re.I)
+    without_tool = re.sub(rf"_(?:{_NAME_WORDS})$", "", stem, flags=re.IGNORECASE)
     return list(dict.fromkeys([stem, without_tool, _TOOL_WORDS.sub("", stem)]))
 
 
 def read_marks(path: Path) -> list[FileMarks]:
-    """What the file holds for each image that it covers."""
-    suffix = path.suffix.lower()
-    if suffix in _PICKLES:
-        raise InputError(
-            f"{path.name}: is a Python pickle, which could run code when opened; "
-            "have Cellpose save <image>_masks.tif instead"
-        )
-    if suffix == ".mat":
-        return [read_mat(path)]
-    if suffix in (".roi", ".zip"):
-        return [imagej.read_roi(path) if suffix == ".roi" else imagej.read_roi_set(path)]
-    if suffix == ".xml":
-        return _read_xml(path)
-    if suffix == ".json":
-        return _read_json(path)
-    if is_mask(path.name):
-        return [read_masks(path)]
-    if suffix == ".xlsx":
-        table = read_table(path)
-        marks = read_columns(table)
-        unread = (f"{path.name}: {table.note}.",) if table.note else ()
-        return [replace(marks, notes=marks.notes + unread)]
-    text = read_text(path)
-    if annotators.EXACT_LINE.search(text[:10_000]):
-        return annotators.read_exact(path.name, text)
-    return [read_columns(parse_table(path.name, text))]
+    """Reads what the file holds for each image that it covers."""
+    file = OpenedFile(path)
+    # A file that is named on the command line may be a list of points under any suffix.
+    readers = readers_of(path.name) or readers_of(f"{path.name}.txt")
+    for each in readers:
+        with decoding(path.name, f"a file of {each.title}"):
+            if (found := each.read(file)) is not None:
+                return found
+    raise InputError(f"{path.name}: is not a {' or '.join(each.title for each in readers)} file")
 
 
 def as_named(marks: FileMarks, image: str) -> FileMarks:
@@ -121,24 +93,3 @@ def read_points(
         as_named(found[0], image_stem(image)), path.as_posix(), area_files_beside(path)
     )
     return place([marks], shape, convention=convention, units_per_px=units_per_px)
-
-
-def _read_xml(path: Path) -> list[FileMarks]:
-    with decoding(path.name, "XML"):
-        try:
-            root = ElementTree.fromstring(limits.read_table_bytes(path).lstrip())
-        except DefusedXmlException:
-            raise InputError(f"{path.name}: declares XML entities, which are not allowed") from None
-        if root.tag == "annotations":
-            return annotators.read_cvat(path.name, root)
-        if root.find(".//Marker_Type") is not None:
-            return [imagej.read_cell_counter(path.name, root)]
-    raise InputError(f"{path.name}: is neither a CVAT nor an ImageJ Cell Counter file")
-
-
-def _read_json(path: Path) -> list[FileMarks]:
-    with decoding(path.name, "COCO keypoints"):
-        document = json.loads(read_text(path))
-        if isinstance(document, dict) and {"images", "annotations"} <= document.keys():
-            return annotators.read_coco(path.name, document)
-    raise InputError(f"{path.name}: is not a COCO keypoints file")

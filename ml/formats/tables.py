@@ -17,9 +17,8 @@ from typing import NamedTuple
 from bs4.dammit import UnicodeDammit
 
 from ml import limits
-from ml.errors import InputError
+from ml.errors import InputError, decoding
 from ml.formats.archives import check_archive
-from ml.formats.damage import decoding
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -50,6 +49,10 @@ class Table:
     delimiter: str
     comments: list[str]  # the lines that start with #
     note: str = ""  # what part of the file was not read
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (f"{self.name}: {self.note}.",) if self.note else ()
 
     def error(self, row: Row, cause: str) -> InputError:
         return InputError(f"{self.name}: line {row.line}: {cause}")

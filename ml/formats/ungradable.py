@@ -10,8 +10,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from ml import limits
-from ml.errors import InputError
-from ml.formats.damage import decoding
+from ml.errors import InputError, decoding
 from ml.formats.marks import UngradableAreas
 from ml.formats.tables import excerpt, read_text
 from ml.regions import Cause, Outline, Region, outlines_of

@@ -11,9 +11,8 @@ import tifffile
 from numpy.typing import NDArray
 from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
 
-from ml import limits
+from ml import limits, matfile
 from ml.errors import InputError
-from ml.formats import matfile
 from ml.limits import scale_fault
 from ml.regions import Shape
 

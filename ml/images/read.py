@@ -12,8 +12,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.errors import InputError
-from ml.formats.damage import decoding
+from ml.errors import InputError, decoding
 from ml.images.decoders import Decoder, Header, decoder_for
 
 IMAGE_SUFFIXES = (".tif", ".tiff", ".btf", ".png", ".jpg", ".jpeg", ".bmp")

@@ -13,17 +13,18 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.exchange.cleanup import remove_export
-from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
+from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.services import start_export
 from backend.exchange.models import Export
 from backend.imaging.models import Split, Status
 from backend.jobs.api import JobSerializer
 from backend.web.fields import checked
+from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
 from ml.formats.safe_csv import csv_text
 
 
 class ExportChoicesSerializer(serializers.Serializer[ExportChoices]):
-    format = serializers.ChoiceField(list(FORMAT_NAMES), default="coneloop")
+    format = serializers.ChoiceField(list(EXPORT_FORMATS), default=OWN_FORMAT)
     subjects = serializers.ListField(child=serializers.CharField(max_length=100), default=[])
     split = serializers.ChoiceField(["", *Split.values], default="")
     statuses = serializers.ListField(child=serializers.ChoiceField(Status.values), default=[])
@@ -51,7 +52,14 @@ class ExportSerializer(serializers.ModelSerializer[Export]):
         fields = read_only_fields = ("id", "choices", "job", "summary", "size", "created_at")
 
 
+class ExportFormatSerializer(serializers.Serializer[object]):
+    name = serializers.ChoiceField(list(EXPORT_FORMATS))
+    title = serializers.CharField()
+    about = serializers.CharField()
+
+
 class ExportScopeSerializer(serializers.Serializer[object]):
+    formats = ExportFormatSerializer(many=True)
     images = serializers.IntegerField()
     checked_images = serializers.IntegerField()
     subjects = serializers.ListField(child=serializers.CharField())
@@ -86,10 +94,11 @@ class ExportScope(ProjectView):
 
     @extend_schema(responses=ExportScopeSerializer)
     def get(self, request: Request, project_id: int) -> Response:
-        """What there is to export, and to filter by."""
+        """What there is to export, the formats, and what to filter by."""
         project = self.project
         finished = project.iterations.exclude(finished_at=None).order_by("-number")
         scope = {
+            "formats": [vars(each) | {"name": name} for name, each in EXPORT_FORMATS.items()],
             "images": project.images.count(),
             "checked_images": project.images.exclude(reference=None).count(),
             "subjects": project.subjects.order_by("code").values_list("code", flat=True),

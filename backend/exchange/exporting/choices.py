@@ -4,23 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-FORMAT_NAMES = {
-    "coneloop": "Coneloop",
-    "metricks": "Metricks",
-    "conemapper": "ConeMapper",
-    "imagej": "ImageJ ROI",
-    "napari": "napari",
-    "exact": "EXACT",
-    "cvat": "CVAT",
-    "coco": "COCO keypoints",
-    "cellpose": "Cellpose masks",
-}
+from ml.formats.registry import OWN_FORMAT
 
 
 class ExportChoices(BaseModel, frozen=True):
     """An empty filter lets everything through."""
 
-    format: str = "coneloop"
+    format: str = OWN_FORMAT
     subjects: list[str] = []
     split: Literal["", "train", "test"] = ""
     statuses: list[str] = []

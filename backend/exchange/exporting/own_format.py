@@ -25,7 +25,7 @@ from ml.formats.manifest import (
     ListedVersion,
     Manifest,
 )
-from ml.formats.masks import cell_masks
+from ml.formats.tools.cellpose import cell_masks
 from ml.images.read import read_header
 from ml.images.write import tiff_bytes
 from ml.samples import Modality

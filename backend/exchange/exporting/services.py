@@ -12,7 +12,7 @@ from django.db import transaction
 from backend.accounts.models import Project, User
 from backend.errors import ConflictError
 from backend.exchange.exporting.archive import Archive
-from backend.exchange.exporting.choices import FORMAT_NAMES, ExportChoices
+from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.codes import with_codes_replaced
 from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
@@ -22,13 +22,15 @@ from backend.jobs.progress import Report, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
+from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
 
 
 def write_export(
     *, project: Project, choices: ExportChoices, user: User | None, file: IO[bytes], report: Report
 ) -> list[Item]:
     items = select_items(project=project, choices=choices, user=user)
-    if choices.format == "cellpose" and not (items := [i for i in items if i.version_id]):
+    tool = EXPORT_FORMATS[choices.format]
+    if tool.only_checked_pixels and not (items := [i for i in items if i.version_id]):
         raise InputError(
             f"{project.name}: none of these images has checked points to make masks of"
         )
@@ -37,10 +39,10 @@ def write_export(
     with zipfile.ZipFile(file, "w") as zip_file:
         archive = Archive(zip_file)
         in_turn = each(items, report, "Writing the images", 0, 0.95)
-        if choices.format == "coneloop":
+        if choices.format == OWN_FORMAT:
             write_own(archive, in_turn, project, choices)
         else:
-            write_other(archive, in_turn, choices.format)
+            write_other(archive, in_turn, tool)
         archive.add("README.txt", _readme(project, choices, items))
     return items
 
@@ -105,7 +107,8 @@ def run_export(run: JobRun, *, export_id: int) -> None:
 
 
 def _readme(project: Project, choices: ExportChoices, items: list[Item]) -> str:
-    lines = [f"{FORMAT_NAMES[choices.format]} export, written by Coneloop {settings.VERSION}."]
+    title = EXPORT_FORMATS[choices.format].title
+    lines = [f"{title} export, written by Coneloop {settings.VERSION}."]
     if project.simulated:
         lines.append("The project holds SIMULATED data.")
     if choices.iteration is not None:
@@ -116,7 +119,7 @@ def _readme(project: Project, choices: ExportChoices, items: list[Item]) -> str:
             "Subject codes, file names and visits are replaced; image metadata is removed."
         )
     lines.append("Only checked points are included. An image without points has not been checked.")
-    if choices.format == "coneloop":
+    if choices.format == OWN_FORMAT:
         lines.append("In points/, (0, 0) is the centre of the top-left pixel; x is across, y down.")
         lines.append("A point with graded = 0 lies outside the region that was checked.")
     else:

@@ -7,10 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from ml import limits
-from ml.errors import InputError
+from ml.errors import InputError, decoding
 from ml.formats.archives import unpack
-from ml.formats.damage import decoding
-from ml.formats.imagej import is_roi_set
+from ml.formats.tools.imagej import is_roi_set
 
 # What the user said that a file is. With point files given apart, those beside the images are not.
 Role = Literal["any", "not points", "points", "table"]

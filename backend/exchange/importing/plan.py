@@ -18,8 +18,8 @@ from backend.exchange.importing.subjects import PlannedSubject, plan_subjects
 from backend.exchange.importing.tables import Tables, give_facts
 from backend.jobs.progress import Report, each
 from ml.folders import is_image
-from ml.formats.masks import is_mask
-from ml.formats.read import POINT_SUFFIXES, area_files_among
+from ml.formats.read import area_files_among
+from ml.formats.registry import is_point_file
 from ml.formats.tables import TABLE_SUFFIXES
 from ml.formats.ungradable import is_ungradable_file
 from ml.simulator.files import is_simulated
@@ -121,7 +121,7 @@ def _hand_out(files: Sequence[Given], owners: Owners, remarks: Remarks, report: 
         may_be_table = given.suffix in TABLE_SUFFIXES and not owners.is_named_after_one(given)
         if (given.role == "table" or may_be_table) and tables.take(given, remarks):
             continue
-        if given.suffix not in POINT_SUFFIXES and not is_mask(given.name):
+        if not is_point_file(given.name):
             cause = "is not an image, a point file or a table"
             remarks.add(f"{given.base_name}: {cause}", is_error=False)
         elif given.role != "not points":

@@ -4,10 +4,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from backend.annotations.changes import LAST_ID, MAX_POINTS_PER_EDIT
+from backend.annotations.changes import MAX_POINTS_PER_EDIT
 from backend.web.fields import FiniteField
 from ml.limits import COORDINATE_PX, OUTLINE_CORNERS
-from ml.points import Kind, Source
+from ml.points import MAX_ID, Kind, Source
 from ml.regions import Cause
 
 MAX_EDITS_PER_REQUEST = 200
@@ -27,7 +27,7 @@ def key() -> serializers.CharField:
 
 
 def _id() -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=0, max_value=LAST_ID)
+    return serializers.IntegerField(min_value=0, max_value=MAX_ID)
 
 
 class PointStateSerializer(serializers.Serializer[Any]):

@@ -6,9 +6,9 @@ import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { Card } from "../ui/layout";
-import { FORMATS, STATUSES, type ExportChoices } from "./exportWords";
+import { STATUSES, type ExportChoices } from "./exportWords";
 
-export function ExportList() {
+export function ExportList({ formats }: { formats: Schema<"ExportFormat">[] }) {
   const params = { path: { project_id: useProject().id } };
   const { data: exports, error } = api.useQuery(
     "get",
@@ -22,13 +22,17 @@ export function ExportList() {
   return (
     <Card title="Your exports" about="Each is kept for a week.">
       {exports.map((each) => (
-        <Entry key={each.id} entry={each} />
+        <Entry
+          key={each.id}
+          entry={each}
+          title={formats.find(({ name }) => name === each.choices.format)?.title}
+        />
       ))}
     </Card>
   );
 }
 
-function Entry({ entry }: { entry: Schema<"Export"> }) {
+function Entry({ entry, title }: { entry: Schema<"Export">; title?: string }) {
   const path = { project_id: useProject().id, export_id: entry.id };
   const remove = api.useMutation("delete", "/api/projects/{project_id}/exports/{export_id}");
   const url = `/api/projects/${path.project_id}/exports/${entry.id}`;
@@ -37,7 +41,7 @@ function Entry({ entry }: { entry: Schema<"Export"> }) {
     <div className="stack exchange-export">
       <div className="row spread">
         <div className="name">
-          <strong>{FORMATS[choices.format][0]}</strong> {inWords(choices)}
+          <strong>{title}</strong> {inWords(choices)}
           <p className="muted">
             {moment(entry.created_at)}
             {summary &&

@@ -8,7 +8,7 @@ import { Field } from "../ui/forms";
 import { Card, Empty, Page } from "../ui/layout";
 import "./exchange.css";
 import { ExportList } from "./ExportList";
-import { FORMATS, STATUSES, type ExportChoices } from "./exportWords";
+import { STATUSES, type ExportChoices } from "./exportWords";
 import { Select } from "./inputs";
 
 export function ExportPage() {
@@ -23,7 +23,7 @@ export function ExportPage() {
         {(loaded) =>
           loaded.images ? (
             <>
-              <ExportList />
+              <ExportList formats={loaded.formats} />
               <ExportForm scope={loaded} />
             </>
           ) : (
@@ -81,16 +81,16 @@ function ExportForm({ scope }: { scope: Schema<"ExportScope"> }) {
       >
         <fieldset className="exchange-formats">
           <legend>Format</legend>
-          {Object.entries(FORMATS).map(([format, [name, about]]) => (
+          {scope.formats.map(({ name: format, title, about }) => (
             <label key={format}>
               <input
                 type="radio"
                 name="format"
                 checked={choices.format === format}
-                onChange={() => change({ format: format as ExportChoices["format"] })}
+                onChange={() => change({ format })}
               />
               <span>
-                <strong>{name}</strong>
+                <strong>{title}</strong>
                 <small className="muted">{about}</small>
               </span>
             </label>

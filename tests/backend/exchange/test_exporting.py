@@ -12,12 +12,12 @@ import tifffile
 from pycocotools.coco import COCO
 
 from backend.annotations.models import Origin
-from backend.exchange.exporting.choices import FORMAT_NAMES
 from backend.exchange.facts import facts_of
 from backend.grading.models import Assignment
 from backend.grading.workflow import record_version
 from backend.imaging.models import Image, undo_limit
 from backend.imaging.pixels import load_channels
+from ml.formats.registry import EXPORT_FORMATS
 from ml.points import Kind, Points
 from ml.regions import Region
 from tests.backend.iterations.study import add_images, iterate
@@ -32,7 +32,7 @@ def bright_pixel(desk):
     desk.take_in({"JC_0002.tif": tiff(spot), "JC_0002.csv": "x,y,kind\n3,7,cone\n"}, um_per_px=0.5)
 
 
-@pytest.mark.parametrize("format_name", FORMAT_NAMES)
+@pytest.mark.parametrize("format_name", EXPORT_FORMATS)
 def test_each_format_brings_the_point_back_on_its_bright_pixel(
     desk, other_desk, bright_pixel, format_name
 ):
@@ -248,7 +248,7 @@ def test_an_iterations_export_leaves_nothing_out_in_silence(desk, seat, lead, it
     assert note.endswith("erased for good: 3.")
 
 
-@pytest.mark.parametrize("format_name", FORMAT_NAMES)
+@pytest.mark.parametrize("format_name", EXPORT_FORMATS)
 def test_replacing_codes_leaves_no_trace_of_subjects_or_dates(desk, study, format_name):
     files = desk.export(format=format_name, replace_codes=True)
     everything = "".join(files).encode() + b"".join(files.values())

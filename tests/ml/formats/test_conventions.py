@@ -9,13 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.errors import InputError
-from ml.formats import annotators, columns
-from ml.formats.conemapper import conemapper_mat
-from ml.formats.imagej import roi_set
-from ml.formats.masks import cell_masks
+from ml.formats import columns
+from ml.formats.facts import Facts
+from ml.formats.interface import ExportedImage
 from ml.formats.read import read_marks, read_points
+from ml.formats.tools import coco, cvat, exact, metricks, napari
+from ml.formats.tools.cellpose import cell_masks
+from ml.formats.tools.conemapper import conemapper_mat
+from ml.formats.tools.imagej import roi_set
 from ml.points import Kind, Points
 from ml.regions import Region
+from ml.scoring import Grading
 from tests.lab_files import lattice, mat, pixels, tiff, write, zipped
 from tests.requirements import real_data
 
@@ -81,22 +85,26 @@ def test_each_tools_convention_gives_the_same_cone(tmp_path, tool, name, content
 
 
 def all_in_one(lines):
-    return lambda points: "".join(lines([annotators.Annotated("a.tif", SHAPE, points)]))
+    def write_all(points):
+        grading = Grading(points, Region(), tuple(Kind))
+        return "".join(lines([ExportedImage("a", SHAPE, Facts(), grading)]))
+
+    return write_all
 
 
 def as_mat(points):
-    return conemapper_mat(pixels(), points, um_per_px=0.5, um_per_degree=291)
+    return conemapper_mat(pixels(), points, um_per_px=0.5, degree_um=291)
 
 
 WRITERS = {
     "coneloop.csv": (columns.coneloop_csv, 0),
-    "a_coords.csv": (columns.matlab_csv, 1e-9),
-    "napari.csv": (columns.napari_csv, 0),
+    "a_coords.csv": (metricks.matlab_csv, 1e-9),
+    "napari.csv": (napari.napari_csv, 0),
     "conemapper.mat": (as_mat, 1e-9),
     "imagej.zip": (roi_set, 1e-5),
-    "exact.txt": (all_in_one(annotators.exact_lines), 0.25),
-    "cvat.xml": (all_in_one(annotators.cvat_lines), 1e-9),
-    "coco.json": (all_in_one(annotators.coco_lines), 0),
+    "exact.txt": (all_in_one(exact.exact_lines), 0.25),
+    "cvat.xml": (all_in_one(cvat.cvat_lines), 1e-9),
+    "coco.json": (all_in_one(coco.coco_lines), 0),
 }
 POINTS = st.lists(
     st.tuples(st.floats(-0.5, 49.5), st.floats(-0.5, 29.5), st.sampled_from(Kind)),

@@ -9,13 +9,14 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
-from ml import limits
-from ml.errors import InputError
-from ml.formats import matfile
-from ml.formats.damage import decoding
+from ml import limits, matfile
+from ml.errors import InputError, decoding
+from ml.formats.interface import ExportedImage, Files, Format
 from ml.formats.marks import Convention, FileMarks, written_points
 from ml.limits import scale_fault
+from ml.names import um_per_degree
 from ml.points import Kind, Points, Source
+from ml.scoring import Grading
 
 _OWN_LISTS = {f"{kind.label}locs": kind for kind in Kind}
 _LISTS = _OWN_LISTS | {"CNNPos": Kind.CONE, "CombinedPos": Kind.CONE}
@@ -65,7 +66,7 @@ def read_mat(path: Path) -> FileMarks:
 
 
 def conemapper_mat(
-    pixels: NDArray[Any], points: Points, *, um_per_px: float | None, um_per_degree: float
+    pixels: NDArray[Any], points: Points, *, um_per_px: float | None, degree_um: float
 ) -> bytes:
     variables: dict[str, Any] = {"I": pixels, "conecount": float(len(points.of_kind(Kind.CONE)))}
     for variable, kind in _OWN_LISTS.items():
@@ -75,7 +76,23 @@ def conemapper_mat(
         )
         variables[variable] = np.column_stack([Convention.XY_FROM_1.from_xy(some.xy), flags])
     if um_per_px:
-        variables |= {"RMF": um_per_degree, "pixelPerDegree": um_per_degree / um_per_px}
+        variables |= {"RMF": degree_um, "pixelPerDegree": degree_um / um_per_px}
     buffer = io.BytesIO()
     scipy.io.savemat(buffer, variables, do_compression=True)
     return buffer.getvalue()
+
+
+def write(image: ExportedImage, grading: Grading, pixels: NDArray[Any]) -> Files:
+    um_per_px, degree_um = image.facts.um_per_px, um_per_degree(image.facts.axial_length_mm)
+    content = conemapper_mat(pixels, image.points, um_per_px=um_per_px, degree_um=degree_um)
+    yield f"{image.stem}_annotated.mat", content
+
+
+FORMAT = Format(
+    "ConeMapper",
+    "An _annotated.mat for each image",
+    endings=(".mat",),
+    read=lambda file: [read_mat(file.path)],
+    name_words=("annotated",),
+    write_beside=write,
+)

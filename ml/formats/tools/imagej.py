@@ -10,9 +10,9 @@ import numpy as np
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
 from ml import limits
-from ml.errors import InputError
+from ml.errors import InputError, decoding
 from ml.formats.archives import check_archive, is_clutter
-from ml.formats.damage import decoding
+from ml.formats.interface import Format, OpenedFile
 from ml.formats.marks import Convention, FileMarks, kind_named, kinds_of_labels, written_points
 from ml.points import Kind, Points
 
@@ -85,3 +85,21 @@ def roi_set(points: Points) -> bytes:
                 roi.options &= ~ROI_OPTIONS.SHOW_LABELS
                 archive.writestr(f"{name}.roi", roi.tobytes())
     return buffer.getvalue()
+
+
+def read(file: OpenedFile) -> list[FileMarks] | None:
+    if file.suffix != ".xml":
+        return [read_roi(file.path) if file.suffix == ".roi" else read_roi_set(file.path)]
+    if file.xml.find(".//Marker_Type") is None:
+        return None
+    return [read_cell_counter(file.name, file.xml)]
+
+
+FORMAT = Format(
+    "ImageJ ROI",
+    "A RoiSet of points for each image",
+    endings=(".roi", ".zip", ".xml"),
+    read=read,
+    name_words=("roiset", "rois", "roi", "results"),
+    write_beside=lambda image, *_: [(f"{image.stem}_RoiSet.zip", roi_set(image.points))],
+)

@@ -10,14 +10,23 @@ from scipy.ndimage import find_objects
 from ml import limits
 from ml.cells import voronoi_labels
 from ml.errors import InputError
+from ml.formats.interface import ExportedImage, Files, Format, OpenedFile
 from ml.formats.marks import Convention, FileMarks, written_points
 from ml.images.read import IMAGE_SUFFIXES, read_image
+from ml.images.write import tiff_bytes
 from ml.regions import Region, Shape
+from ml.scoring import Grading
+
+_PICKLES = (".npy", ".npz", ".pkl", ".pickle")
 
 
-def is_mask(name: str) -> bool:
-    path = Path(name.lower())
-    return path.suffix in IMAGE_SUFFIXES and path.stem.endswith("_masks")
+def read(file: OpenedFile) -> list[FileMarks]:
+    if file.suffix in _PICKLES:
+        raise InputError(
+            f"{file.name}: is a Python pickle, which could run code when opened; "
+            "have Cellpose save <image>_masks.tif instead"
+        )
+    return [read_masks(file.path)]
 
 
 def read_masks(path: Path) -> FileMarks:
@@ -66,3 +75,21 @@ def cell_masks(
             if (~lost & (labels[box] == label)).any():
                 labels[box][lost & (labels[box] == label)] = 0
     return numbers[labels]
+
+
+def write(image: ExportedImage, grading: Grading, pixels: NDArray[Any]) -> Files:
+    for kind in grading.kinds:
+        xy = grading.points.of_kind(kind).xy
+        masks = cell_masks(xy, grading.region, image.shape, centred=True)
+        yield f"{image.stem}{kind.file_suffix}_masks.tif", tiff_bytes(masks)
+
+
+FORMAT = Format(
+    "Cellpose masks",
+    "Label images, also for StarDist",
+    endings=(*(f"_masks{suffix}" for suffix in IMAGE_SUFFIXES), *_PICKLES),
+    read=read,
+    name_words=("cp_masks", "masks", "seg"),
+    write_beside=write,
+    only_checked_pixels=True,
+)

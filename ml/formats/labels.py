@@ -1,0 +1,60 @@
+"""What general annotation tools share: one file, with freely labelled points of many images."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ml.errors import InputError
+from ml.formats.marks import Convention, FileMarks, kinds_of_labels, written_points
+from ml.points import Kind, Points
+from ml.regions import Shape
+
+# For the tools that want a box around each point.
+BOX_RADIUS_PX = 3
+
+
+class LabelledPoints:
+    """Gathers rows of image, label, x and y, and counts each image's other annotations."""
+
+    def __init__(self) -> None:
+        self.shapes: dict[str, Shape | None] = {}
+        self.rows: list[tuple[str, str, float, float]] = []
+        self.others: defaultdict[str, int] = defaultdict(int)
+
+    def marks(self, file: str, tool: str, convention: Convention) -> list[FileMarks]:
+        kinds, notes = kinds_of_labels(file, [label for _, label, _, _ in self.rows])
+        points = written_points(file, [row[2:] for row in self.rows], kind=kinds)
+        rows_of = defaultdict(list)
+        for index, row in enumerate(self.rows):
+            rows_of[row[0]].append(index)
+        if not rows_of:
+            raise InputError(f"{file}: is a {tool} file with no points")
+        # These tools list images that nobody has opened, so no points does not mean no cones.
+        return [
+            FileMarks(
+                file,
+                tool,
+                convention,
+                Points.joined([points[np.array(rows)]]),
+                image=image,
+                shape=self.shapes.get(image),
+                notes=notes + self._left_out(image),
+            )
+            for image, rows in rows_of.items()
+        ]
+
+    def _left_out(self, image: str) -> tuple[str, ...]:
+        count = self.others[image]
+        return (f"{count:,} annotations are not points, and are left out.",) if count else ()
+
+
+def stated_shape(height: Any, width: Any) -> Shape | None:
+    return (int(height), int(width)) if height and width else None
+
+
+def labelled(points: Points, convention: Convention) -> Iterator[tuple[Kind, float, float]]:
+    """Each point's kind, and its coordinates as the tool writes them."""
+    for kind, (x, y) in zip(points.kind, convention.from_xy(points.xy).tolist(), strict=True):
+        yield Kind(kind), x, y

@@ -1,0 +1,56 @@
+"""EXACT's lists of boxes: a line of image, type and box for each point."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from ml.errors import InputError
+from ml.formats.interface import ExportedImage, Format, OpenedFile
+from ml.formats.labels import BOX_RADIUS_PX, LabelledPoints, labelled
+from ml.formats.marks import Convention, FileMarks
+
+_LINE = re.compile(r"^([^|\n]+)\|([^|\n]*)\|\s*(\{.*\})\s*\|", re.MULTILINE)
+
+
+def read(file: OpenedFile) -> list[FileMarks] | None:
+    if not _LINE.search(file.text[:10_000]):
+        return None
+    gathered = LabelledPoints()
+    for number, line in enumerate(file.text.splitlines(), 1):
+        if "|" not in line:
+            continue
+        try:
+            image, label, vector = (part.strip() for part in line.split("|")[:3])
+            box = json.loads(vector)
+            x, y = ((float(box[f"{axis}1"]) + float(box[f"{axis}2"])) / 2 for axis in "xy")
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{file.name}: line {number}: is not image|type|{{box}}|") from None
+        if "x3" in box:
+            gathered.others[image] += 1
+        else:
+            gathered.rows.append((image, label, x, y))
+    return gathered.marks(file.name, "EXACT", Convention.XY_FROM_CORNER)
+
+
+def exact_lines(images: Iterable[ExportedImage]) -> Iterator[str]:
+    """Writes a box around each point. Its corners are whole, so centres keep half a pixel."""
+    for image in images:
+        for kind, x, y in labelled(image.points, Convention.XY_FROM_CORNER):
+            (x1, x2), (y1, y2) = (_box_sides(centre) for centre in (x, y))
+            box = json.dumps({"x1": x1, "y1": y1, "x2": x2, "y2": y2}, separators=(",", ":"))
+            yield f"{image.file_name}|{kind.label}|{box}|\n"
+
+
+def _box_sides(centre: float) -> tuple[int, int]:
+    twice = round(2 * centre)
+    low = max(0, twice // 2 - BOX_RADIUS_PX)
+    return low, twice - low
+
+
+FORMAT = Format(
+    "EXACT",
+    "One list of boxes, to the half pixel",
+    endings=(".txt", ".csv", ".tsv"),
+    read=read,
+    write_for_all=lambda images: [("annotations.txt", exact_lines(i for i in images if i.grading))],
+)

@@ -1,10 +1,11 @@
 """Folders of images and of point files, as the command line is given them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from ml.detection.modality import contradiction, modality_seen_in
 from ml.errors import InputError
 from ml.formats.archives import is_clutter
 from ml.formats.marks import FileMarks
@@ -17,6 +18,8 @@ from ml.names import name_key, parse_name, subject_key
 from ml.regions import Shape
 from ml.samples import Channels, LabelledImage, Modality, shape_of
 
+TAKEN_FOR_SPLIT = "Its name gives no channel, and its pixels look like split detection."
+
 
 @dataclass(frozen=True)
 class Acquisition:
@@ -24,14 +27,23 @@ class Acquisition:
 
     name: str
     files: dict[Modality, Path]
+    # Nothing names its lone file's modality: the pixels decide, and `files` holds the fallback.
+    is_unnamed: bool = False
 
     @property
     def first_file(self) -> Path:
         return next(iter(self.files.values()))
 
-    def read(self) -> Channels:
+    def read(self, tell: Callable[[str], object] | None = None) -> Channels:
+        """Reads the pixels. `tell` gets a note for a file that looks like another channel."""
         channels = {modality: read_image(path) for modality, path in self.files.items()}
         check_same_size([(self.files[m].name, pixels.shape) for m, pixels in channels.items()])
+        for modality, pixels in channels.items():
+            if self.is_unnamed:
+                return {modality_seen_in(pixels) or modality: pixels}
+            name = self.files[modality].name
+            if tell and (note := contradiction(name, modality, modality_seen_in(pixels))):
+                tell(note)
         return channels
 
 
@@ -73,7 +85,10 @@ def find_images(paths: Iterable[Path] | Path) -> list[Path]:
 
 
 def pair_channels(paths: Sequence[Path], modality: Modality | None = None) -> list[Acquisition]:
-    """`modality` overrides what a lone file's name says, and picks one channel of a pair."""
+    """Groups files into images by their names.
+
+    `modality` overrides what a lone file's name says, and picks one channel of a pair.
+    """
     groups: defaultdict[str, list[tuple[Modality | None, Path]]] = defaultdict(list)
     for path in paths:
         facts = parse_name(path.name)
@@ -99,7 +114,8 @@ def _acquisition(files: dict[Modality | None, Path], modality: Modality | None) 
     (named, path), *others = files.items()
     facts = parse_name(path.name)
     if not others:
-        return Acquisition(facts.stem, {modality or named or Modality.CONFOCAL: path})
+        stated = modality or named
+        return Acquisition(facts.stem, {stated or Modality.CONFOCAL: path}, is_unnamed=not stated)
     wanted = [modality] if modality in files and modality else list(Modality)
     return Acquisition(facts.channel_free, {each: files[each] for each in wanted if each in files})
 
@@ -147,16 +163,25 @@ def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[F
 
 
 def load_labelled(
-    images: Iterable[Path] | Path, points_dir: Path, *, modality: Modality | None = None
+    images: Iterable[Path] | Path,
+    points_dir: Path,
+    *,
+    modality: Modality | None = None,
+    tell: Callable[[str], object] | None = None,
 ) -> list[LabelledImage]:
-    """The images that have points. Where a name gives no subject, the image's folder stands in."""
+    """Reads the images that have points, and gives `tell` any notes on their channels.
+
+    Where a name gives no subject, the image's folder stands in.
+    """
     acquisitions = pair_channels(find_images(images), modality)
     labelled = []
     spellings: dict[str, str] = {}
     for acquisition, marks in zip(acquisitions, find_marks(acquisitions, points_dir), strict=True):
         if not marks:
             continue
-        channels, file = acquisition.read(), acquisition.first_file
+        channels, file = acquisition.read(tell), acquisition.first_file
+        if tell and channels.keys() != acquisition.files.keys():
+            tell(f"{file.name}: {TAKEN_FOR_SPLIT}")
         placed = place(marks, shape_of(channels), units_per_px=read_header(file).units_per_px)
         facts = parse_name(file.name)
         code = facts.subject or file.resolve().parent.name

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
@@ -46,7 +47,7 @@ def command(
     The subject comes from a name that starts like JC_0002, or else from the image's folder.
     """
     channel = Modality(modality) if modality else None
-    labelled = load_labelled(images, points, modality=channel)
+    labelled = load_labelled(images, points, modality=channel, tell=partial(click.echo, err=True))
     second_gradings = load_labelled(images, second, modality=channel) if second else []
     with tqdm(unit="step", delay=1, leave=False) as bar:
 

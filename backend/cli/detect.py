@@ -12,7 +12,6 @@ from ml.detection.card import read_card
 from ml.detection.classical import ClassicalDetector
 from ml.detection.combined import CHANNELS, CombinedDetector
 from ml.detection.interface import Detection, Detector
-from ml.detection.modality import contradiction, recognise
 from ml.detection.starters import starter
 from ml.errors import InputError
 from ml.folders import Acquisition, find_images, pair_channels
@@ -20,7 +19,7 @@ from ml.formats.columns import coneloop_csv
 from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
 from ml.names import name_key, parse_name
 from ml.points import Points
-from ml.samples import Channels, Modality
+from ml.samples import Modality
 
 CLASSICAL = "classical"
 PATH = click.Path(path_type=Path)
@@ -33,8 +32,6 @@ class Task:
 
     reads: Acquisition
     answers: Sequence[Path]
-    # Nothing names the modality, so the pixels decide, and `reads` holds only the fallback.
-    is_unnamed: bool = False
 
 
 @click.command()
@@ -74,7 +71,7 @@ def command(
     failures, cells, written, with_areas = [], 0, 0, 0
     for task in tqdm(tasks, "Detecting", unit="image", delay=2, leave=False):
         try:
-            channels = _channels(task)
+            channels = task.reads.read(lambda note: tqdm.write(note, sys.stderr))
             found = _detector(model, tuple(channels)).detect(channels)
         except InputError as error:
             failures.append(str(error))
@@ -104,7 +101,7 @@ def _tasks(
         given = chosen or (None if named is Modality.DARK_FIELD else named)
         files = {given or (needs[0] if len(needs) == 1 else Modality.CONFOCAL): group.first_file}
         if not given and not needs:
-            yield Task(Acquisition(group.name, files), [group.first_file], is_unnamed=True)
+            yield Task(Acquisition(group.name, files, is_unnamed=True), [group.first_file])
             return
     elif chosen in files and chosen and len(needs) < 2:
         needs = needs or [chosen]
@@ -123,17 +120,6 @@ def _tasks(
         if one in files:
             yield Task(Acquisition(group.name, {one: files[one]}), [files[one], *spare])
             spare = []
-
-
-def _channels(task: Task) -> Channels:
-    channels = task.reads.read()
-    for modality, pixels in channels.items():
-        if task.is_unnamed:
-            seen = recognise(pixels)
-            return {seen.modality if seen else modality: pixels}
-        if note := contradiction(task.reads.files[modality].name, modality, pixels):
-            tqdm.write(note, sys.stderr)
-    return channels
 
 
 @cache

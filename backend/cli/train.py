@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import click
@@ -65,7 +66,7 @@ def command(
     if parent and (theirs := read_card(parent).architecture) != arch:
         raise InputError(f"{parent.name}: is a {theirs} model, so {arch} cannot start from it")
     chosen = Modality(modality) if modality else None
-    labelled = load_labelled(images, points, modality=chosen)
+    labelled = load_labelled(images, points, modality=chosen, tell=partial(click.echo, err=True))
     if unmarked := len(pair_channels(find_images(images), chosen)) - len(labelled):
         click.echo(f"Images left out, having no point file: {unmarked}.", err=True)
     if partly := sum(not image.region.is_whole for image in labelled):

@@ -59,12 +59,16 @@ def recognise(pixels: NDArray[Any]) -> Appearance | None:
     return None
 
 
-def contradiction(name: str, taken: Modality, pixels: NDArray[Any]) -> str | None:
+def modality_seen_in(pixels: NDArray[Any]) -> Modality | None:
+    seen = recognise(pixels)
+    return seen.modality if seen else None
+
+
+def contradiction(name: str, taken: Modality, seen: Modality | None) -> str | None:
     """A note for the user, if the pixels look like another modality than they are read as."""
-    seen = None if taken is Modality.DARK_FIELD else recognise(pixels)
-    if seen is None or seen.modality is taken:
+    if seen in (None, taken) or taken is Modality.DARK_FIELD:
         return None
-    return f"{name}: is read as {taken}, but its pixels look like {seen.modality}."
+    return f"{name}: is read as {taken}, but its pixels look like {seen}."
 
 
 def runs_vertically(channels: Channels) -> bool:

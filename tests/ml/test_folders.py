@@ -2,7 +2,9 @@ import pytest
 
 from ml.errors import InputError
 from ml.folders import find_images, find_marks, load_labelled, pair_channels
-from tests.lab_files import image, write
+from ml.samples import Modality
+from ml.simulator import simulate
+from tests.lab_files import image, tiff, write
 from tests.requirements import real_data
 
 
@@ -30,6 +32,20 @@ def test_a_graders_marks_are_taken_over_a_detectors_but_equals_are_not_guessed_b
         load_labelled(tmp_path, tmp_path)
     write(tmp_path, {"a_manualcoord.txt": "5\t5\n"})
     assert load_labelled(tmp_path, tmp_path)[0].points.xy.tolist() == [[4, 4]]
+
+
+def test_the_pixels_give_the_channel_that_no_name_or_option_gives(tmp_path):
+    confocal, split = simulate(eccentricity_deg=2, seed=3).channels.values()
+    for name, pixels in {"a": confocal, "b": split.T, "c_confocal": split}.items():
+        write(tmp_path, {f"{name}.tif": tiff(pixels), f"{name}.csv": "5,5\n"})
+
+    def channels_and_noted(modality=None):
+        notes = []
+        labelled = load_labelled(tmp_path, tmp_path, modality=modality, tell=notes.append)
+        return [next(iter(each.channels)) for each in labelled], [note[0] for note in notes]
+
+    assert channels_and_noted() == (["confocal", "split", "confocal"], ["b", "c"])
+    assert channels_and_noted(Modality.SPLIT) == (["split"] * 3, ["a"])
 
 
 def test_the_published_marks_and_detections_all_find_their_images():

@@ -79,13 +79,18 @@ class KnownImages:
         namesakes = self._by_name.get(acquisition_key(entry.name), [])
         for image in namesakes:
             channels = {channel.modality: channel for channel in image.channels.all()}
-            shared = [modality for modality in entry.pages if modality in channels]
+            pages = entry.pages
+            if len(pages) == len(channels) == 1:
+                # The same pixels are the same image, whichever channel each copy was taken for.
+                pages = {Modality(next(iter(channels))): first}
+            shared = [modality for modality in pages if modality in channels]
             # Saved again by another tool, or by our own export.
             if shared and all(
                 image.shape == entry.shape
-                and pixels_checksum(load_channel(channels[each])) == entry.pages[each].pixels_sha256
+                and pixels_checksum(load_channel(channels[each])) == pages[each].pixels_sha256
                 for each in shared
             ):
+                entry.pages = pages
                 return image
         if len(namesakes) == 1 and _is_another_channel(entry, namesakes[0]):
             return namesakes[0]

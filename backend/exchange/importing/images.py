@@ -7,8 +7,9 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Remarks, plain
 from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.inspection import Page
+from ml.detection.modality import contradiction
 from ml.errors import InputError
-from ml.folders import check_same_size, pair_channels
+from ml.folders import TAKEN_FOR_SPLIT, check_same_size, pair_channels
 from ml.formats.facts import Facts
 from ml.names import parse_name
 from ml.samples import Modality
@@ -19,14 +20,31 @@ def entries_of(files: Sequence[list[Page]], choices: Choices, remarks: Remarks) 
     single = {Path(pages[0].file.name): pages[0] for pages in files if len(pages) == 1}
     for acquisition in pair_channels(list(single)):
         pages = {modality: single[path] for modality, path in acquisition.files.items()}
-        if choices.modality and len(pages) == 1:
-            pages = {choices.modality: single[acquisition.first_file]}
+        if len(pages) == 1:
+            page = single[acquisition.first_file]
+            pages = {_lone_modality(page, choices): page}
         with remarks.catching():
             entries.append(new_entry(acquisition.name, pages))
     for stack in (pages for pages in files if len(pages) > 1):
         with remarks.catching():
             entries += _from_stack(stack, choices)
     return sorted(entries, key=lambda entry: entry.name.casefold())
+
+
+def _lone_modality(page: Page, choices: Choices) -> Modality:
+    named = parse_name(page.file.name).modality
+    return choices.modality or named or page.looks_like or Modality.CONFOCAL
+
+
+def note_modalities(entry: Entry, choices: Choices) -> None:
+    """Notes the new channels whose pixels decided what they are, or disagree with what was said."""
+    for modality, page in entry.new_channels.items():
+        name = page.file.base_name
+        is_stated = choices.modality or parse_name(name).modality or len(entry.pages) > 1
+        if note := contradiction(name, modality, page.looks_like):
+            entry.notes.append(note)
+        elif modality is Modality.SPLIT and not (is_stated or entry.listed):
+            entry.notes.append(TAKEN_FOR_SPLIT)
 
 
 def new_entry(name: str, pages: dict[Modality, Page]) -> Entry:
@@ -48,10 +66,12 @@ def _from_stack(pages: list[Page], choices: Choices) -> list[Entry]:
     file = pages[0].file
     named = parse_name(file.name)
     if choices.pages == "images":
-        modality = choices.modality or named.modality or Modality.CONFOCAL
         digits = len(str(len(pages)))
         return [
-            new_entry(f"{named.stem}_page{page.number + 1:0{digits}}", {modality: page})
+            new_entry(
+                f"{named.stem}_page{page.number + 1:0{digits}}",
+                {_lone_modality(page, choices): page},
+            )
             for page in pages
         ]
     if choices.pages == "channels":

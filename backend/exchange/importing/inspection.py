@@ -7,9 +7,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from backend.exchange.importing.dropped import Given
+from ml.detection.modality import modality_seen_in
 from ml.errors import InputError
 from ml.images.read import read_header, read_with_notes
 from ml.regions import Shape
+from ml.samples import Modality
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Page:
     units_per_px: float | None
     um_per_px: float | None
     notes: tuple[str, ...]
+    looks_like: Modality | None
 
 
 def pixels_checksum(pixels: NDArray[Any]) -> str:
@@ -34,7 +37,7 @@ def file_checksum(given: Given) -> str:
 
 
 def pages_of(given: Given, inspections: dict[str, Any]) -> list[Page]:
-    """`inspections` remembers the answer as JSON."""
+    """Describes each page of an image file. `inspections` remembers the answer as JSON."""
     if given.name not in inspections:
         try:
             inspections[given.name] = _inspect(given)
@@ -53,8 +56,9 @@ def pages_of(given: Given, inspections: dict[str, Any]) -> list[Page]:
             known["units_per_px"],
             known["um_per_px"],
             tuple(notes),
+            Modality(seen[0]) if any(seen) else None,
         )
-        for number, (checksum, height, width, notes) in enumerate(known["pages"])
+        for number, (checksum, height, width, notes, *seen) in enumerate(known["pages"])
     ]
 
 
@@ -63,7 +67,7 @@ def _inspect(given: Given) -> dict[str, Any]:
     pages = []
     for number in range(len(header.shapes)):
         pixels, notes = read_with_notes(given.path, number)
-        pages.append([pixels_checksum(pixels), *pixels.shape, notes])
+        pages.append([pixels_checksum(pixels), *pixels.shape, notes, modality_seen_in(pixels)])
     return {
         "sha256": file_checksum(given),
         "units_per_px": header.units_per_px,

@@ -11,7 +11,7 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Given, Remark, Remarks, unpacked
 from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.identity import KnownImages, newest_channel
-from backend.exchange.importing.images import entries_of
+from backend.exchange.importing.images import entries_of, note_modalities
 from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.points import Owners, decide_points, place_points
 from backend.exchange.importing.subjects import PlannedSubject, plan_subjects
@@ -72,6 +72,8 @@ def plan_import(
     lone = [given for given in mats if not owners.is_named_after_one(given)]
     dropped += entries_of(_inspected(lone, inspections, Remarks(), report), choices, remarks)
     dropped = known.recognise(dropped, remarks)
+    for entry in dropped:
+        note_modalities(entry, choices)
     others = known.others(dropped)
 
     areas = [f for f in rest if is_ungradable_file(f.name)]

@@ -71,7 +71,7 @@ export function ChoicesForm(props: ChoosingProps & { summary: Schema<"ImportSumm
       <Field label="Lone images are">
         <Select
           options={{
-            "": "As named, else confocal",
+            "": "As named, else as they look",
             confocal: "Confocal",
             split: "Split detector",
             "dark-field": "Dark-field",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml.detection.modality import Appearance, contradiction, recognise
+from ml.detection.modality import Appearance, contradiction, modality_seen_in, recognise
 from ml.images.read import read_image
 from ml.samples import Modality
 from ml.simulator import simulate
@@ -43,6 +43,6 @@ def test_noise_and_blanks_are_neither(shape):
 def test_only_a_clear_contradiction_gets_a_note():
     confocal, split = simulate(eccentricity_deg=3).channels.values()
 
-    assert "look like split" in contradiction("a.tif", Modality.CONFOCAL, split)
-    assert contradiction("a.tif", Modality.CONFOCAL, confocal) is None
-    assert contradiction("a.tif", Modality.DARK_FIELD, confocal) is None
+    assert "look like split" in contradiction("a.tif", Modality.CONFOCAL, modality_seen_in(split))
+    assert contradiction("a.tif", Modality.CONFOCAL, modality_seen_in(confocal)) is None
+    assert contradiction("a.tif", Modality.DARK_FIELD, modality_seen_in(confocal)) is None

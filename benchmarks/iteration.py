@@ -33,7 +33,8 @@ def import_part(project: str, part: str, split: str, points: Path) -> None:
 
 
 def iterate(project: str) -> list[str]:
-    from backend.iterations.models import Figures, Iteration
+    from backend.analysis.models import DashboardFigures
+    from backend.iterations.models import Iteration
     from backend.jobs.models import ACTIVE, Job
 
     wait_until(lambda: not Job.objects.filter(state__in=ACTIVE).exists(), timeout_s=600)
@@ -41,7 +42,7 @@ def iterate(project: str) -> list[str]:
     iteration = Iteration.objects.latest("pk")
     (score,) = (
         row
-        for row in Figures.objects.get(project=iteration.project).scores
+        for row in DashboardFigures.objects.get(project=iteration.project).scores
         if (row["model"], row["eccentricity"]) == (iteration.model_id, "all")
     )
     return [
@@ -87,7 +88,7 @@ def workers() -> Iterator[list[str]]:
     from backend.jobs.services import live_workers
     from tests.factories import make_image
 
-    project = Project.objects.create(name="Fan-out", simulated=True)
+    project = Project.objects.create(name="Fan-out")
     samples = [simulate_cones(size_px=FANNED_PX, seed=seed) for seed in range(4)]
     for number in range(FANNED_IMAGES):
         make_image(project, sample=samples[number % len(samples)])

@@ -54,7 +54,7 @@ def make_study(url: str) -> tuple[Any, list[Any]]:
     from tests.factories import make_image, make_member
     from tests.faults.remote_graders import RemoteGrader
 
-    project = Project.objects.create(name="Load", simulated=True)
+    project = Project.objects.create(name="Load")
     for number in range(24):
         image = make_image(project, subject=f"SIM_{number % 6:04}")
         labels = {name: getattr(image.sample, name) for name in ("points", "region", "kinds")}
@@ -98,10 +98,10 @@ def work(grader: Any, until: float, timings: Timings) -> None:
 
 def measure(url: str, seconds: int) -> None:
     project, graders = make_study(url)
-    from backend.iterations.training.recipes import MOST_STEPS, Recipe
+    from backend.iterations.training.recipes import MAX_STEPS, Recipe
     from backend.iterations.training.starting import start_iteration
 
-    job = start_iteration(project=project, recipe=Recipe(steps=MOST_STEPS)).job
+    job = start_iteration(project=project, recipe=Recipe(steps=MAX_STEPS)).job
 
     def training_progress() -> float:
         job.refresh_from_db()

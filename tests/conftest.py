@@ -4,6 +4,7 @@ from rest_framework.test import APIClient
 from backend.accounts.models import Project, Role
 from backend.jobs.execution import run_here
 from backend.jobs.models import Job, JobState
+from tests.backend.lab import Lab
 from tests.backend.seats import Seat
 from tests.factories import make_member
 
@@ -66,3 +67,8 @@ def run_jobs(db):
 def seat(project):
     """seat(user) works in the project through the API: see `Seat`."""
     return lambda user: Seat(user, project)
+
+
+@pytest.fixture
+def lab(project, lead, run_jobs):
+    return Lab(lead, project, run_jobs)

@@ -10,6 +10,7 @@ from backend.accounts.models import Membership, User
 from backend.imaging.models import Batch, Channel, Image, Subject
 from backend.imaging.pixels import channel_set_of
 from ml.simulator import simulate_cones
+from ml.simulator.files import is_simulated
 
 
 def make_member(project, username, role):
@@ -34,7 +35,7 @@ def make_image(project, *, sample=None, name=None, subject="SIM_0001", split="tr
         width=width,
         height=height,
         channel_set=channel_set_of(sample.channels),
-        **fields,
+        **{"simulated": is_simulated(name)} | fields,
     )
     for modality, pixels in sample.channels.items():
         _add_channel(image, modality, pixels)

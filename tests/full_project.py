@@ -32,7 +32,7 @@ def run_queued():
 
 
 def fill_project():
-    project, gone = (Project.objects.create(name=one, simulated=True) for one in ("Study", "Old"))
+    project, gone = (Project.objects.create(name=one) for one in ("Study", "Old"))
     people = {role.value: make_member(project, role.value, role) for role in Role}
     people["anonymous"], people["stranger"] = None, User.objects.create_user("stranger")
     people["administrator"] = User.objects.create_superuser("administrator")

@@ -3,11 +3,11 @@
 from django.db.models import OuterRef, Subquery
 
 from backend.accounts.models import Project, Role
+from backend.analysis.dashboard.state import state_of
+from backend.analysis.models import DashboardFigures
 from backend.annotations.models import Version
 from backend.grading.models import Assignment
 from backend.imaging.models import Batch, Image, Status
-from backend.iterations.figures.census import take_census
-from backend.iterations.models import Figures
 from ml.points import Points
 from tests.factories import make_member
 
@@ -15,7 +15,7 @@ STATUSES = [Status.CHECKED] * 10 + [Status.QUEUED] * 3 + [Status.UNLABELLED] * 7
 
 
 def large_project(size):
-    project = Project.objects.create(name=f"{size} images", simulated=True)
+    project = Project.objects.create(name=f"{size} images")
     lead = make_member(project, "lead", Role.LEAD)
     for number in range(size // 100):
         split = "test" if number % 10 < 3 else "train"
@@ -35,5 +35,5 @@ def large_project(size):
         Assignment(image=image, grader=lead)
         for image in project.images.filter(status=Status.QUEUED)
     )
-    Figures.objects.create(project=project, fingerprint=take_census(project).fingerprint)
+    DashboardFigures.objects.create(project=project, key=state_of(project).key)
     return project

@@ -13,7 +13,6 @@ class User(AbstractUser):
 
 class Project(models.Model):
     name = models.CharField(max_length=200, unique=True)
-    simulated = models.BooleanField(default=False)
     review_required = models.BooleanField(default=False)
     masked_grading = models.BooleanField(default=False)
     second_grading_share = models.FloatField(default=0.0)

@@ -29,8 +29,8 @@ def may_create_projects(*, user: User) -> bool:
 
 
 @transaction.atomic
-def create_project(*, name: str, lead: User | None = None, simulated: bool = False) -> Project:
-    project = Project(simulated=simulated)
+def create_project(*, name: str, lead: User | None = None) -> Project:
+    project = Project()
     rename_project(project=project, name=name)
     if lead:
         Membership.objects.create(project=project, user=lead, role=Role.LEAD)

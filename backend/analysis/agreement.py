@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 from django.db.models import F
 
 from backend.accounts.models import Project, User
+from backend.analysis.updating import current_figures
 from backend.grading.second_gradings import second_gradings_in
 from backend.grading.visibility import blinded_image_ids
 from backend.imaging.models import Split
-from backend.iterations.library.current import current_models
+from backend.iterations.library.current import CurrentModels
 from backend.iterations.models import ImageScore
 from ml.crossvalidation import SECOND_GRADER, Row, table
 from ml.points import Kind
@@ -37,17 +38,19 @@ def _model_scores(project: Project, user: User, *, first_ids: Collection[int]) -
     scores = ImageScore.objects.filter(
         image__project=project, image__deleted_at=None, image__batch__subject__split=Split.TEST
     ).exclude(image__in=blinded_image_ids(user=user))
-    current = current_models(project)
+    if current_figures(project=project)[0] is None:
+        return {}  # The scores are catching up with new labels.
+    current = CurrentModels(project)
     for chosen in (
         scores.filter(version__in=first_ids),
         scores.filter(version=F("image__reference")),
     ):
         found: defaultdict[int, dict[Kind, Score]] = defaultdict(dict)
-        for version_id, model_id, channel_set, label, *counts in chosen.values_list(
-            *("version", "model", "image__channel_set", "kind"),
+        for version_id, model_id, channel_set, simulated, label, *counts in chosen.values_list(
+            *("version", "model", "image__channel_set", "image__simulated", "kind"),
             *("true_positives", "false_positives", "false_negatives"),
         ):
-            serving = current.serving(channel_set, simulated=project.simulated)
+            serving = current.serving(channel_set, simulated=simulated)
             if serving and serving.pk == model_id:
                 found[version_id][Kind[label.upper()]] = Score(*counts)
         if found:

@@ -1,72 +1,87 @@
-"""Which points each image's metrics are to come from."""
+"""What each image's measurement is to be computed from, and whether the stored one was."""
 
-import hashlib
 from dataclasses import dataclass
+from functools import cache
 
-from django.conf import settings
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 
 from backend.accounts.models import Project
 from backend.analysis.models import Source
-from backend.annotations.models import Proposal, Version
+from backend.annotations.models import Version
+from backend.imaging.derived import key_of
 from backend.imaging.models import Image, Split, Status
-from backend.iterations.library.current import current_models
-from backend.iterations.models import StoredDetection
+from backend.iterations.library.current import CurrentModels
+from backend.iterations.models import StoredDetection, TrainedModel
+from backend.iterations.proposing.detecting import detection_key, stored_detection_keys
+from backend.viewing.reflectivity import gradable_area_key
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """An image's checked points or, whatever its split, what the current model finds in it."""
+
     image_id: int
     pixels: int
     version_id: int | None
-    proposal_id: int | None
-    detection_id: int | None
+    # The current model. On a checked test image it is compared with the graders.
+    model: TrainedModel | None
+    # Of that model's detection, or None where none is used.
+    detection_key: str | None
     key: str
     is_measured: bool
+    needs_detection: bool
+    needs_gradable_area: bool
 
     @property
     def source(self) -> Source:
         return Source.CHECKED if self.version_id else Source.PROPOSALS
 
-    def stored(self) -> Version | Proposal | None:
-        """None if the points have been replaced or erased meanwhile."""
+    def detection(self) -> StoredDetection | None:
+        found = StoredDetection.objects.filter(image=self.image_id, key=self.detection_key or "-")
+        return found.first()
+
+    def stored_points(self) -> Version | StoredDetection | None:
+        """The points to measure. None if they have been erased or replaced meanwhile."""
         if self.version_id:
             return Version.objects.filter(pk=self.version_id).first()
-        return Proposal.objects.filter(pk=self.proposal_id or 0).first()
+        return self.detection()
+
+
+def measurable(images: QuerySet[Image]) -> QuerySet[Image]:
+    """Those that no grader has skipped as ungradable."""
+    return images.exclude(status=Status.SKIPPED)
 
 
 def inputs_of(*, project: Project, images: QuerySet[Image]) -> list[Inputs]:
-    """For each image that has points and was not skipped as ungradable."""
-    latest = Proposal.objects.filter(image=OuterRef("pk")).order_by("-pk").values("pk")
-    rows = images.exclude(status=Status.SKIPPED).annotate(
-        any_proposal=Subquery(latest[:1]),
-        # A model's points on a test image would be a hint to its grader.
-        fair_proposal=Subquery(latest.exclude(origin="model")[:1]),
-    )
-    # A model that has learned from an image would only be compared with its own teacher.
-    unseen = StoredDetection.objects.filter(image__in=images, learned=False)
-    detections = {(m, i): pk for m, i, pk in unseen.values_list("model", "image", "pk")}
-    models = current_models(project)
-    serving = {
-        channels: model.pk
-        for channels in images.values_list("channel_set", flat=True).distinct()
-        if (model := models.serving(channels, simulated=project.simulated))
-    }
+    models, detected = CurrentModels(project), stored_detection_keys(images)
 
+    @cache
+    def shared(channel_set: str, simulated: bool) -> tuple[TrainedModel | None, str, str | None]:
+        model = models.serving(channel_set, simulated=simulated)
+        return model, detection_key(model, channel_set), gradable_area_key(channel_set)
+
+    rows = measurable(images).values_list(
+        *("pk", "width", "height", "channel_set", "simulated", "reference"),
+        *("batch__subject__split", "measurement__key", "gradable_area__key"),
+        *("fovea_x_px", "fovea_y_px", "um_per_px", "axial_length_mm", "temporal_direction_deg"),
+    )
     found = []
-    for row in rows.order_by("name", "pk").values_list(
-        *("pk", "width", "height", "channel_set", "reference", "any_proposal", "fair_proposal"),
-        *("batch__subject__split", "measurement__key", "fovea_x_px", "fovea_y_px"),
-        *("um_per_px", "axial_length_mm", "temporal_direction_deg"),
-    ):
-        pk, width, height, channels, version, proposal, fair, split, measured, *montage = row
-        is_test = split == Split.TEST
-        proposal = None if version else fair if is_test else proposal
-        if not version and not proposal:
-            continue
-        detection = detections.get((serving.get(channels, 0), pk)) if is_test and version else None
-        placing = None if montage[0] is None else montage
-        facts = (settings.VERSION, channels, version, proposal, detection, placing)
-        key = hashlib.sha256(repr(facts).encode()).hexdigest()
-        found.append(Inputs(pk, width * height, version, proposal, detection, key, key == measured))
+    for row in rows.order_by("name", "pk"):
+        pk, width, height, channels, simulated, version, split, measured, area, *montage = row
+        model, model_key, area_key = shared(channels, simulated)
+        detection = model_key if not version or (model and split == Split.TEST) else None
+        key = key_of(channels, version, detection, None if montage[0] is None else montage)
+        found.append(
+            Inputs(
+                image_id=pk,
+                pixels=width * height,
+                version_id=version,
+                model=model,
+                detection_key=detection,
+                key=key,
+                is_measured=key == measured,
+                needs_detection=bool(detection) and (pk, detection) not in detected,
+                needs_gradable_area=area_key not in (None, area),
+            )
+        )
     return found

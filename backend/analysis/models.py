@@ -1,30 +1,53 @@
 from django.db import models
 
+from backend.accounts.models import Project
+from backend.imaging.derived import Derived
 from backend.imaging.models import Image
 
 
 class Source(models.TextChoices):
-    """Figures from the two are never mixed."""
+    """Where an image's points come from. Figures from the two are never mixed."""
 
     CHECKED = "checked", "checked points"
     PROPOSALS = "proposals", "unchecked proposals"
 
 
-class Measurement(models.Model):
-    """The metrics of an image's reference version, or else of its latest proposal.
+class Measurement(Derived):
+    """The metrics of an image's reference version, or else of what the current model finds in it.
 
-    They are kept in pixels, so that a corrected scale applies at once. Each JSON field but
-    `reflectivity` is keyed by kind.
+    They are kept in pixels, so that a corrected scale applies at once.
     """
 
     image = models.OneToOneField(Image, models.CASCADE, related_name="measurement")
-    # Names all that the results depend on, so that nothing has to announce its changes.
-    key = models.CharField(max_length=64)
+    # What found the points or, if they are checked, what the graders started from.
+    detector = models.CharField(max_length=200, default="")
+    channels = models.CharField(max_length=40, default="")
+    # Where channels were combined: the share of the points that each gave.
+    channel_shares = models.JSONField(default=dict)
     window_wkb = models.BinaryField()
+    why_no_peak = models.CharField(max_length=300, blank=True)
+
+    # The next four are keyed by kind.
     metrics = models.JSONField()
     overlays = models.JSONField()
     # A montage's standard sampling windows, which put it on the project's curves.
     windows = models.JSONField()
-    # On a checked test image: the current model's bound density, in the same window.
+    # On a checked test image: the current model's bound density, within the same window.
     model_density = models.JSONField()
+
     reflectivity = models.JSONField(null=True, blank=True)
+    # Also in `reflectivity`. It is here to sort by.
+    non_reflecting_percent = models.FloatField(null=True, blank=True)
+    # A byte for each graded cone: its group, and whether it is dark by the absolute test.
+    group_of = models.BinaryField(default=b"")
+    is_dark = models.BinaryField(default=b"")
+
+
+class DashboardFigures(Derived):
+    """A project's summaries, worked out ahead so that showing them costs the same at any size."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    scores = models.JSONField(default=list)
+    overlaps = models.JSONField(default=list)
+    corrections = models.JSONField(default=list)
+    reflectivity = models.JSONField(default=list)

@@ -7,18 +7,20 @@ from typing import Any
 import shapely
 
 from backend.accounts.models import Membership
-from backend.analysis.models import Measurement
+from backend.analysis.models import Measurement, Source
 from backend.analysis.overlay import scale_colours
-from backend.analysis.sampling import fovea_px, sample_windows
-from backend.analysis.updating import Standing, bring_up_to_date
+from backend.analysis.sampling import WINDOW_METRICS, fovea_px, sample_windows
+from backend.analysis.updating import Scope, Standing, bring_up_to_date
 from backend.errors import ConflictError
 from backend.grading.visibility import (
+    require_seeing_detections,
     require_unblinded,
+    sees_detections,
     shown_name,
 )
 from backend.imaging.models import Image
 from ml.errors import InputError
-from ml.metrics.catalogue import BY_NAME, IMAGE_METRICS, MOSAIC_METRICS, with_units
+from ml.metrics.catalogue import BY_NAME, IMAGE_METRICS, with_units
 from ml.points import Kind
 
 
@@ -27,7 +29,7 @@ def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
     scaled = image.um_per_px is not None
     about = {
         "name": shown_name(image=image, membership=membership),
-        "simulated": membership.project.simulated,
+        "simulated": image.simulated,
         "um_per_px": image.um_per_px,
         "fovea": fovea_px(image),
         "job": standing.job,
@@ -38,20 +40,29 @@ def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
         ],
     }
     if not standing.measured:
-        return about | {"points": None, "mosaics": [], "outlines": [], "reflectivity": None}
-    measurement = Measurement.objects.get(image=image)
+        nothing = dict.fromkeys(("points", "detector", "channels", "reflectivity"))
+        empty = {"mosaics": [], "outlines": [], "channel_shares": {}, "why_no_peak": ""}
+        return about | nothing | empty | {"map_withheld": False}
+    measurement, source = Measurement.objects.get(image=image), standing.measured[0].source
+    is_shown = source is Source.CHECKED or sees_detections(membership=membership, image=image)
+    overlays = measurement.overlays if is_shown else {}
     edges = shapely.get_rings(shapely.get_parts(shapely.from_wkb(bytes(measurement.window_wkb))))
     return about | {
-        "points": standing.measured[0].source,
+        "points": source,
+        "detector": measurement.detector,
+        "channels": measurement.channels,
+        "channel_shares": measurement.channel_shares,
+        "why_no_peak": measurement.why_no_peak,
+        "map_withheld": not is_shown,
         "mosaics": [
             {
                 "kind": kind,
                 "metrics": with_units(metrics, image.um_per_px),
-                "density_map": _scaled_overlay(measurement.overlays.get(kind), image),
+                "density_map": _scaled_overlay(overlays.get(kind), image),
             }
             for kind, metrics in sorted(measurement.metrics.items())
         ],
-        "outlines": [shapely.get_coordinates(edge).tolist() for edge in edges],
+        "outlines": [shapely.get_coordinates(edge).tolist() for edge in edges if is_shown],
         "reflectivity": measurement.reflectivity,
     }
 
@@ -66,9 +77,11 @@ def image_windows(
     side: float | None,
     bound_cells: int,
 ) -> dict[str, Any]:
-    """Counted from the fovea's pixel, or from the cone density centroid where that is not set."""
+    """Windows along the meridians from the fovea's pixel, or else from the density centroid."""
+    if image.reference_id is None:
+        require_seeing_detections(membership=membership, image=image)
     standing = _standing(image, membership)
-    stored = standing.measured[0].stored() if standing.measured else None
+    stored = standing.measured[0].stored_points() if standing.measured else None
     if stored is None:
         raise ConflictError("This image has not been measured yet.")
     if kind not in stored.read_kinds():
@@ -77,13 +90,15 @@ def image_windows(
     cones = measurement.metrics.get(Kind.CONE.label, {})
     origin = fovea_px(image) or (cones.get("centroid_x"), cones.get("centroid_y"))
     if None in origin:
+        reason = measurement.why_no_peak or "its cones have not been marked"
         raise InputError(
-            "This image's fovea is not set, and its cones show no fovea to count from."
+            f"This image's fovea is not set, and it has no density centroid: {reason}."
         )
     samples = sample_windows(
         image=image,
         xy=stored.read_points().of_kind(kind).xy,
         graded=shapely.from_wkb(bytes(measurement.window_wkb)),
+        region=stored.read_region(),
         origin_px=origin,
         eccentricities=eccentricities,
         unit=unit,
@@ -92,11 +107,13 @@ def image_windows(
     )
     return {
         "points": standing.measured[0].source,
+        "detector": measurement.detector,
+        "channels": measurement.channels,
         "counted_from": "fovea" if fovea_px(image) else "centroid",
         "left_out": sum(4 if each else 1 for each in set(eccentricities)) - len(samples),
         "windows": [
             asdict(sample)
-            | {"metrics": with_units(sample.metrics, image.um_per_px, MOSAIC_METRICS)}
+            | {"metrics": with_units(sample.metrics, image.um_per_px, WINDOW_METRICS)}
             for sample in samples
         ],
     }
@@ -104,7 +121,8 @@ def image_windows(
 
 def _standing(image: Image, membership: Membership) -> Standing:
     require_unblinded(user=membership.user, image=image)
-    return bring_up_to_date(project=membership.project, user=membership.user, image=image)
+    scope = Scope(image_id=image.pk)
+    return bring_up_to_date(project=membership.project, user=membership.user, scope=scope)
 
 
 def _scaled_overlay(overlay: dict[str, Any] | None, image: Image) -> dict[str, Any] | None:

@@ -3,10 +3,10 @@
 from typing import Any
 
 from backend.accounts.models import Membership
-from backend.analysis.accuracy import accuracy_rows
 from backend.analysis.models import Source
 from backend.analysis.results import project_results
 from backend.analysis.study import Study
+from backend.imaging.simulated import SIMULATED
 from backend.web.pagination import page_of
 from ml import histology
 from ml.metrics.catalogue import with_units
@@ -19,16 +19,17 @@ def overview(
     found = project_results(membership=membership)
     chosen = [one for one in found.of(source) if subject_id in (None, one.subject.pk)]
     study = Study(chosen, kind=kind)
-    pairs, agreement = study.model_against_grader()
+    agreements = study.agreements()
     kinds = {label for one in found.results for label in one.measurement.metrics}
-    # F1 is over all the test subjects' checked points, whichever of them are hidden or left out.
-    has_f1 = source is Source.CHECKED and not found.withheld and subject_id is None
+    # F1 is over all the test subjects' checked points, whichever subject is chosen.
+    has_f1 = source is Source.CHECKED and subject_id is None
     listed = page_of(study.results, {"page": page}, key="images")
     return {
         "points": source,
-        "simulated": membership.project.simulated,
-        "waiting": found.waiting,
-        "job": found.job,
+        "simulated": study.simulated_label == SIMULATED,
+        "simulated_label": study.simulated_label,
+        "waiting": found.standing.waiting,
+        "job": found.standing.job,
         "withheld": found.withheld,
         "checked_images": len(found.of(Source.CHECKED)),
         "proposed_images": len(found.of(Source.PROPOSALS)),
@@ -43,9 +44,12 @@ def overview(
         "histology_credit": histology.CREDIT,
         "visits": study.visits(),
         "reflectivity": study.reflectivity(),
-        "density_pairs": pairs,
-        "agreement": agreement,
-        "accuracy": accuracy_rows(project=membership.project, kind=kind) if has_f1 else [],
+        "density_pairs": study.density_pairs(),
+        "agreements": agreements,
+        "agreement": agreements[0]
+        if len(study.compared_models()) == len(agreements) == 1
+        else None,
+        "accuracy": found.accuracy(kind) if has_f1 else [],
         **listed,
         "images": [
             {
@@ -54,6 +58,9 @@ def overview(
                 "subject": one.subject.code,
                 "eccentricity_deg": one.image.eccentricity_deg,
                 "um_per_px": one.image.um_per_px,
+                "simulated": one.image.simulated,
+                "detector": one.measurement.detector,
+                "channels": one.measurement.channels,
                 "metrics": with_units(one.measurement.metrics[kind.label], one.image.um_per_px),
             }
             for one in listed["images"]

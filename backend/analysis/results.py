@@ -1,19 +1,17 @@
-"""A project's measurements, as far as one member may see them."""
+"""A project's measurements and scores, as far as one member may see them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from backend.accounts.models import Membership
+from backend.analysis.eccentricity import ALL
 from backend.analysis.inputs import Inputs
 from backend.analysis.models import Measurement, Source
-from backend.analysis.updating import bring_up_to_date
-from backend.errors import ConflictError
-from backend.grading.visibility import (
-    blinded_image_ids,
-    require_unmasked,
-)
+from backend.analysis.updating import Scope, Standing, bring_up_to_date
+from backend.grading.visibility import blinded_image_ids, require_unmasked
 from backend.imaging.models import Image, Subject
-from backend.jobs.models import Job
 from ml.metrics.catalogue import BY_NAME, Measured
+from ml.points import Kind
 
 
 @dataclass(frozen=True)
@@ -37,31 +35,40 @@ class Result:
 class Results:
     results: list[Result]
     withheld: int  # images that this member has still to grade blind
-    waiting: int
-    job: Job | None
+    standing: Standing
 
     def of(self, source: Source) -> list[Result]:
         return [one for one in self.results if one.inputs.source is source]
 
-    def require_complete(self) -> None:
-        """A file that left images out would be taken for the whole study."""
-        if not self.waiting:
-            return
-        advice = (
-            "Try again shortly." if self.job and self.job.is_active else "See the Analysis page."
-        )
-        raise ConflictError(f"Images still to be measured: {self.waiting:,}. {advice}")
+    def accuracy(self, kind: Kind) -> list[dict[str, Any]]:
+        """Each model's F1, as the dashboard has it. Nothing while that is out of date.
+
+        It is over all the test images, and so is withheld if any image is.
+        """
+        figures = self.standing.figures
+        if figures is None or self.withheld:
+            return []
+        rows = [r for r in figures.scores if r["eccentricity"] == ALL and r["kind"] == kind.label]
+        flattered = {row["model"] for row in figures.overlaps}
+        names = dict(figures.project.trained_models.values_list("pk", "name"))
+        return [
+            row | {"model": names[row["model"]], "saw_test_data": row["model"] in flattered}
+            for row in sorted(rows, key=lambda row: (row["channel_set"], row["model"]))
+        ]
 
 
-def project_results(*, membership: Membership) -> Results:
+def project_results(*, membership: Membership, checked_only: bool = False) -> Results:
     require_unmasked(membership=membership)
     project, user = membership.project, membership.user
-    standing = bring_up_to_date(project=project, user=user)
+    standing = bring_up_to_date(project=project, user=user, scope=Scope(checked_only))
     blinded = set(blinded_image_ids(user=user))
-    rows = Measurement.objects.filter(image__project=project).defer("window_wkb", "overlays")
-    by_image = {row.image_id: row for row in rows.select_related("image__batch__subject")}
+    rows = Measurement.objects.filter(image__project=project).select_related(
+        "image__batch__subject"
+    )
+    light = rows.defer("window_wkb", "overlays", "group_of", "is_dark")
+    by_image = {row.image_id: row for row in light}
     measured = [one for one in standing.measured if one.image_id in by_image]
     results = [
         Result(one, by_image[one.image_id]) for one in measured if one.image_id not in blinded
     ]
-    return Results(results, len(measured) - len(results), standing.waiting, standing.job)
+    return Results(results, len(measured) - len(results), standing)

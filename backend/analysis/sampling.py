@@ -4,17 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import shapely
 from shapely.geometry.base import BaseGeometry
 
 from backend.imaging.models import Image
 from ml.errors import InputError
-from ml.metrics.catalogue import Measured
+from ml.metrics.catalogue import BY_NAME, MOSAIC_METRICS, Measured
 from ml.metrics.tessellation import Floats
-from ml.metrics.windows import window_of_cells, window_of_side
+from ml.metrics.windows import Window, window_of_cells, window_of_side
 from ml.names import um_per_degree
+from ml.regions import Region
 
 STANDARD_ECCENTRICITIES_DEG = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15)
 STANDARD_BOUND_CELLS = 100
+WINDOW_METRICS = (*MOSAIC_METRICS, BY_NAME["ungradable"])
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ def sample_windows(
     image: Image,
     xy: Floats,
     graded: BaseGeometry,
+    region: Region,
     origin_px: tuple[float, float],
     eccentricities: Sequence[float] = STANDARD_ECCENTRICITIES_DEG,
     unit: str = "deg",
@@ -40,6 +44,7 @@ def sample_windows(
 ) -> list[Sample]:
     """Those of the windows that lie on graded retina. `side` is in µm if there is a scale."""
     px_per_unit = _px_per(unit, image)
+    ungradable = Region(region.graded).geometry(image.shape) - region.geometry(image.shape)
     samples = []
     for eccentricity in sorted(set(eccentricities)):
         reach = eccentricity * px_per_unit
@@ -51,10 +56,16 @@ def sample_windows(
             else:
                 window = window_of_side(xy, graded, centre, side / (image.um_per_px or 1))
             if window:
-                samples.append(
-                    Sample(meridian, eccentricity, *centre, window.side_px, window.metrics)
-                )
+                metrics = {**window.metrics, "ungradable": _left_out_percent(window, ungradable)}
+                samples.append(Sample(meridian, eccentricity, *centre, window.side_px, metrics))
     return samples
+
+
+def _left_out_percent(window: Window, ungradable: BaseGeometry) -> float | None:
+    square = shapely.Point(window.centre_px).buffer(window.side_px / 2, cap_style="square")
+    left_out = square.intersection(ungradable).area
+    imaged = left_out + (window.metrics["window_area"] or 0)
+    return 100 * left_out / imaged if imaged else None
 
 
 def fovea_px(image: Image) -> tuple[float, float] | None:

@@ -38,14 +38,32 @@ class HistologyPointSerializer(Serializer[Any]):
     spacing = _figure(help_text="Inter-cell distance.")
 
 
-class CurvePointSerializer(HistologyPointSerializer):
+class DetectorSerializer(Serializer[Any]):
+    detector = fields.CharField(
+        help_text="What found the points or, if they are checked, what the graders started from."
+    )
+    channels = fields.CharField(help_text="Those that the points came from.")
+
+
+class PooledSerializer(DetectorSerializer):
     subject = fields.CharField()
+    ungradable_percent = _figure(help_text="The mean share of the area that was left out.")
+
+
+class SeriesSerializer(PooledSerializer):
+    """Pooled within one eye and one visit."""
+
+    series = fields.CharField(help_text="The subject, with the eye and visit if it has several.")
+    eye = fields.CharField()
+    visit = fields.CharField()
+
+
+class CurvePointSerializer(HistologyPointSerializer, SeriesSerializer):
     group = fields.CharField()
     samples = fields.IntegerField(help_text="The images or windows that were averaged.")
 
 
-class VisitPointSerializer(Serializer[Any]):
-    subject = fields.CharField()
+class VisitPointSerializer(PooledSerializer):
     visit = fields.CharField()
     date = fields.DateField(allow_null=True)
     place = fields.CharField()
@@ -60,13 +78,15 @@ class BrightnessShareSerializer(Serializer[Any]):
     mean = fields.FloatField()
 
 
-class SubjectReflectivitySerializer(Serializer[Any]):
-    subject = fields.CharField()
+class SubjectReflectivitySerializer(SeriesSerializer):
     groups = BrightnessShareSerializer(many=True)
     dark_cones_percent = _figure()
 
 
 class DensityPairSerializer(Serializer[Any]):
+    model_id = fields.IntegerField()
+    detector = fields.CharField(help_text="The current model for this image.")
+    channels = fields.CharField(help_text="Those that it reads.")
     image_id = fields.IntegerField()
     image = fields.CharField()
     subject = fields.CharField()
@@ -77,6 +97,8 @@ class DensityPairSerializer(Serializer[Any]):
 
 
 class LimitsOfAgreementSerializer(Serializer[Any]):
+    model_id = fields.IntegerField()
+    detector = fields.CharField()
     bias = fields.FloatField()
     lower = fields.FloatField()
     upper = fields.FloatField()
@@ -93,7 +115,8 @@ class ModelAccuracySerializer(Serializer[Any]):
     saw_test_data = fields.BooleanField()
 
 
-class MeasuredImageSerializer(Serializer[Any]):
+class MeasuredImageSerializer(DetectorSerializer):
+    simulated = fields.BooleanField()
     id = fields.IntegerField()
     name = fields.CharField()
     subject = fields.CharField()
@@ -109,7 +132,8 @@ class StudiedSubjectSerializer(Serializer[Any]):
 
 class StudySerializer(Serializer[Any]):
     points = fields.ChoiceField(Source.choices, help_text="What every figure here comes from.")
-    simulated = fields.BooleanField()
+    simulated = fields.BooleanField(help_text="Whether all of the chosen images are.")
+    simulated_label = fields.CharField(help_text='"simulated", "partly simulated", or nothing.')
     waiting = fields.IntegerField(help_text="Images that `job` has still to measure.")
     job = JobSerializer(allow_null=True)
     withheld = fields.IntegerField(help_text="Images that you have still to grade blind.")
@@ -128,7 +152,8 @@ class StudySerializer(Serializer[Any]):
     visits = VisitPointSerializer(many=True)
     reflectivity = SubjectReflectivitySerializer(many=True)
     density_pairs = DensityPairSerializer(many=True)
-    agreement = LimitsOfAgreementSerializer(allow_null=True)
+    agreements = LimitsOfAgreementSerializer(many=True)
+    agreement = LimitsOfAgreementSerializer(allow_null=True, help_text="If one model serves all.")
     accuracy = ModelAccuracySerializer(many=True)
 
     count = fields.IntegerField()
@@ -167,6 +192,9 @@ class MosaicSerializer(Serializer[Any]):
 class MosaicReflectivitySerializer(Serializer[Any]):
     groups = BrightnessShareSerializer(many=True)
     dark_cones = fields.IntegerField(allow_null=True)
+    paired_cones = fields.IntegerField(
+        allow_null=True, help_text="The cones that were tested: where both channels are gradable."
+    )
 
 
 class ImageAnalysisSerializer(Serializer[Any]):
@@ -176,6 +204,15 @@ class ImageAnalysisSerializer(Serializer[Any]):
     job = JobSerializer(allow_null=True)
     um_per_px = _figure()
     fovea = fields.ListField(child=fields.FloatField(), allow_null=True)
+    detector = fields.CharField(allow_null=True)
+    channels = fields.CharField(allow_null=True)
+    channel_shares = fields.DictField(
+        child=fields.FloatField(), help_text="Of the points, where channels were combined."
+    )
+    why_no_peak = fields.CharField(help_text="Why peak density and the centroid are not defined.")
+    map_withheld = fields.BooleanField(
+        help_text="On an unchecked test image, those who may grade it get no map and no outlines."
+    )
     catalogue = MetricNameSerializer(many=True)
     mosaics = MosaicSerializer(many=True)
     outlines = fields.ListField(
@@ -208,7 +245,7 @@ class SamplingWindowSerializer(Serializer[Any]):
     metrics = _metrics()
 
 
-class SamplingWindowsSerializer(Serializer[Any]):
+class SamplingWindowsSerializer(DetectorSerializer):
     points = fields.ChoiceField(Source.choices)
     counted_from = fields.ChoiceField(["fovea", "centroid"])
     left_out = fields.IntegerField(help_text="Windows off the graded retina, or short of cells.")

@@ -3,19 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
 
+from backend.analysis.eccentricity import tenth_bin
 from backend.analysis.results import Result
-from backend.iterations.figures.summaries import bin_of
+from backend.imaging.models import Batch
+from backend.imaging.simulated import simulated_label
+from backend.iterations.library.model_files import channels_read_by
+from backend.viewing.reflectivity import pooled
 from ml import histology
-from ml.metrics.agreement import Agreement, limits_of_agreement
+from ml.metrics.agreement import limits_of_agreement
 from ml.metrics.catalogue import DENSITY, LENGTH, Measured
 from ml.points import Kind
-from ml.reflectivity import GROUP_NAMES
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -44,38 +47,36 @@ class Study:
         self.without_scale = len(self.results) - len(with_scale)
         self._places = [place for one in self.comparable for place in self._places_of(one)]
         self.without_eccentricity = sum(p.eccentricity_deg is None for p in self._places)
+        self.simulated_label = simulated_label(one.image.simulated for one in self.results)
+        self._sessions: dict[int, set[tuple[str, int]]] = defaultdict(set)
+        for one in self.results:
+            self._sessions[one.subject.pk].add((one.image.eye, one.image.batch_id))
+
+    def means(self) -> list[Row]:
+        """The mean at each tenth of a degree, and where that is unknown, for each eye and visit."""
+        rows = []
+        for places in self._by_series(self._places, lambda place: place.result):
+            places.sort(key=lambda place: (place.eccentricity_deg is None, place.eccentricity_deg))
+            for group in grouped(places, lambda place: tenth_bin(place.eccentricity_deg)):
+                at = _mean(place.eccentricity_deg for place in group)
+                series = self._series_of(group[0].result)
+                rows.append({"eccentricity_deg": at, **series, **_means(group)})
+        return rows
 
     def curve(self) -> list[Row]:
-        """Each subject's mean at each tenth of a degree."""
-        placed = [place for place in self._places if place.eccentricity_deg is not None]
-        placed.sort(key=lambda place: (place.result.subject.code, place.eccentricity_deg))
-        groups = grouped(placed, lambda p: (p.result.subject.pk, round(p.eccentricity_deg or 0, 1)))
-        return [
-            {"eccentricity_deg": _mean(place.eccentricity_deg for place in group), **_means(group)}
-            for group in groups
-        ]
-
-    def by_degree(self) -> list[Row]:
-        """Each subject's mean at the nearest whole degree, and where that is unknown."""
-        places = sorted(
-            self._places, key=lambda p: (p.result.subject.code, p.eccentricity_deg or 0)
-        )
-        return [
-            {"degrees": bin_of(group[0].eccentricity_deg), **_means(group)}
-            for group in grouped(
-                places, lambda p: (p.result.subject.pk, bin_of(p.eccentricity_deg))
-            )
-        ]
+        """Those of the means that have an eccentricity."""
+        return [row for row in self.means() if row["eccentricity_deg"] is not None]
 
     def histology(self) -> list[Row]:
-        """As far out as the project's own images go. It has no meaning in pixels."""
+        """Curcio's curve, as far out as the project's own images go. It has none in pixels."""
         furthest = max((place.eccentricity_deg or 0 for place in self._places), default=0)
-        if not self.scaled or self.without_eccentricity == len(self._places):
+        is_known = self.kind in histology.DENSITY_PER_MM2
+        if not is_known or not self.scaled or self.without_eccentricity == len(self._places):
             return []
         degrees = np.linspace(0, np.clip(1.1 * furthest, 1, histology.ECCENTRICITY_DEG[-1]), 80)
         density = histology.density_per_mm2(self.kind, degrees)
         # Rods lie in strings between the cones, so their density does not give their spacing.
-        is_mosaic = self.kind is Kind.CONE
+        is_mosaic = not self.kind.traits.fills_gaps
         return [
             {
                 "eccentricity_deg": at,
@@ -89,10 +90,7 @@ class Study:
         """Each place of each subject who was imaged more than once, visit by visit."""
         rows = []
         for places in grouped(self._places, lambda place: place.result.subject.pk):
-            batches = sorted(
-                {place.result.image.batch for place in places},
-                key=lambda batch: (str(batch.date or "~"), _in_number_order(batch.label)),
-            )
+            batches = sorted({place.result.image.batch for place in places}, key=_visit_order)
             for batch in batches if len(batches) > 1 else ():
                 visit = {"visit": batch.label or "unknown", "date": batch.date}
                 seen = [place for place in places if place.result.image.batch_id == batch.pk]
@@ -101,48 +99,68 @@ class Study:
         return rows
 
     def reflectivity(self) -> list[Row]:
-        """Shares count each cone alike. A group's brightness is the mean of the images' means."""
+        """The cones' groups and the dark cones, for each eye and visit."""
         measured = [one for one in self.results if one.measurement.reflectivity]
-        rows = []
-        for results in grouped(measured if self.kind is Kind.CONE else [], lambda r: r.subject.pk):
-            images: list[Any] = [one.measurement.reflectivity for one in results]
-            counts, means = (
-                np.array([[group[field] for group in image["groups"]] for image in images])
-                for field in ("count", "mean")
-            )
-            shares = 100 * counts.sum(axis=0) / counts.sum()
-            paired = [image["dark_cones"] is not None for image in images]
-            dark = sum(image["dark_cones"] or 0 for image in images)
-            rows.append(
-                {
-                    "subject": results[0].subject.code,
-                    "groups": [
-                        {"name": name, "share_percent": share, "mean": mean}
-                        for name, share, mean in zip(
-                            GROUP_NAMES, shares, means.mean(0), strict=True
-                        )
-                    ],
-                    "dark_cones_percent": 100 * dark / counts[paired].sum()
-                    if any(paired)
-                    else None,
-                }
-            )
-        return sorted(rows, key=lambda row: row["subject"])
+        return [
+            self._series_of(results[0])
+            | _sources(results)
+            | {
+                "ungradable_percent": _mean(
+                    one.measurement.metrics[self.kind.label]["ungradable"] for one in results
+                )
+            }
+            | pooled([one.measurement.reflectivity or {} for one in results])
+            for results in self._by_series(measured, lambda result: result)
+            if self.kind is Kind.CONE
+        ]
 
-    def model_against_grader(self) -> tuple[list[Row], Agreement | None]:
-        rows, differences = [], []
+    def density_pairs(self) -> list[Row]:
+        """The current model's density beside the graders', for each checked test image."""
+        rows = []
         for one in self.comparable:
             found = {"bound_density": one.measurement.model_density.get(self.kind.label)}
             model = one.value("bound_density", found)
             grader = one.value("bound_density", one.measurement.metrics[self.kind.label])
-            if model and grader:
-                differences.append(model - grader)
+            if model and grader and one.inputs.model:
                 rows.append(
                     {"image_id": one.image.pk, "image": one.image.name, "subject": one.subject.code}
+                    | {"model_id": one.inputs.model.pk, "detector": one.inputs.model.name}
+                    | {"channels": channels_read_by(one.inputs.model)}
                     | {"model": model, "grader": grader}
                     | {"mean": (model + grader) / 2, "difference": model - grader}
                 )
-        return rows, limits_of_agreement(differences)
+        return rows
+
+    def compared_models(self) -> list[list[Row]]:
+        """The density pairs of each model. Two models' errors are never pooled."""
+        return grouped(self.density_pairs(), lambda pair: pair["model_id"])
+
+    def agreements(self) -> list[Row]:
+        """Bias and limits of agreement, for each model that has two pairs or more."""
+        return [
+            {"model_id": pairs[0]["model_id"], "detector": pairs[0]["detector"], **asdict(limits)}
+            for pairs in self.compared_models()
+            if (limits := limits_of_agreement([pair["difference"] for pair in pairs]))
+        ]
+
+    def _by_series(self, items: Iterable[T], result_of: Callable[[T], Result]) -> list[list[T]]:
+        """Grouped by subject, eye and visit, and in that order."""
+
+        def order(item: T) -> tuple[str, str, tuple[str, str], int]:
+            image = result_of(item).image
+            return image.batch.subject.code, image.eye, _visit_order(image.batch), image.batch_id
+
+        return grouped(sorted(items, key=order), order)
+
+    def _series_of(self, result: Result) -> Row:
+        """Its `series` names the eye or the visit only where the subject has more than one."""
+        image, subject = result.image, result.subject
+        eyes, visits = map(set, zip(*self._sessions[subject.pk], strict=True))
+        words = [subject.code]
+        words += [image.eye or "(eye unknown)"] * (len(eyes) > 1)
+        words += [image.batch.label or "(visit unknown)"] * (len(visits) > 1)
+        about = {"subject": subject.code, "eye": image.eye, "visit": image.batch.label}
+        return about | {"series": " ".join(words)}
 
     def _places_of(self, result: Result) -> list[Place]:
         image, label = result.image, self.kind.label
@@ -166,15 +184,16 @@ class Study:
         ]
 
 
-def _in_number_order(label: str) -> str:
-    """Month 6 comes before month 12."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), label.casefold())
+def _visit_order(batch: Batch) -> tuple[str, str]:
+    """By date, and then by label, in which month 6 comes before month 12."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), batch.label.casefold())
+    return str(batch.date or "~"), padded
 
 
 def _place_name(result: Result) -> str:
-    """Visits are compared place by place, as places differ more in density than years do."""
+    """Names the place, by which visits are compared: places differ more than years do."""
     image = result.image
-    degrees = None if image.eccentricity_deg is None else f"{image.eccentricity_deg:.1f}°"
+    degrees = None if image.eccentricity_deg is None else f"{tenth_bin(image.eccentricity_deg)}°"
     temporal, superior = image.position_temporal or 0, image.position_superior or 0
     meridian = None
     if abs(temporal) > abs(superior):
@@ -191,7 +210,17 @@ def _means(places: Sequence[Place]) -> Row:
         for name in ("bound_density", "intercell_distance")
     )
     about = {"subject": subject.code, "group": subject.group, "samples": len(places)}
-    return {**about, "density": density, "spacing": spacing}
+    left_out = _mean(place.metrics["ungradable"] for place in places)
+    figures = {"density": density, "spacing": spacing, "ungradable_percent": left_out}
+    return about | _sources([place.result for place in places]) | figures
+
+
+def _sources(results: Sequence[Result]) -> Row:
+    """Every detector and every set of channels that these results came from."""
+    return {
+        field: "; ".join(sorted({getattr(one.measurement, field) for one in results}))
+        for field in ("detector", "channels")
+    }
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

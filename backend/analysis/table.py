@@ -7,6 +7,7 @@ from backend.analysis.results import Result
 from ml.metrics.catalogue import with_units
 from ml.points import Kind
 from ml.reflectivity import GROUP_NAMES
+from ml.samples import Modality
 
 _ABOUT = (
     *("image", "subject", "group", "split", "visit", "date", "eye", "location", "um_per_px"),
@@ -14,16 +15,16 @@ _ABOUT = (
 )
 _REFLECTIVITY = (
     *(f"{name}_group_{field}" for name in GROUP_NAMES for field in ("share_percent", "mean")),
-    "dark_cones",
+    *("dark_cones", "paired_cones"),
 )
-COLUMNS = (*_ABOUT, *with_units({}, None), *_REFLECTIVITY)
+_PROVENANCE = ("detector", "channels", "confocal_share_percent", "why_no_peak")
+COLUMNS = (*_ABOUT, *with_units({}, None), *_REFLECTIVITY, *_PROVENANCE)
 
 
-def tidy_rows(results: Sequence[Result], *, simulated: bool) -> Iterator[Sequence[object]]:
+def tidy_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
     yield COLUMNS
     for result in results:
         for row in _rows_of(result):
-            row["simulated"] = simulated
             yield [row.get(column) for column in COLUMNS]
 
 
@@ -39,12 +40,18 @@ def _rows_of(result: Result) -> Iterator[dict[str, Any]]:
         "eye": image.eye,
         "location": image.location,
         "um_per_px": image.um_per_px,
+        "simulated": image.simulated,
         "source": result.inputs.source.value,
+        "detector": measurement.detector,
+        "channels": measurement.channels,
     }
+    of_cones = {"why_no_peak": measurement.why_no_peak} | _reflectivity(measurement.reflectivity)
+    if shares := measurement.channel_shares:
+        of_cones["confocal_share_percent"] = 100 * shares.get(Modality.CONFOCAL, 0)
     for kind, metrics in sorted(measurement.metrics.items()):
         whole = {"kind": kind, "sample": "whole image", "eccentricity_deg": image.eccentricity_deg}
-        light = _reflectivity(measurement.reflectivity) if kind == Kind.CONE.label else {}
-        yield about | whole | with_units(metrics, image.um_per_px) | light
+        more = of_cones if kind == Kind.CONE.label else {}
+        yield about | whole | with_units(metrics, image.um_per_px) | more
         for window in measurement.windows[kind]:
             place = {"eccentricity_deg": window["eccentricity"], "meridian": window["meridian"]}
             values = with_units(window["metrics"], image.um_per_px)
@@ -54,7 +61,7 @@ def _rows_of(result: Result) -> Iterator[dict[str, Any]]:
 def _reflectivity(found: dict[str, Any] | None) -> dict[str, Any]:
     if found is None:
         return {}
-    return {"dark_cones": found["dark_cones"]} | {
+    return {name: found[name] for name in ("dark_cones", "paired_cones")} | {
         f"{group['name']}_group_{field}": group[field]
         for group in found["groups"]
         for field in ("share_percent", "mean")

@@ -60,8 +60,7 @@ def restart(*, draft: Draft, start: Version | Proposal | None) -> None:
         points = start.read_points()
         # Undoing a deletion sends the point back, and a point outside the image is refused.
         np.clip(points.xy, -0.5, np.array(draft.image.shape[::-1]) - 0.5, out=points.xy)
-        outlines = outlines_of(start.read_region()) if isinstance(start, Version) else {}
-        marks = Marks(points, start.read_kinds(), outlines)
+        marks = Marks(points, start.read_kinds(), outlines_of(start.read_region()))
     draft.revision += 1
     draft.restart_revision = draft.revision
     set_base(draft=draft, marks=marks, start=start)

@@ -29,8 +29,27 @@ class StoredPoints(models.Model):
         return tuple(kind for kind in Kind if kind.label in self.kinds)
 
 
-class Proposal(StoredPoints):
-    """A detector's points for an image. Never trained on; a draft starts from the latest."""
+class PointsInRegion(StoredPoints):
+    """Points, and the part of the image that they speak for."""
+
+    region = models.JSONField(default=dict)
+
+    class Meta:
+        abstract = True
+
+    def read_region(self) -> Region:
+        return Region.from_json(self.region)
+
+
+class ShownProposals(models.Manager["Proposal"]):
+    """Leaves out the proposals of a model whose iteration has not finished."""
+
+    def get_queryset(self) -> models.QuerySet["Proposal"]:
+        return super().get_queryset().exclude(model__ready=False)
+
+
+class Proposal(PointsInRegion):
+    """A detector's points and ungradable areas. Never trained on; drafts start from them."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="proposals")
     # Null for the classical detector, and for points imported as proposals.
@@ -41,9 +60,14 @@ class Proposal(StoredPoints):
         max_length=10, choices=[(name, name) for name in ("imported", "classical", "model")]
     )
     near_misses = models.BinaryField()
+    # Places where the channels disagree. Null unless two were read apart and combined.
+    disputed = models.BinaryField(null=True)
     # Versions that are edited from these points keep their ids, and so this mark.
     lineage = models.UUIDField(default=uuid.uuid4)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ShownProposals()
+    with_unfinished = models.Manager["Proposal"]()
 
 
 class Origin(models.TextChoices):
@@ -77,7 +101,7 @@ class Versions(models.QuerySet["Version"]):
         return self.main_pass().defer("points").order_by("pk").last()
 
 
-class Version(StoredPoints):
+class Version(PointsInRegion):
     """An immutable set of checked points. Only its review ever changes."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="versions")
@@ -97,7 +121,6 @@ class Version(StoredPoints):
     point_count = models.PositiveIntegerField()
     # Those that were checked: see `Grading.is_graded`.
     graded_point_count = models.PositiveIntegerField(default=0)
-    region = models.JSONField(default=dict)
     added = models.PositiveIntegerField(default=0)
     moved = models.PositiveIntegerField(default=0)
     removed = models.PositiveIntegerField(default=0)
@@ -114,9 +137,6 @@ class Version(StoredPoints):
     @property
     def corrections(self) -> int:
         return self.added + self.moved + self.removed + self.relabelled
-
-    def read_region(self) -> Region:
-        return Region.from_json(self.region)
 
     def read_grading(self) -> Grading:
         return Grading(self.read_points(), self.read_region(), self.read_kinds())

@@ -1,17 +1,33 @@
-"""Detectors' points, and which of them a draft may start from."""
+"""Detectors' proposals, and the rule that test labels start from the classical detector.
+
+Graders tend to accept what they are shown. So test labels that began as a model's points would
+flatter it, and a model that has learned from a first grader would show their marks to the second.
+Imported proposals may be a model's too.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
+
+from django.db.models import Q
 
 from backend.annotations.marks import labels
 from backend.annotations.models import Proposal
 from backend.imaging.models import Image, Split
 from backend.imaging.pixels import load_channels
 from ml.detection.classical import ClassicalDetector
+from ml.detection.interface import Detection
 from ml.points import Kind, Points
+from ml.regions import Region
 
 # The classical detector takes a second or two on this many, which a grader can wait for.
-MOST_PIXELS_ON_OPENING = 4_000_000
+MAX_PIXELS_ON_OPENING = 4_000_000
+# The proposals that any grading may start from.
+CLASSICAL = Q(origin="classical")
+
+
+def models_may_help(*, split: str | None, blind: bool = False) -> bool:
+    """Whether a grading may get points, regions or hints from any but the classical detector."""
+    return split != Split.TEST and not blind
 
 
 def record_proposal(
@@ -22,39 +38,52 @@ def record_proposal(
     origin: Literal["imported", "classical", "model"],
     model_id: int | None = None,
     near_misses: Points | None = None,
+    region: Region | None = None,
+    disputed: Points | None = None,
 ) -> Proposal:
-    """Changes no draft and no version: a draft that nobody has edited takes it up on opening."""
+    """Stores a proposal. A draft that nobody has edited takes it up when it is next opened."""
     return Proposal.objects.create(
         image=image,
         origin=origin,
         model_id=model_id,
         points=points.to_bytes(),
         near_misses=(near_misses or Points.empty()).to_bytes(),
+        region=(region or Region()).to_json(),
+        disputed=disputed.to_bytes() if disputed else None,
         kinds=labels(kinds),
     )
 
 
+def propose_detection(
+    *, image: Image, detection: Detection, kinds: Sequence[Kind], model_id: int | None
+) -> Proposal:
+    """Stores what a model found, or with no model the classical detector, as a proposal."""
+    return record_proposal(
+        image=image,
+        points=detection.points,
+        near_misses=detection.near_misses,
+        region=detection.region,
+        disputed=detection.disputed,
+        kinds=kinds,
+        origin="model" if model_id else "classical",
+        model_id=model_id,
+    )
+
+
 def starting_proposal(*, image: Image, blind: bool = False) -> Proposal | None:
-    proposals = image.proposals.defer("points", "near_misses")
-    # Test labels that began as a model's would flatter it. And a model that has learned from the
-    # first grader's marks would show them to the second.
-    if blind or image.batch.subject.split == Split.TEST:
-        proposals = proposals.filter(origin="classical")
+    """The latest proposal that this grading may start from."""
+    proposals = image.proposals.defer("points", "near_misses", "disputed", "region")
+    if not models_may_help(split=image.batch.subject.split, blind=blind):
+        proposals = proposals.filter(CLASSICAL)
     return proposals.order_by("pk").last()
 
 
 def propose_if_missing(*, image: Image, blind: bool) -> None:
-    """So that a grader who is ahead of the workers does not face a bare image."""
-    if image.width * image.height > MOST_PIXELS_ON_OPENING:
+    """Runs the classical detector, so that a grader who is ahead of the workers has a start."""
+    if image.width * image.height > MAX_PIXELS_ON_OPENING:
         return
     if starting_proposal(image=image, blind=blind):
         return
     detector = ClassicalDetector()
-    found = detector.detect(load_channels(image))
-    record_proposal(
-        image=image,
-        points=found.points,
-        near_misses=found.near_misses,
-        kinds=detector.card.kinds,
-        origin="classical",
-    )
+    detection = detector.detect(load_channels(image))
+    propose_detection(image=image, detection=detection, kinds=detector.card.kinds, model_id=None)

@@ -7,11 +7,12 @@ import click
 
 from backend.accounts import audit
 from backend.accounts.models import Project
+from backend.analysis.dashboard.summaries import overlap_rows, score_rows
+from backend.analysis.eccentricity import ALL
 from backend.cli.following import follow_job
 from backend.imaging.channel_sets import READABLE_SETS
-from backend.iterations.figures.summaries import ALL
-from backend.iterations.models import Figures, Iteration
-from backend.iterations.training.recipes import MOST_SEED, MOST_STEPS, Recipe
+from backend.iterations.models import Iteration
+from backend.iterations.training.recipes import MAX_SEED, MAX_STEPS, Recipe
 from backend.iterations.training.starting import start_iteration
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.errors import InputError
@@ -52,8 +53,8 @@ _OPTIONS = ", ".join(
     default=DEFAULT_PERCENT,
     help="The percentage of the project's images to select.",
 )
-@click.option("--seed", type=click.IntRange(0, MOST_SEED), default=0)
-@click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Overrides the preset's length.")
+@click.option("--seed", type=click.IntRange(0, MAX_SEED), default=0)
+@click.option("--steps", type=click.IntRange(1, MAX_STEPS), help="Overrides the preset's length.")
 def command(
     name: str, options: list[str], from_scratch: bool, strategy: str, share: float, **recipe: Any
 ) -> None:
@@ -74,10 +75,10 @@ def command(
     audit.record(action="Started an iteration", project=project)
     follow_job(iteration.job)
     iteration.refresh_from_db()
-    click.echo("\n".join(_report(iteration, Figures.objects.get(project=project))))
+    click.echo("\n".join(_report(iteration)))
 
 
-def _report(iteration: Iteration, figures: Figures) -> Iterator[str]:
+def _report(iteration: Iteration) -> Iterator[str]:
     assert iteration.model is not None
     parent = f"fine-tuned from {iteration.parent.name}" if iteration.parent else "from scratch"
     simulated = ", on simulated data" if iteration.model.card.simulated else ""
@@ -86,7 +87,7 @@ def _report(iteration: Iteration, figures: Figures) -> Iterator[str]:
         f"({parent}{simulated})."
     )
     yield iteration.verdict
-    own = [row for row in figures.scores if row["model"] == iteration.model_id]
+    own = [row for row in score_rows(iteration.project) if row["model"] == iteration.model_id]
     scores = [row for row in own if row["eccentricity"] == ALL]
     for row in scores:
         f1, precision, recall = (
@@ -99,7 +100,7 @@ def _report(iteration: Iteration, figures: Figures) -> Iterator[str]:
         )
     if not scores:
         yield "There is no F1 yet: no test image has checked points."
-    elif any(row["model"] == iteration.model_id for row in figures.overlaps):
+    elif any(row["model"] == iteration.model_id for row in overlap_rows(iteration.project)):
         yield (
             "Warning: the model that it started from has learned from test subjects, so these "
             "scores are too kind. --from-scratch avoids that."

@@ -28,7 +28,7 @@ def build_demo(*, lead: User, graders: Sequence[User]) -> list[Project]:
     for name, study in STUDIES.items():
         shots = list(study())
         with transaction.atomic():
-            project = create_project(name=name, lead=lead, simulated=True)
+            project = create_project(name=name, lead=lead)
             for grader in graders:
                 project.memberships.create(user=grader, role=Role.GRADER)
             _import(project, shots)

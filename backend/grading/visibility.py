@@ -11,6 +11,7 @@ from rest_framework.exceptions import PermissionDenied
 
 from backend.accounts.models import Membership, Role, User
 from backend.annotations.models import GradingPass
+from backend.annotations.proposals import models_may_help
 from backend.grading.models import Assignment
 from backend.imaging.models import Image
 from backend.jobs.models import Job
@@ -92,4 +93,20 @@ def require_not_grading(*, user: User, image: Image) -> None:
     if image.assignments.filter(grader=user, done_at=None).exists():
         raise PermissionDenied(
             "This test image is in your queue. A model's points would sway your grading."
+        )
+
+
+def sees_detections(*, membership: Membership, image: Image) -> bool:
+    """Whether a member is shown where a model's points and areas lie in an unchecked image.
+
+    Whoever may come to grade a test image, as leads may too, gets only its figures as a whole.
+    """
+    may_grade = membership.is_at_least(Role.GRADER)
+    return not may_grade or models_may_help(split=image.batch.subject.split)
+
+
+def require_seeing_detections(*, membership: Membership, image: Image) -> None:
+    if not sees_detections(membership=membership, image=image):
+        raise PermissionDenied(
+            "This test image has yet to be graded, and a model's points would sway that."
         )

@@ -10,6 +10,8 @@ _EVERY_SET = [
     for size in range(1, len(Modality) + 1)
     for some in combinations(Modality, size)
 ]
+# The channels that show cones, and that dark cones and combined detectors need together.
+PAIR = channel_set_of([Modality.CONFOCAL, Modality.SPLIT])
 
 
 def modalities_in(channel_set: str) -> list[Modality]:

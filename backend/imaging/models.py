@@ -82,6 +82,7 @@ class Image(models.Model):
     height = models.PositiveIntegerField()
     # The image's modalities, sorted and joined by "+": what decides which model fits it.
     channel_set = models.CharField(max_length=40)
+    simulated = models.BooleanField(default=False)
     eye = models.CharField(max_length=2, choices=Eye, blank=True)
     axial_length_mm = models.FloatField(null=True, blank=True)
     um_per_px = models.FloatField(null=True, blank=True)
@@ -118,9 +119,12 @@ class Image(models.Model):
             models.Index(fields=["project", "deleted_at", "name"]),
             models.Index(fields=["project", "deleted_at", "masked_name"]),
             models.Index(fields=["project", "deleted_at", "status", "name"]),
-            # All that the dashboard's census reads, in its order.
+            # All that the dashboard reads of each image, in the order in which it groups them.
             models.Index(
-                fields=["project", "deleted_at", "batch", "status", "reference", "eccentricity_deg"]
+                fields=[
+                    *("project", "deleted_at", "batch", "status", "channel_set", "simulated"),
+                    *("reference", "eccentricity_deg"),
+                ]
             ),
         ]
 

@@ -1,7 +1,8 @@
 from django.db import models
 
 from backend.accounts.models import Project, User
-from backend.annotations.models import Version
+from backend.annotations.models import PointsInRegion, Version
+from backend.imaging.derived import Derived
 from backend.imaging.models import Image
 from backend.jobs.models import Job
 from ml.detection.card import ModelCard
@@ -11,6 +12,7 @@ class ModelOrigin(models.TextChoices):
     STARTER = "starter"
     TRAINED = "trained"
     UPLOADED = "uploaded"
+    COMBINED = "combined"
 
 
 class ReadyModels(models.Manager["TrainedModel"]):
@@ -19,7 +21,10 @@ class ReadyModels(models.Manager["TrainedModel"]):
 
 
 class TrainedModel(models.Model):
-    """A model file. A starter is copied in at first use, so that upgrades leave it as it was."""
+    """A model file, or a confocal and a split model that are combined place by place.
+
+    A starter is copied in at first use, so that an upgrade adds its own and leaves this one.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="trained_models")
     name = models.CharField(max_length=200)
@@ -28,6 +33,11 @@ class TrainedModel(models.Model):
     sha256 = models.CharField(max_length=64)
     # The file's card without its checksums, of which there is one for each image learned from.
     card_json = models.JSONField()
+    # A combination has these two, and no file.
+    confocal_part = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    split_part = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
     # False until its iteration has finished.
     ready = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -39,14 +49,22 @@ class TrainedModel(models.Model):
     def card(self) -> ModelCard:
         return ModelCard.from_json(self.card_json)
 
+    @property
+    def parts(self) -> list["TrainedModel"]:
+        """The models whose files do the work: a combination's two, or else this one."""
+        if self.confocal_part and self.split_part:
+            return [self.confocal_part, self.split_part]
+        return [self]
+
 
 class CurrentModel(models.Model):
-    """The model that proposes points for images with this set of channels."""
+    """The model that an iteration or a lead has put in place of the default for these channels."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="current_models")
     channel_set = models.CharField(max_length=40)
     model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="+")
-    # A rod model that has only seen simulations is kept from real images, until a lead chooses it.
+    # A model that has seen its new kinds in simulations only
+    # is kept from real images, until a lead chooses it.
     simulated_only = models.BooleanField(default=False)
 
     class Meta:
@@ -126,13 +144,16 @@ class Selection(models.Model):
     reason = models.CharField(max_length=300)
 
 
-class StoredDetection(models.Model):
-    """What a model found in an image. Those of test images are kept, to be scored again."""
+class StoredDetection(PointsInRegion, Derived):
+    """What a model found in an image, for scores and for Analysis. No draft starts from it."""
 
-    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="detections")
+    # Null for the classical detector, which serves channels that no model reads.
+    model = models.ForeignKey(
+        TrainedModel, models.CASCADE, null=True, blank=True, related_name="detections"
+    )
     image = models.ForeignKey(Image, models.CASCADE, related_name="detections")
-    points = models.BinaryField()
-    near_misses = models.BinaryField()
+    # Where channels were combined: the share of the points that each gave.
+    channel_shares = models.JSONField(default=dict)
     # Whether the model or an ancestor learned from these very pixels.
     learned = models.BooleanField()
 
@@ -140,13 +161,13 @@ class StoredDetection(models.Model):
         constraints = [models.UniqueConstraint(fields=["model", "image"], name="one_detection")]
 
 
-class ImageScore(models.Model):
+class ImageScore(Derived):
     """One kind of point in one version of a test image, as one model found it."""
 
     model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="scores")
     image = models.ForeignKey(Image, models.CASCADE, related_name="+")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
-    kind = models.CharField(max_length=4)
+    kind = models.CharField(max_length=20)
     true_positives = models.PositiveIntegerField()
     false_positives = models.PositiveIntegerField()
     false_negatives = models.PositiveIntegerField()
@@ -157,33 +178,6 @@ class ImageScore(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["model", "version", "kind"], name="one_image_score")
         ]
-
-
-class ImageReflectivity(models.Model):
-    """The K-means groups of a version's cones."""
-
-    version = models.OneToOneField(Version, models.CASCADE, related_name="reflectivity")
-    # Dark, middle and bright. Empty where there are too few cones to group.
-    counts = models.JSONField(default=list)
-    means = models.JSONField(default=list)
-    non_reflecting_percent = models.FloatField(null=True)
-    # The absolute test. Null without a split-detector channel.
-    dark_cones = models.PositiveIntegerField(null=True)
-    # A byte for each graded cone: its group, and whether it is dark by the absolute test.
-    group_of = models.BinaryField(default=b"")
-    is_dark = models.BinaryField(default=b"")
-
-
-class Figures(models.Model):
-    """The dashboard's figures, worked out ahead so that showing them costs the same at any size."""
-
-    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
-    # The state of the project that they describe: see `census`.
-    fingerprint = models.CharField(max_length=64)
-    scores = models.JSONField(default=list)
-    overlaps = models.JSONField(default=list)
-    corrections = models.JSONField(default=list)
-    reflectivity = models.JSONField(default=list)
 
 
 class CrossValidation(TrainingRun):

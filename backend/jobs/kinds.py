@@ -28,13 +28,13 @@ JOB_KINDS: dict[str, JobKind] = {
         "Detection", "backend.iterations.proposing.detecting.detect_part", Queue.LONG
     ),
     "iteration": JobKind("An iteration", "backend.iterations.training.rounds.iterate", Queue.LONG),
-    "figures": JobKind("Updating the dashboard", "backend.iterations.figures.updating.update"),
+    "figures": JobKind("Updating the dashboard", "backend.analysis.updating.update"),
     "model": JobKind("Checking a model", "backend.iterations.library.choosing.check_upload"),
     "crossval": JobKind(
         "Cross-validation", "backend.iterations.training.crossvalidation.validate", Queue.LONG
     ),
-    "measure": JobKind("Measuring", "backend.analysis.updating.measure_images"),
-    "measure-many": JobKind("Measuring", "backend.analysis.updating.measure_images", Queue.LONG),
+    "measure": JobKind("Measuring", "backend.analysis.updating.update"),
+    "measure-many": JobKind("Measuring", "backend.analysis.updating.update", Queue.LONG),
 }
 
 # Functions without arguments that the sweep calls once an hour.
@@ -43,4 +43,5 @@ HOUSEKEEPING: tuple[str, ...] = (
     "backend.exchange.cleanup.remove_old_transfers",
     "backend.projects.erasure.purge_deleted",
     "backend.accounts.users.forget_expired_logins",
+    "backend.iterations.proposing.cold_start.prepare_upgraded_projects",
 )

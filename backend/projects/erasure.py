@@ -10,11 +10,12 @@ from django.db.models import Count, F, QuerySet
 from backend.accounts import audit
 from backend.accounts.models import Project
 from backend.accounts.projects import lock_project
+from backend.analysis.models import DashboardFigures
 from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
 from backend.imaging.models import Channel, Image, Subject, undo_limit
 from backend.iterations.library.lineage import models_that_learned_from
-from backend.iterations.models import Figures, Iteration, TrainedModel, UsedVersion
+from backend.iterations.models import Iteration, TrainedModel, UsedVersion
 from backend.iterations.training.starting import discard_unfinished
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job
@@ -74,7 +75,7 @@ def purge_deleted() -> None:
 def _forget_copies(project: Project) -> None:
     """Whatever else may hold a subject's pixels or name, and can be made again or done without."""
     forget_transfers(project=project)
-    Figures.objects.filter(project=project).delete()
+    DashboardFigures.objects.filter(project=project).delete()
     # Messages and results name files, and files are named after subjects.
     project.jobs.update(message="", result=None)
     project.jobs.exclude(error="").update(error="The cause was erased along with a subject.")

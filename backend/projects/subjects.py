@@ -5,7 +5,7 @@ from django.db import transaction
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import restart
 from backend.annotations.models import Draft, Proposal, Version
-from backend.annotations.proposals import starting_proposal
+from backend.annotations.proposals import CLASSICAL, starting_proposal
 from backend.errors import ConflictError
 from backend.imaging.models import Split, Subject
 from backend.iterations.library.lineage import require_unlearned
@@ -28,8 +28,8 @@ def move_subject(*, subject: Subject, split: str) -> None:
 
 
 def _withdraw_model_proposals(subject: Subject) -> None:
-    """Test labels start from the classical detector. Imported proposals may be a model's too."""
-    suspect = Proposal.objects.filter(image__batch__subject=subject).exclude(origin="classical")
+    """Starts untouched drafts again from the classical detector, and refuses if others exist."""
+    suspect = Proposal.objects.filter(image__batch__subject=subject).exclude(CLASSICAL)
     drafts = list(Draft.objects.select_for_update().filter(proposal__in=suspect.values("pk")))
     if Version.objects.filter(proposal__in=suspect).exists() or any(d.is_edited for d in drafts):
         raise ConflictError(

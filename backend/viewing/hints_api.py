@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from backend.accounts.models import Role
 from backend.grading.workflow import open_draft
 from backend.imaging.access import ImageView
-from backend.viewing.hints import doubts_of, reflectivity_of
+from backend.viewing.hints import cone_groups_of, doubts_of
 from ml.doubt import Why
 from ml.points import Kind
 
@@ -26,6 +26,12 @@ class ConeGroupSerializer(serializers.Serializer[object]):
     share_percent = serializers.FloatField()
     mean = serializers.FloatField(help_text="In the raw values of the confocal channel.")
     points = serializers.ListField(child=serializers.IntegerField())
+    dark_points = serializers.ListField(
+        child=serializers.IntegerField(),
+        allow_null=True,
+        help_text="Those of `points` that are dark cones. Null without both channels, on a test "
+        "image, in a blind grading, and until a worker has found where both can be graded.",
+    )
 
 
 class Doubts(ImageView):
@@ -58,11 +64,13 @@ class ConeGroups(ImageView):
 
         Empty without a confocal channel, or with too few cones.
         """
-        cones, reflectivity = reflectivity_of(draft=open_draft(image=self.image, user=self.user))
+        cones, reflectivity = cone_groups_of(draft=open_draft(image=self.image, user=self.user))
         if reflectivity is None:
             return Response([])
-        rows = [
-            vars(group) | {"points": cones.ids[reflectivity.group_of == index].tolist()}
-            for index, group in enumerate(reflectivity.groups)
-        ]
+        rows, dark = [], reflectivity.dark
+        for index, group in enumerate(reflectivity.groups):
+            members = reflectivity.group_of == index
+            dark_ids = None if dark is None else cones.ids[members & dark].tolist()
+            ids = {"points": cones.ids[members].tolist(), "dark_points": dark_ids}
+            rows.append(vars(group) | ids)
         return Response(ConeGroupSerializer(rows, many=True).data)

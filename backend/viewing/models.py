@@ -1,6 +1,7 @@
 from django.db import models
 
-from backend.imaging.models import Channel
+from backend.imaging.derived import Derived
+from backend.imaging.models import Channel, Image
 
 
 class Pyramid(models.Model):
@@ -19,3 +20,10 @@ class Pyramid(models.Model):
     white = models.FloatField()
     # Pixel counts in equal bins from `lowest` to `highest`.
     histogram = models.JSONField()
+
+
+class GradableArea(Derived):
+    """Where both channels of a pair can be graded, which is where dark cones count."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="gradable_area")
+    region = models.JSONField()

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from math import ceil
+from itertools import product
+from tempfile import TemporaryFile
 from typing import Any
 from uuid import uuid4
 
@@ -70,19 +71,16 @@ def delete_tiles(*, pyramid: Pyramid) -> None:
         default_storage.delete(name)
 
 
-def read_rows(*, channel: Channel, top: int, bottom: int) -> NDArray[Any]:
-    """A band of the full-size image, put together from its tiles alone."""
-    pyramid, image = pyramid_of(channel=channel), channel.image
-
-    def tile(column: int, row: int) -> NDArray[Any]:
-        height = min(TILE_PX, image.height - row * TILE_PX)
-        with default_storage.open(tile_name(pyramid, 0, column, row)) as file:
-            return tile_samples(file.read(), sample_type=pyramid.sample_type, height=height)
-
-    columns = range(ceil(image.width / TILE_PX))
-    rows = range(top // TILE_PX, ceil(bottom / TILE_PX))
-    band = np.block([[tile(column, row) for column in columns] for row in rows])
-    return band[top % TILE_PX :][: bottom - top]
+def mapped_pixels(*, channel: Channel) -> NDArray[Any]:
+    """The full-size image, put together from its tiles in a temporary file to spare memory."""
+    pyramid, (height, width) = pyramid_of(channel=channel), channel.image.shape
+    with TemporaryFile() as scratch:
+        pixels = np.memmap(scratch, pyramid.sample_type, "w+", shape=(height, width))
+    for top, left in product(range(0, height, TILE_PX), range(0, width, TILE_PX)):
+        place = pixels[top : top + TILE_PX, left : left + TILE_PX]
+        with default_storage.open(tile_name(pyramid, 0, left // TILE_PX, top // TILE_PX)) as file:
+            place[:] = tile_samples(file.read(), sample_type=pyramid.sample_type, height=len(place))
+    return pixels
 
 
 def tile_name(pyramid: Pyramid, level: int, column: int, row: int) -> str:

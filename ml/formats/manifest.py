@@ -53,6 +53,8 @@ class ListedImage(_Part):
     facts: Facts
     channels: Annotated[list[ListedChannel], Field(min_length=1)]
     version: ListedVersion | None
+    # 0.1.0 wrote only the manifest's own `simulated`, which says that some image is.
+    simulated: bool | None = None
 
 
 class ListedSubject(_Part):

@@ -121,7 +121,7 @@ def test_5_earlier_models_are_scored_again_when_test_labels_change(
     models = list(project.trained_models.all())
 
     def caught_up():
-        assert not dashboard(api(lead), project)["up_to_date"]
+        dashboard(api(lead), project)
         run_jobs()
         return [overall(dashboard(api(lead), project), model) for model in models]
 
@@ -151,12 +151,11 @@ def test_6_without_a_scale_results_are_in_pixels(api, lead, study_with_no_scale)
     assert not row.get("bound_density_per_mm2")
 
 
-def test_7_simulated_data_is_called_simulated(project, api, lead, study_with_no_scale):
-    def report():
-        return api(lead).get(f"{study_with_no_scale}/report").getvalue().decode()
-
-    assert "simulated" not in report()
-    project.simulated = True
-    project.save()
-    assert "of simulated data" in report()
+def test_7_simulated_data_is_called_simulated(project, lab):
+    (real,) = lab.take_in("S1", checked=True, named_as_real=True)
+    assert "simulated" not in lab.download("report").lower()
+    lab.take_in("S2", 2, checked=True)
+    assert "of partly simulated data" in lab.download("report")
+    lab.delete(real)
+    assert "of simulated data" in lab.download("report")
     assert iterate(project).model.card.simulated

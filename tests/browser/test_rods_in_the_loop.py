@@ -11,8 +11,6 @@ from tests.services import wait_until
 
 
 def test_a_corrected_pair_teaches_rac_cnn_both_kinds(page_for, project, lead, grader):
-    project.simulated = True
-    project.save()
     add_images(project, "S1", 3, checked=True, paired=True)
     add_images(project, "S2", 2, split="test", checked=True, paired=True)
     (pair,) = add_images(project, "S3", 1, paired=True)

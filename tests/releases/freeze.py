@@ -33,7 +33,7 @@ def fill_lab():
         client.force_login(make_member(project, name, role))
         return client
 
-    project = Project.objects.create(name="Simulated study", simulated=True)
+    project = Project.objects.create(name="Simulated study")
     lead, grader = signed_in("lead", Role.LEAD), signed_in("grader", Role.GRADER)
     known = {"um_per_px": 0.45}
     corrected, unfinished = add_images(project, "SIM_0001", 2, checked=True, **known)

@@ -3,10 +3,15 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from ml.detection.starters import starter_path
+from ml.simulator import simulate
+from ml.simulator.files import image_files
+from tests.backend.lab import PAIR
 from tests.releases.reading import read_lab
 from tests.services import Remote, Service, coneloop, own_lab
 
@@ -40,10 +45,53 @@ def test_the_lab_opens_whole(release, restored):
     finally:
         web.kill()
     then = json.loads((release / "expected.json").read_text())["api"]
+    # The library gains today's starters and combinations, which may be in use for some channels.
+    library, old_library = now.pop("/models"), then.pop("/models")
+    old_models = old_library["models"]
+    assert as_then(library["models"][-len(old_models) :], old_models) == old_models
+    assert library["in_use"][0] == old_library["in_use"][0]
     assert as_then(now, then) == then
     whole, partly_graded = now["/images/2"], now["/images/3"]
     assert whole["graded_point_count"] == whole["point_count"]
     assert 0 < partly_graded["graded_point_count"] < partly_graded["point_count"]
+
+
+def test_new_images_get_todays_starters_and_old_figures_are_computed_again(release):
+    lab, images = own_lab(release / "data"), release / "images"
+    password = coneloop("account", "lead", env=lab, check=True).stdout.split()[-1]
+    then = json.loads((release / "expected.json").read_text())["api"]
+    images.mkdir()
+    for name, content in image_files(
+        replace(simulate(eccentricity_deg=1), name="JC_9001_a")
+    ).items():
+        (images / name).write_bytes(content)
+    web = Service("web", env=lab)
+    try:
+        lead = Remote(web, username="lead", password=password)
+
+        def get(path):
+            return lead.get(f"/api/projects/1/{path}")
+
+        assert not get("dashboard").json()["up_to_date"]
+        assert get("analysis/report").status_code == 409
+        options = ("--project", then[""]["name"], "--split", "train")
+        coneloop("import", images, *options, env=lab, check=True)
+
+        assert get("dashboard").json()["up_to_date"]
+        (new,) = (
+            one for one in get("images").json()["results"] if one["name"].startswith("JC_9001")
+        )
+        names = get(f"images/{new['id']}/analysis").json()["detector"].split(" + ")
+        models = {one["name"]: one["id"] for one in get("models").json()["models"]}
+        files = [get(f"models/{models[name]}/file").content for name in names]
+        assert files == [starter_path(one).read_bytes() for one in PAIR]
+        scored = {row["model"] for row in get("dashboard").json()["scores"]}
+        assert scored >= {row["model"] for row in then["/dashboard"]["scores"]}
+        now = read_lab(lead)
+    finally:
+        web.kill()
+    for number in (1, 2, 3, 4, 8):  # Those that people had worked on.
+        assert now[f"/images/{number}/draft"] == then[f"/images/{number}/draft"]
 
 
 def points_in(export):

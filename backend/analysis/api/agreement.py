@@ -8,12 +8,10 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.analysis.agreement import agreement_rows
+from backend.analysis.serializers import KINDS
 from backend.annotations.models import GradingPass
 from backend.grading.queues import open_assignments
 from backend.grading.second_gradings import second_gradings_in
-from ml.points import Kind
-
-KINDS = [kind.label for kind in Kind]
 
 
 class AgreementSpreadSerializer(serializers.Serializer[Any]):

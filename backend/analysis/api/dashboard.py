@@ -6,20 +6,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
+from backend.analysis.dashboard.state import state_of
+from backend.analysis.models import DashboardFigures
+from backend.analysis.serializers import KINDS
+from backend.analysis.updating import current_figures
 from backend.grading.visibility import (
     unless_masked,
 )
 from backend.imaging.models import Split, Status
 from backend.iterations.api.iterations import IterationSerializer, IterationsView
-from backend.iterations.api.library import ModelBriefSerializer, ModelInUseSerializer
-from backend.iterations.figures.census import take_census
-from backend.iterations.figures.updating import figures_and_update
-from backend.iterations.library.current import models_in_use
+from backend.iterations.api.library import (
+    ModelBriefSerializer,
+    ModelInUseSerializer,
+    in_use_rows,
+    library_of,
+)
 from backend.jobs.api import JobSerializer
-from ml.points import Kind
 from ml.reflectivity import GROUP_NAMES
 
-KINDS = [kind.label for kind in Kind]
 BIN_HELP = 'Whole degrees, "unknown" or "all".'
 
 
@@ -93,7 +97,9 @@ class DashboardSerializer(serializers.Serializer[Any]):
     overlaps = OverlapSerializer(many=True)
     corrections = CorrectionRoundSerializer(many=True)
     reflectivity = ReflectivitySharesSerializer(many=True)
-    up_to_date = serializers.BooleanField(help_text="False while a job catches up with new labels.")
+    up_to_date = serializers.BooleanField(
+        help_text="While false, a job is catching up, and the last four lists are out of date."
+    )
     updating = JobSerializer(allow_null=True, help_text="That job, for leads.")
 
 
@@ -103,25 +109,28 @@ class Dashboard(IterationsView):
     @extend_schema(responses=DashboardSerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """Every model is scored against the test labels as they now stand."""
-        project, census = self.project, take_census(self.project)
-        figures, update = figures_and_update(project=project, census=census)
+        project, state = self.project, state_of(self.project)
+        current, update = current_figures(project=project, state=state)
+        figures = current or DashboardFigures.objects.filter(project=project).first()
+        figures = figures or DashboardFigures()
+        scored = {row["channel_set"] for row in figures.scores}
         hidden: dict[str, list[str]] = unless_masked(
             {}, instead={"subjects": []}, membership=self.membership
         )
         dashboard = {
             "counts": [
                 {"split": split, "status": status, "images": images}
-                for (split, status), images in census.images.items()
+                for (split, status), images in state.image_counts.items()
             ],
             "graders": project.memberships.filter(role=Role.GRADER).count(),
             "iterations": self.iterations.defer("losses").reverse(),
-            "models": project.trained_models.order_by("pk"),
-            "in_use": models_in_use(project, {row["channel_set"] for row in figures.scores}),
+            "models": library_of(project),
+            "in_use": [row for row in in_use_rows(state.in_use) if row["channel_set"] in scored],
             "scores": figures.scores,
             "overlaps": [row | hidden for row in figures.overlaps],
             "corrections": figures.corrections,
             "reflectivity": figures.reflectivity,
-            "up_to_date": update is None,
+            "up_to_date": current is not None,
             "updating": update if self.membership.is_at_least(Role.LEAD) else None,
         }
         return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

@@ -10,8 +10,12 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
-from backend.analysis.api.dashboard import BIN_HELP, KINDS
+from backend.analysis.api.dashboard import BIN_HELP
 from backend.analysis.dashboard import evidence, overlays
+from backend.analysis.inputs import measurable
+from backend.analysis.models import Measurement
+from backend.analysis.serializers import KINDS
+from backend.analysis.updating import require_current_figures
 from backend.grading.visibility import (
     blinded_image_ids,
     require_not_grading,
@@ -20,6 +24,7 @@ from backend.grading.visibility import (
 )
 from backend.imaging.access import ImageView
 from backend.imaging.channel_sets import READABLE_SETS
+from backend.iterations.proposing.detecting import detection_key
 from backend.web.pagination import PageSerializer, page_of
 from ml.points import Kind
 
@@ -78,6 +83,7 @@ class FigureImages(ProjectView):
         form = FigureImagesQuerySerializer(data=request.query_params)
         form.is_valid(raise_exception=True)
         query = form.validated_data
+        require_current_figures(project=self.project)
         blinded = blinded_image_ids(user=self.user)
         images = evidence.narrowed(
             self.project.images.exclude(pk__in=blinded),
@@ -112,16 +118,21 @@ class FigureOverlay(ImageView):
         query, image = form.validated_data, self.image
         require_unblinded(user=self.user, image=image)
         version = get_object_or_404(image.versions, pk=image.reference_id)
+        require_current_figures(project=self.project)
         if query["figure"] == "scores":
             require_not_grading(user=self.user, image=image)
             model = get_object_or_404(self.project.trained_models, pk=query["model"])
-            detection = get_object_or_404(model.detections, image=image)
+            key = detection_key(model, image.channel_set)
+            detection = get_object_or_404(model.detections, image=image, key=key)
             kind = Kind[query["kind"].upper()]
             overlay = overlays.scored(version=version, detection=detection, kind=kind)
         elif query["figure"] == "corrections":
             overlay = overlays.corrected(version=version)
         else:
-            overlay = overlays.reflecting(version=version)
+            measured = get_object_or_404(
+                Measurement, image=image, image__in=measurable(self.project.images.all())
+            )
+            overlay = overlays.reflecting(version=version, measured=measured)
         # Not through the serializer, which would take seconds over a montage's points.
         layers = {name: xy.round(2).tolist() for name, xy in overlay.layers.items()}
         links = overlay.links.round(2).tolist()

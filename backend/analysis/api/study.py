@@ -46,8 +46,8 @@ class MetricsTable(ProjectView):
     def get(self, request: Request, project_id: int) -> HttpResponse:
         """Every metric of every image. Refused with 409 while some are still being measured."""
         found = project_results(membership=self.membership)
-        found.require_complete()
-        text = csv_text(tidy_rows(found.results, simulated=self.project.simulated))
+        found.standing.require_complete()
+        text = csv_text(tidy_rows(found.results))
         # Without the mark, Excel takes UTF-8 for the machine's own code page.
         return _download(self.project, "metrics.csv", "text/csv", "\ufeff" + text)
 
@@ -70,7 +70,7 @@ class ImageAnalysis(ImageView):
 
     @extend_schema(responses=serializers.ImageAnalysisSerializer)
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
-        """The metrics of the reference version or, if there is none, of the latest proposal."""
+        """The metrics of the reference version, or else of the current model's points."""
         figures = image_analysis(image=self.image, membership=self.membership)
         return Response(serializers.ImageAnalysisSerializer(figures).data)
 

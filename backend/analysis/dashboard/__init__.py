@@ -1,1 +1,1 @@
-"""The images and points behind each of the dashboard's figures."""
+"""The dashboard's figures, and the images and points behind each."""

@@ -3,10 +3,11 @@
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from backend.accounts.models import Project
+from backend.analysis.dashboard.corrections import corrected_images
+from backend.analysis.dashboard.summaries import images_with_reflectivity
+from backend.analysis.eccentricity import in_degree_bin
 from backend.imaging.channel_sets import sets_read_as
 from backend.imaging.models import Image, Split
-from backend.iterations.figures.corrections import corrected_images
-from backend.iterations.figures.summaries import ALL, UNKNOWN
 from backend.iterations.models import TrainedModel
 
 
@@ -15,12 +16,7 @@ def narrowed(
 ) -> QuerySet[Image]:
     if channel_set:
         images = images.filter(channel_set__in=sets_read_as(channel_set))
-    if eccentricity == ALL:
-        return images
-    if eccentricity == UNKNOWN:
-        return images.filter(eccentricity_deg=None)
-    degrees = int(eccentricity)
-    return images.filter(eccentricity_deg__gte=degrees - 0.5, eccentricity_deg__lt=degrees + 0.5)
+    return in_degree_bin(images, eccentricity)
 
 
 def by_score(images: QuerySet[Image], *, model: TrainedModel, kind: str) -> QuerySet[Image]:
@@ -40,6 +36,7 @@ def by_corrections(
 
 
 def by_darkness(images: QuerySet[Image]) -> QuerySet[Image]:
-    measured = images.filter(reference__reflectivity__non_reflecting_percent__isnull=False)
-    percent = F("reference__reflectivity__non_reflecting_percent")
-    return measured.annotate(value=percent).order_by("-value", "masked_name")
+    percent = F("measurement__non_reflecting_percent")
+    return (
+        images_with_reflectivity(images).annotate(value=percent).order_by("-value", "masked_name")
+    )

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from backend.analysis.models import Measurement
 from backend.annotations.comparison import CHANGES, compare_stored
 from backend.annotations.models import Version
-from backend.iterations.figures.reflectivity import graded_cones
-from backend.iterations.figures.scores import match_version
 from backend.iterations.models import StoredDetection
-from ml.points import Kind, Points
+from backend.iterations.scores import match_version
+from backend.viewing.reflectivity import graded_cones
+from ml.points import Kind
 from ml.reflectivity import GROUP_NAMES
 
 Positions = NDArray[np.float64]
@@ -24,7 +25,7 @@ class Overlay:
 
 
 def scored(*, version: Version, detection: StoredDetection, kind: Kind) -> Overlay:
-    truth, found = version.read_points(), Points.from_bytes(detection.points)
+    truth, found = version.read_points(), detection.read_points()
     matching = match_version(version, found, kind)
     marked, hits = truth.xy[matching.hits[:, 0]], found.xy[matching.hits[:, 1]]
     layers = {"marked": marked, "hits": hits, "misses": truth.xy[matching.misses]}
@@ -40,12 +41,13 @@ def corrected(*, version: Version) -> Overlay:
     return Overlay(layers, np.stack([changes.moved_from, changes.moved.xy], axis=1))
 
 
-def reflecting(*, version: Version) -> Overlay:
-    cones, measured = graded_cones(version), version.reflectivity
-    if not measured.counts:
+def reflecting(*, version: Version, measured: Measurement) -> Overlay:
+    if not measured.reflectivity:
         return Overlay({})
+    points, region = version.read_points(), version.read_region()
+    cones = graded_cones(image=version.image, points=points, region=region).xy
     group_of = np.frombuffer(measured.group_of, np.uint8)
     layers = {name: cones[group_of == index] for index, name in enumerate(GROUP_NAMES)}
-    if measured.dark_cones is not None:
+    if measured.reflectivity["dark_cones"] is not None:
         layers["dark_cones"] = cones[np.frombuffer(measured.is_dark, bool)]
     return Overlay(layers)

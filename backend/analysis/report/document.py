@@ -7,33 +7,34 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from backend.accounts.models import Membership
-from backend.analysis.accuracy import accuracy_rows
 from backend.analysis.models import Source
 from backend.analysis.report import figures
 from backend.analysis.report.methods import methods
 from backend.analysis.results import project_results
 from backend.analysis.study import Study, grouped
 from backend.errors import ConflictError
+from backend.imaging.simulated import simulated_label
 from ml import histology
 from ml.metrics.catalogue import written
 from ml.points import Kind
 
-MOST_SUBJECTS_ACROSS_VISITS = 12
+MAX_SUBJECTS_ACROSS_VISITS = 12
 
 
 def report_html(*, membership: Membership, source: Source) -> str:
-    project, found = membership.project, project_results(membership=membership)
-    found.require_complete()
+    project, is_checked = membership.project, source is Source.CHECKED
+    found = project_results(membership=membership, checked_only=is_checked)
+    found.standing.require_complete()
     results = found.of(source)
     if not results:
         raise ConflictError(f"No image has {source.label}, so there is nothing to report.")
-    has_f1 = source is Source.CHECKED and not found.withheld
     studies = [Study(results, kind=kind) for kind in Kind]
     context = {
         "project": project,
         "today": timezone.localdate(),
         "source": source.label,
-        "is_checked": source is Source.CHECKED,
+        "is_checked": is_checked,
+        "simulated": simulated_label(one.image.simulated for one in results),
         "withheld": found.withheld,
         "methods": methods(project=project, results=results, source=source),
         "sections": [
@@ -43,7 +44,7 @@ def report_html(*, membership: Membership, source: Source) -> str:
                 "subjects": list(_subject_rows(study)),
                 "reflectivity": study.reflectivity(),
                 "peaks": list(_peak_rows(study)),
-                "accuracy": accuracy_rows(project=project, kind=study.kind) if has_f1 else [],
+                "accuracy": found.accuracy(study.kind) if is_checked else [],
             }
             for study in studies
             if study.results
@@ -61,7 +62,7 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
         credit = f" The dashed line is histology ({histology.CREDIT})." if reference else ""
         yield (
             figures.against_eccentricity(curve, reference, "density", density),
-            f"{cell} density against eccentricity, a line for each subject.{credit}",
+            f"{cell} density against eccentricity, a line for each eye and visit.{credit}",
         )
         spacing = f"Inter-cell distance ({study.length_unit})"
         hexagons = " The dashed line is a hexagonal mosaic of the histological density."
@@ -71,42 +72,46 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
             + (hexagons if reference and reference[0]["spacing"] else ""),
         )
     followed = grouped(study.visits(), lambda row: row["subject"])
-    for rows in followed[:MOST_SUBJECTS_ACROSS_VISITS]:
+    for rows in followed[:MAX_SUBJECTS_ACROSS_VISITS]:
         caption = f"{cell} density of {rows[0]['subject']} across visits, a line for each place."
-        if len(followed) > MOST_SUBJECTS_ACROSS_VISITS:
-            caption += f" {MOST_SUBJECTS_ACROSS_VISITS} of {len(followed)} such subjects are shown."
+        if len(followed) > MAX_SUBJECTS_ACROSS_VISITS:
+            caption += f" {MAX_SUBJECTS_ACROSS_VISITS} of {len(followed)} such subjects are shown."
         yield figures.across_visits(rows, density), caption
     if shares := study.reflectivity():
         yield (
             figures.reflectivity_shares(shares),
             "Reflectivity groups. They are relative: every healthy retina has a dark group too.",
         )
-    pairs, agreement = study.model_against_grader()
-    if pairs:
+    agreements = {row["model_id"]: row for row in study.agreements()}
+    for pairs in study.compared_models():
         caption = (
-            f"Bland-Altman plot of the current model's {cell.lower()} density, on test images."
+            f"Bland-Altman plot of the {cell.lower()} density that “{pairs[0]['detector']}” gives, "
+            "against the graders', on test images."
         )
-        if agreement:
+        if limits := agreements.get(pairs[0]["model_id"]):
             caption += (
-                f" Bias {written(agreement.bias)}, 95% limits of agreement "
-                f"{written(agreement.lower)} to {written(agreement.upper)} {study.density_unit}."
+                f" Bias {written(limits['bias'])}, 95% limits of agreement "
+                f"{written(limits['lower'])} to {written(limits['upper'])} {study.density_unit}."
             )
-        yield figures.bland_altman(pairs, agreement, study.density_unit), caption
+        yield figures.bland_altman(pairs, limits, study.density_unit), caption
 
 
 def _subject_rows(study: Study) -> Iterator[dict[str, Any]]:
-    for row in study.by_degree():
-        yield row | {field: written(row[field]) for field in ("density", "spacing")}
+    for row in study.means():
+        at = row["eccentricity_deg"]
+        degrees = {"degrees": "unknown" if at is None else f"{round(at, 2):g}"}
+        yield row | degrees | {field: written(row[field]) for field in ("density", "spacing")}
 
 
 def _peak_rows(study: Study) -> Iterator[dict[str, Any]]:
-    """Of the images that hold a fovea."""
+    """The peaks of the images that hold a fovea, or that were said to."""
     for one in study.comparable if study.kind is Kind.CONE else ():
         image, metrics = one.image, one.measurement.metrics[study.kind.label]
         x, y = image.fovea_x_px, image.fovea_y_px
         marked = x is not None and y is not None and 0 <= x < image.width and 0 <= y < image.height
-        if marked or image.eccentricity_deg == 0:
+        if marked or image.eccentricity_deg == 0 or metrics.get("peak_density"):
             names = ("peak_density", "centroid_density")
-            yield {"image": image.name} | {
-                name: written(one.value(name, metrics)) for name in names
-            }
+            peaks = {name: written(one.value(name, metrics)) for name in names}
+            about = {"image": image.name, "ungradable_percent": metrics["ungradable"]}
+            fields = ("detector", "channels", "why_no_peak")
+            yield about | peaks | {field: getattr(one.measurement, field) for field in fields}

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from backend.analysis.study import Row, grouped
-from ml.metrics.agreement import Agreement
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,10 +21,11 @@ def against_eccentricity(
     curve: Sequence[Row], histology: Sequence[Row], field: str, label: str
 ) -> str:
     axes = _axes("Eccentricity (degrees)", label)
-    subjects = grouped(curve, lambda row: row["subject"])
-    series = "subject" if len(subjects) <= len(COLOURS) else "group"
+    # With more lines than colours, a colour stands for a subject, or else for a group.
+    fields = ("series", "subject")
+    series = next((f for f in fields if len({row[f] for row in curve}) <= len(COLOURS)), "group")
     names = sorted({row[series] for row in curve})
-    for rows in subjects:
+    for rows in grouped(curve, lambda row: row["series"]):
         x, y = [row["eccentricity_deg"] for row in rows], [row[field] for row in rows]
         _line(axes, x, y, names.index(rows[0][series]), rows[0][series] or "no group")
     if histology and histology[0][field] is not None:
@@ -56,18 +56,18 @@ def reflectivity_shares(rows: Sequence[Row]) -> str:
         name = rows[0]["groups"][index]["name"]
         axes.barh(range(len(rows)), shares, left=left, color=grey, label=f" {name}")
         left = [so_far + share for so_far, share in zip(left, shares, strict=True)]
-    axes.set_yticks(range(len(rows)), [row["subject"] for row in rows], parse_math=False)
+    axes.set_yticks(range(len(rows)), [row["series"] for row in rows], parse_math=False)
     axes.set(xlim=(0, 100), ylim=(len(rows) - 0.4, -0.6))
     return _picture(axes)
 
 
-def bland_altman(pairs: Sequence[Row], agreement: Agreement | None, unit: str) -> str:
+def bland_altman(pairs: Sequence[Row], agreement: Row | None, unit: str) -> str:
     axes = _axes(f"Mean of the two densities ({unit})", f"Model − grader ({unit})")
     x, y = [pair["mean"] for pair in pairs], [pair["difference"] for pair in pairs]
     axes.plot(x, y, "o", color=COLOURS[0], markersize=3.5, label=" Test image")
     if agreement:
-        axes.axhline(agreement.bias, color="black", linewidth=1, label=" Bias")
-        for limit in (agreement.lower, agreement.upper):
+        axes.axhline(agreement["bias"], color="black", linewidth=1, label=" Bias")
+        for limit in (agreement["lower"], agreement["upper"]):
             axes.axhline(limit, color="black", linewidth=1, linestyle="--", label=" 95% limits")
     return _picture(axes)
 

@@ -2,22 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
 from django.conf import settings
 
 from backend.accounts.models import Project
 from backend.analysis.models import Source
+from backend.analysis.provenance import CLASSICAL, IMPORTED, NO_DETECTOR, provenances
 from backend.analysis.results import Result
 from backend.analysis.sampling import STANDARD_BOUND_CELLS
-from backend.annotations.models import Authorship, Origin, Proposal, Review, Version
-from backend.iterations.models import Iteration
+from backend.annotations.models import Review, Version
+from backend.iterations.models import Iteration, ModelOrigin, TrainedModel
 from ml.detection.recipes import ARCHITECTURES
 from ml.selection.strategies import Strategy
 
-_STARTS = {
-    "classical": "the classical detector (local maxima, after Li and Roorda)",
-    "model": "a neural network",
-    "imported": "imported files",
+_DETECTORS = {
+    CLASSICAL: "the classical detector (local maxima, after Li and Roorda)",
+    IMPORTED: "imported points",
+    NO_DETECTOR: "no marks",
+}
+_ORIGINS = {
+    ModelOrigin.STARTER: "a starter model that came with Coneloop",
+    ModelOrigin.TRAINED: "a model that was trained in this project",
+    ModelOrigin.UPLOADED: "an uploaded model",
 }
 
 
@@ -25,7 +32,7 @@ def methods(*, project: Project, results: Sequence[Result], source: Source) -> s
     marking = _checking if source is Source.CHECKED else _proposing
     return " ".join(
         [
-            *_images(project, results),
+            *_images(results),
             *marking(project, results),
             *_training(project),
             *_measuring(results),
@@ -33,7 +40,7 @@ def methods(*, project: Project, results: Sequence[Result], source: Source) -> s
     )
 
 
-def _images(project: Project, results: Sequence[Result]) -> Iterator[str]:
+def _images(results: Sequence[Result]) -> Iterator[str]:
     subjects = {one.subject.pk for one in results}
     channels = Counter(one.image.channel_set.replace("+", " and ") for one in results)
     kinds = _listed(f"{count:,} {name}" for name, count in channels.most_common())
@@ -41,8 +48,8 @@ def _images(project: Project, results: Sequence[Result]) -> Iterator[str]:
         f"We analysed {_counted(len(results), 'image')} ({kinds}) of "
         f"{_counted(len(subjects), 'subject')} with Coneloop {settings.VERSION}."
     )
-    if project.simulated:
-        yield "This project holds simulated images, which show no real eye."
+    if simulated := sum(one.image.simulated for one in results):
+        yield f"The simulator made {simulated:,} of them, and those show no real eye."
     scales = [one.image.um_per_px for one in results if one.image.um_per_px]
     if scales:
         span = " to ".join(dict.fromkeys(f"{scale:.3g}" for scale in (min(scales), max(scales))))
@@ -55,41 +62,51 @@ def _images(project: Project, results: Sequence[Result]) -> Iterator[str]:
 
 
 def _checking(project: Project, results: Sequence[Result]) -> Iterator[str]:
-    used = {one.inputs.version_id for one in results}
-    fields = ("pk", "origin", "proposal__origin", "review")
-    rows = Version.objects.filter(image__project=project).values_list(*fields)
-    versions = [row for row in rows if row[0] in used]
-    if imported := sum(origin == Origin.IMPORTED for _, origin, _, _ in versions):
+    used = {one.inputs.version_id or 0 for one in results}
+    histories = provenances(images=project.images.all(), version_ids=used).values()
+    graded = [one for one in histories if one.grader_ids]
+    if imported := len(histories) - len(graded):
         yield f"Cell centres were imported as already checked for {_counted(imported, 'image')}."
-    if graded := {pk: start for pk, origin, start, _ in versions if origin != Origin.IMPORTED}:
-        authorships = Authorship.objects.filter(version__image__project=project)
-        people = {who for pk, who in authorships.values_list("version", "user") if pk in graded}
-        starts = _listed(
-            f"{_STARTS.get(start, 'earlier marks or none')} in {_counted(count, 'image')}"
-            for start, count in Counter(graded.values()).most_common()
-        )
+    if graded:
+        people = {who for one in graded for who in one.grader_ids}
         yield (
-            "Cell centres were checked and corrected by "
-            f"{_counted(len(people), 'grader')}, starting from {starts}."
+            f"Cell centres were checked and corrected by {_counted(len(people), 'grader')}, "
+            f"starting from {_detectors((one.detector for one in graded), 'in')}."
         )
-    if approved := sum(review == Review.APPROVED for _, _, _, review in versions):
-        yield f"A lead reviewed and approved {_counted(approved, 'image')}."
-    if settled := sum(origin == Origin.SETTLED for _, origin, _, _ in versions):
+    approved = Version.objects.filter(image__project=project, review=Review.APPROVED)
+    if count := len(used.intersection(approved.values_list("pk", flat=True))):
+        yield f"A lead reviewed and approved {_counted(count, 'image')}."
+    if settled := sum(one.was_settled for one in histories):
         yield f"For {_counted(settled, 'image')}, a lead settled two independent gradings into one."
+    yield from _models(project.trained_models.filter(pk__in={one.model_id for one in graded}))
 
 
 def _proposing(project: Project, results: Sequence[Result]) -> Iterator[str]:
-    used = {one.inputs.proposal_id for one in results}
-    rows = Proposal.objects.filter(image__project=project).values_list(
-        "pk", "origin", "model__name"
+    detectors = _detectors((one.measurement.detector for one in results), "for")
+    yield f"Cell centres came from {detectors}. Nobody has checked them."
+    yield from _models({one.inputs.model for one in results if one.inputs.model})
+
+
+def _detectors(names: Iterable[str], preposition: str) -> str:
+    return _listed(
+        f"{_DETECTORS.get(name, f'the model “{name}”')} {preposition} {_counted(count, 'image')}"
+        for name, count in Counter(names).most_common()
     )
-    makers = Counter(
-        f"the model “{model}”" if model else _STARTS[origin]
-        for pk, origin, model in rows
-        if pk in used
-    )
-    by = _listed(f"{maker} for {_counted(count, 'image')}" for maker, count in makers.most_common())
-    yield f"Cell centres came from {by}. Nobody has checked them."
+
+
+def _models(models: Iterable[TrainedModel]) -> Iterator[str]:
+    """Says what each model is, with enough of its file's checksum to find it again."""
+    models = list(models)
+    if any(model.origin == ModelOrigin.COMBINED for model in models):
+        yield (
+            "Where two models are joined by a plus sign, each read its own channel, and every "
+            "place was taken from the channel that showed its cones."
+        )
+    for part in sorted({part for model in models for part in model.parts}, key=lambda one: one.pk):
+        yield (
+            f"“{part.name}” is {_ORIGINS[ModelOrigin(part.origin)]} "
+            f"({ARCHITECTURES[part.card.architecture].label}, SHA-256 {part.sha256[:12]})."
+        )
 
 
 def _training(project: Project) -> Iterator[str]:
@@ -109,7 +126,8 @@ def _training(project: Project) -> Iterator[str]:
 def _iteration(last: Iteration) -> str:
     how = f"{ARCHITECTURES[last.architecture].label}, {last.preset} preset, seed {last.seed}"
     if card := last.model and last.model.card:
-        how += f", {card.steps:,} steps, {'fine-tuned' if card.fine_tuned else 'from scratch'}"
+        start = f"fine-tuned from “{last.parent.name}”" if last.parent else "from scratch"
+        how += f", {card.steps:,} steps, {start}"
     outcome = "became" if last.took_over else "did not replace"
     images = _counted(last.labelled_images, "checked image")
     return f"The last ({how}) used {images}, and {outcome} the current model."
@@ -121,6 +139,12 @@ def _measuring(results: Sequence[Result]) -> Iterator[str]:
         "then tessellated. Density is the number of bound Voronoi cells over their summed area, "
         "and spacing is their mean distance to their Delaunay neighbours (Cooper et al. 2016)."
     )
+    shares = [next(iter(one.measurement.metrics.values()))["ungradable"] or 0 for one in results]
+    if partial := [share for share in shares if share]:
+        yield (
+            f"Ungradable areas took a mean of {fmean(partial):.1f}% and at most "
+            f"{max(partial):.1f}% of the {_counted(len(partial), 'image')} that had any."
+        )
     if montages := sum(any(one.measurement.windows.values()) for one in results):
         yield (
             f"In {_counted(montages, 'montage')}, square windows of {STANDARD_BOUND_CELLS} bound "
@@ -135,7 +159,7 @@ def _measuring(results: Sequence[Result]) -> Iterator[str]:
     if any(light["dark_cones"] is not None for light in lights):
         yield (
             "A cone was called dark if it showed in split detection and was no brighter than its "
-            "surroundings in the confocal image."
+            "surroundings in the confocal image, where the starter models could grade both."
         )
 
 

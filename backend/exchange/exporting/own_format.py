@@ -44,7 +44,7 @@ def write_own(
     manifest = Manifest(
         written_by=f"Coneloop {settings.VERSION}",
         project="" if choices.replace_codes else project.name,
-        simulated=project.simulated,
+        simulated=any(image.simulated for image in images),
         iteration=choices.iteration,
         subjects=list(subjects.values()),
         images=images,
@@ -65,6 +65,7 @@ class _Writer:
             width=item.image.width,
             height=item.image.height,
             status=item.image.status,
+            simulated=item.image.simulated,
             facts=item.facts,
             channels=[
                 ListedChannel(

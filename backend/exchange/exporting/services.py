@@ -18,6 +18,7 @@ from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
 from backend.exchange.exporting.selection import Item, erased_since, select_items
 from backend.exchange.models import Export
+from backend.imaging.simulated import simulated_label_of
 from backend.jobs.progress import Report, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
@@ -109,8 +110,8 @@ def run_export(run: JobRun, *, export_id: int) -> None:
 def _readme(project: Project, choices: ExportChoices, items: list[Item]) -> str:
     title = EXPORT_FORMATS[choices.format].title
     lines = [f"{title} export, written by Coneloop {settings.VERSION}."]
-    if project.simulated:
-        lines.append("The project holds SIMULATED data.")
+    if label := simulated_label_of(project.images.all()):
+        lines.append(f"The project holds {label.upper()} data.")
     if choices.iteration is not None:
         lines.append(f"It holds the images and points that iteration {choices.iteration} used.")
         lines += iteration_notes(project=project, choices=choices, items=items)

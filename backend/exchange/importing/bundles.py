@@ -11,7 +11,7 @@ from backend.exchange.importing.inspection import file_checksum, pages_of
 from backend.jobs.progress import Report, each
 from ml.errors import InputError
 from ml.formats.columns import read_columns
-from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, read_manifest
+from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, Manifest, read_manifest
 from ml.formats.marks import Convention
 from ml.formats.placing import place
 from ml.formats.tables import read_table
@@ -22,7 +22,6 @@ from ml.regions import Region
 @dataclass
 class Bundles:
     entries: list[Entry] = field(default_factory=list)
-    simulated: bool = False
     other_files: list[Given] = field(default_factory=list)
 
 
@@ -46,16 +45,24 @@ def read_bundles(
             continue
         if manifest is None:
             continue
-        bundles.simulated |= manifest.simulated
         paths = [MANIFEST_NAME, "README.txt", *(p for p in inside if p.startswith("originals/"))]
         for image in each(manifest.images, report, "Reading the export", 0, 0.5):
             version_files = [image.version.points, *image.version.masks] if image.version else []
             paths += [file.path for file in (*image.channels, *version_files)]
             with remarks.catching():
-                bundles.entries.append(_entry(image, inside, inspections, remarks))
+                entry = _entry(image, inside, inspections, remarks)
+                entry.simulated |= _is_listed_as_simulated(image, manifest)
+                bundles.entries.append(entry)
         claimed.update(root + path for path in paths)
     bundles.other_files = [given for given in files if given.name not in claimed]
     return bundles
+
+
+def _is_listed_as_simulated(image: ListedImage, manifest: Manifest) -> bool:
+    if image.simulated is not None:
+        return image.simulated
+    # Where 0.1.0 replaced the codes, and with them the project's name, no name says which are.
+    return manifest.simulated and not manifest.project
 
 
 def _file(path: str, inside: dict[str, Given]) -> Given:

@@ -45,8 +45,6 @@ def commit_import(
         lock_project(project=project)
         if newest_channel(project) != plan.newest_channel:
             raise ConflictError("Another import has just changed this project. Try again.")
-        if plan.simulated:
-            Project.objects.filter(pk=project.pk).update(simulated=True)
         for planned in plan.subjects:
             subject, _ = project.subjects.get_or_create(
                 code=planned.code, defaults={"split": planned.split}
@@ -108,7 +106,11 @@ def _add_entries(
             continue
         if not plan.choices.checked:
             record_proposal(
-                image=image, points=placed.points, kinds=placed.kinds, origin="imported"
+                image=image,
+                points=placed.points,
+                kinds=placed.kinds,
+                origin="imported",
+                region=placed.ungradable,
             )
             continue
         record_version(
@@ -131,7 +133,7 @@ def _saved_image(project: Project, entry: Entry, batch: Batch) -> Image:
     if entry.existing is None:
         height, width = entry.shape
         image = Image(project=project, name=entry.name, width=width, height=height, batch=batch)
-        image.channel_set = channel_set_of(entry.new_channels)
+        image.channel_set, image.simulated = channel_set_of(entry.new_channels), entry.simulated
         set_facts(image, entry.facts)
         image.save()
         return image

@@ -23,6 +23,7 @@ class Entry:
     pages: dict[Modality, Page]
     file_names: list[str]
     facts: Facts = field(default_factory=Facts)
+    simulated: bool = False
     listed: bool = False  # in a Coneloop manifest, whose word is final
     existing: Image | None = None
     new_channels: dict[Modality, Page] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from ml.folders import TAKEN_FOR_SPLIT, check_same_size, pair_channels
 from ml.formats.facts import Facts
 from ml.names import parse_name
 from ml.samples import Modality
+from ml.simulator.files import is_simulated
 
 
 def entries_of(files: Sequence[list[Page]], choices: Choices, remarks: Remarks) -> list[Entry]:
@@ -54,6 +55,7 @@ def new_entry(name: str, pages: dict[Modality, Page]) -> Entry:
     return Entry(
         key=f"{first.file.name}#{first.number}",
         name=plain(name, 255),
+        simulated=is_simulated(name),
         shape=first.shape,
         pages=pages,
         file_names=[page.file.name for page in pages.values()],

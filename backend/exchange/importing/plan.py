@@ -22,7 +22,6 @@ from ml.formats.read import area_files_among
 from ml.formats.registry import is_point_file
 from ml.formats.tables import TABLE_SUFFIXES
 from ml.formats.ungradable import is_ungradable_file
-from ml.simulator.files import is_simulated
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,6 @@ class Plan:
     remarks: list[Remark]
     multi_page_files: list[str]
     tables: list[str]
-    simulated: bool
     newest_channel: int | None
 
     @property
@@ -102,7 +100,6 @@ def plan_import(
         remarks=sorted(dict.fromkeys(remarks.made), key=lambda remark: not remark.is_error),
         multi_page_files=[pages[0].file.base_name for pages in stacks if len(pages) > 1],
         tables=sorted(name.rpartition("/")[2] for name in tables.used),
-        simulated=bundles.simulated or any(is_simulated(entry.name) for entry in dropped),
         newest_channel=newest,
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from backend.annotations.proposals import models_may_help
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Given, Remarks
 from backend.exchange.importing.entries import Entry
@@ -120,7 +121,7 @@ def decide_points(entry: Entry, *, checked: bool) -> None:
     with_region = entry.listed or not entry.placed.ungradable.is_whole
     if image and _is_stored(image, entry.placed, checked=checked, with_region=with_region):
         return
-    if not checked and entry.facts.split == "test":
+    if not checked and not models_may_help(split=entry.facts.split):
         entry.notes.append(
             "Its points are not imported: a test image never starts from another detector's "
             "proposals, which would flatter that detector."

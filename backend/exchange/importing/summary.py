@@ -28,7 +28,7 @@ def summary_of(plan: Plan) -> dict[str, Any]:
         "point_tools": sorted({entry.tool for entry in entries if entry.tool}),
         "multi_page_files": plan.multi_page_files[:20],
         "tables": plan.tables,
-        "simulated": plan.simulated,
+        "simulated": any(entry.simulated for entry in entries),
         "subjects": [
             {
                 "code": subject.code,

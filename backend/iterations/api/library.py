@@ -1,5 +1,7 @@
+from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
@@ -10,10 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
-from backend.accounts.models import Role
+from backend.accounts.models import Project, Role
 from backend.imaging.channel_sets import READABLE_SETS
 from backend.iterations.library.choosing import choose_model, upload_model
-from backend.iterations.library.current import channel_sets_of, models_in_use
+from backend.iterations.library.current import models_in_use
 from backend.iterations.library.model_files import channels_read_by
 from backend.iterations.models import ModelOrigin, TrainedModel
 from backend.jobs.api import JobSerializer
@@ -30,7 +32,8 @@ class ModelBriefSerializer(serializers.Serializer[Any]):
     simulated = serializers.BooleanField(source="card_json.simulated")
 
     def get_architecture(self, model: TrainedModel) -> str:
-        return ARCHITECTURES[model.card_json["architecture"]].label
+        labels = (ARCHITECTURES[part.card_json["architecture"]].label for part in model.parts)
+        return " + ".join(dict.fromkeys(labels))
 
     def get_channel_set(self, model: TrainedModel) -> str:
         return channels_read_by(model)
@@ -72,6 +75,15 @@ class ModelInUseSerializer(serializers.Serializer[Any]):
     model = serializers.IntegerField(allow_null=True, help_text="Null: the classical detector.")
 
 
+def in_use_rows(in_use: Mapping[str, TrainedModel | None]) -> list[dict[str, Any]]:
+    return [{"channel_set": one, "model": model and model.pk} for one, model in in_use.items()]
+
+
+def library_of(project: Project) -> QuerySet[TrainedModel]:
+    """The project's models, oldest first, ready for the serializers here."""
+    return project.trained_models.select_related("confocal_part", "split_part").order_by("pk")
+
+
 class ModelLibrarySerializer(serializers.Serializer[Any]):
     models = TrainedModelSerializer(many=True)
     in_use = ModelInUseSerializer(many=True)
@@ -94,8 +106,8 @@ class ModelList(ProjectView):
     @extend_schema(responses=ModelLibrarySerializer)
     def get(self, request: Request, project_id: int) -> Response:
         """Every model, newest first, and which one proposes points for each set of channels."""
-        in_use = models_in_use(self.project, channel_sets_of(self.project))
-        library = {"models": self.project.trained_models.order_by("-pk"), "in_use": in_use}
+        in_use = in_use_rows(models_in_use(self.project))
+        library = {"models": library_of(self.project).reverse(), "in_use": in_use}
         return Response(ModelLibrarySerializer(library).data)
 
     @extend_schema(request=ModelUploadSerializer, responses={202: JobSerializer})
@@ -113,7 +125,8 @@ class ModelFile(ProjectView):
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, project_id: int, model_id: int) -> FileResponse:
         """For `coneloop detect --model`, or another project. Its card lists subject codes."""
-        model = get_object_or_404(self.project.trained_models, pk=model_id)
+        with_files = self.project.trained_models.exclude(origin=ModelOrigin.COMBINED)
+        model = get_object_or_404(with_files, pk=model_id)
         name = safe_file_name(f"{self.project.name} {model.name}.safetensors")
         return FileResponse(model.file.open("rb"), as_attachment=True, filename=name)
 
@@ -123,7 +136,11 @@ class ModelChoose(ProjectView):
 
     @extend_schema(request=ModelChoiceSerializer, responses={204: None})
     def post(self, request: Request, project_id: int, model_id: int) -> Response:
-        """Make it the current model. Drafts and versions stay as they are."""
+        """Make it the current model. Drafts and versions stay as they are.
+
+        A one-channel model that is chosen for `confocal+split` fixes the channel of pairs.
+        Choosing the newest combination goes back to reading both.
+        """
         model = get_object_or_404(self.project.trained_models, pk=model_id)
         form = ModelChoiceSerializer(data=request.data)
         form.is_valid(raise_exception=True)

@@ -17,7 +17,7 @@ from backend.imaging.channel_sets import READABLE_SETS
 from backend.imaging.models import Split, Status
 from backend.iterations.labels import images_in
 from backend.iterations.models import TrainingRun
-from backend.iterations.training.recipes import MOST_SEED, MOST_STEPS, trainable_sets
+from backend.iterations.training.recipes import MAX_SEED, MAX_STEPS, trainable_sets
 from backend.jobs.api import JobSerializer
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.loop import DEFAULT_PERCENT
@@ -29,8 +29,8 @@ class RecipeSerializer(serializers.Serializer[Any]):
     architecture = serializers.ChoiceField(list(ARCHITECTURES), required=False)
     preset = serializers.CharField(required=False)
     options = serializers.DictField(child=serializers.CharField(), required=False)
-    seed = serializers.IntegerField(min_value=0, max_value=MOST_SEED, required=False)
-    steps = serializers.IntegerField(min_value=1, max_value=MOST_STEPS, required=False)
+    seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
+    steps = serializers.IntegerField(min_value=1, max_value=MAX_STEPS, required=False)
 
 
 class TrainingRunSerializer(serializers.Serializer[Any]):

@@ -14,7 +14,10 @@ def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
     Starters are left out. They came before the project, and the dashboard warns of an overlap.
     """
     taught = set(_lessons(subject).values_list("iteration__model", flat=True))
-    models = subject.project.trained_models.exclude(origin=ModelOrigin.STARTER).order_by("pk")
+    own = subject.project.trained_models.filter(
+        origin__in=[ModelOrigin.TRAINED, ModelOrigin.UPLOADED]
+    )
+    models = own.order_by("pk")
     return [one for one in models if one.pk in taught or one.card.learned_subject(subject.code)]
 
 

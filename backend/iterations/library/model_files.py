@@ -13,6 +13,8 @@ from backend.imaging.pixels import channel_set_of
 from backend.iterations.models import ModelOrigin, TrainedModel
 from backend.storage import local_path
 from ml.detection.card import read_card
+from ml.detection.classical import ClassicalDetector
+from ml.detection.combined import CombinedDetector
 from ml.detection.interface import Detector
 
 
@@ -49,11 +51,11 @@ def model_path(model: TrainedModel | None) -> Iterator[Path | None]:
 
 
 def open_detector(model: TrainedModel | None) -> Detector:
-    """No model means the classical detector. A model loads torch, so this is for workers."""
+    """Opens a model, or with None the classical detector. It loads torch, so is for workers."""
+    if model and model.origin == ModelOrigin.COMBINED:
+        return CombinedDetector(*map(open_detector, model.parts))
     with model_path(model) as path:
         if path is None:
-            from ml.detection.classical import ClassicalDetector
-
             return ClassicalDetector()
         from ml.detection.load import load_detector
 

@@ -6,11 +6,12 @@ from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.grading.queues import queue_images
 from backend.imaging.models import Image, Split, Status
-from backend.iterations.figures.updating import refresh_figures
 from backend.iterations.labels import images_in
-from backend.iterations.library.current import CurrentModels, models_for_work
-from backend.iterations.proposing.proposals import propose
+from backend.iterations.library.current import CurrentModels
+from backend.iterations.models import StoredDetection
+from backend.iterations.proposing.proposals import outdated_proposals, propose
 from backend.iterations.proposing.selecting import choose_images
+from backend.jobs.fan_out import fan_out
 from backend.jobs.models import Job, JobState
 from backend.jobs.progress import Stage
 from backend.jobs.run import JobRun
@@ -19,11 +20,11 @@ from ml.loop import selection_size
 from ml.selection.strategies import Strategy
 
 # An F1 from fewer test images than this says little.
-FEWEST_TEST_IMAGES = 10
+MIN_TEST_IMAGES = 10
 
 
 def prepare_images(*, project: Project, user: User | None = None) -> Job:
-    """For after an import, a change of split or a change of model. It is safe to repeat."""
+    """Starts the job that follows an import or a change of split or model. Safe to repeat."""
     # Touching the row keeps a worker from claiming it before the caller's transaction commits.
     waiting = project.jobs.filter(kind="prepare", state=JobState.QUEUED)
     if waiting.update(message="") and (job := waiting.first()):
@@ -31,12 +32,38 @@ def prepare_images(*, project: Project, user: User | None = None) -> Job:
     return start_job(project=project, kind="prepare", arguments={}, user=user)
 
 
+def prepare_upgraded_projects() -> None:
+    """Starts that job where proposals wait that a new release's default has outdated."""
+    for project in Project.objects.filter(deleted_at=None):
+        last = project.jobs.filter(kind="prepare").order_by("pk").last()
+        # What failed or was cancelled is not started again every hour: a lead decides.
+        if last is None or last.state == JobState.DONE:
+            proposed = project.images.filter(proposals__origin="model").distinct()
+            if any(outdated_proposals(proposed, models=CurrentModels(project))):
+                prepare_images(project=project)
+
+
 def prepare(run: JobRun) -> None:
     project = run.project
-    models = models_for_work(project)
+    models = CurrentModels(project)
     _fill_first_queues(Stage(run, "Choosing the first images to grade", 0, 0.15), models)
     propose(Stage(run, "Proposing points", 0.15, 0.7), images=project.images.all(), models=models)
-    refresh_figures(Stage(run, "Updating the dashboard", 0.7, 1))
+    _drop_unused_detections(project)
+    update_dashboard(Stage(run, "Updating the dashboard", 0.7, 1))
+
+
+def update_dashboard(stage: Stage) -> None:
+    """Does now what the first reader of the project's figures would otherwise wait for."""
+    fan_out(stage, kind="figures", parts=[{"checked_only": True}])
+
+
+def _drop_unused_detections(project: Project) -> None:
+    """Test images keep every model's, to be scored again. The rest need only the current one's."""
+    models, training = CurrentModels(project), images_in(project, Split.TRAIN)
+    for channel_set, simulated in training.values_list("channel_set", "simulated").distinct():
+        alike = training.filter(channel_set=channel_set, simulated=simulated)
+        stored = StoredDetection.objects.filter(image__in=alike, model__ready=True)
+        stored.exclude(model=models.serving(channel_set, simulated=simulated)).only("pk").delete()
 
 
 def _fill_first_queues(stage: Stage, models: CurrentModels) -> None:
@@ -72,7 +99,7 @@ def _test_sample(project: Project, test: QuerySet[Image]) -> int:
     if _graded(test).exists() or test.filter(status=Status.QUEUED).exists():
         return 0
     images = test.count()
-    return max(FEWEST_TEST_IMAGES, selection_size(images=images, pool=images))
+    return max(MIN_TEST_IMAGES, selection_size(images=images, pool=images))
 
 
 def _graded(images: QuerySet[Image]) -> QuerySet[Image]:

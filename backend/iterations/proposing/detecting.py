@@ -4,20 +4,23 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
+from backend.accounts.models import Project
+from backend.annotations.marks import labels
 from backend.annotations.models import Proposal
-from backend.annotations.proposals import record_proposal
-from backend.imaging.models import Image, Split
-from backend.imaging.pixels import load_channels
-from backend.iterations.labels import images_in
+from backend.annotations.proposals import models_may_help, propose_detection
+from backend.imaging.derived import channels_to_measure, key_of, storing_for
+from backend.imaging.models import Image
 from backend.iterations.library.model_files import open_detector
 from backend.iterations.models import StoredDetection, TrainedModel
 from backend.jobs.fan_out import fan_out
 from backend.jobs.progress import Stage
 from backend.jobs.run import JobRun
+from backend.viewing.reflectivity import store_gradable_area
 from ml.detection.card import pixel_checksum
 from ml.detection.interface import Detection
+from ml.errors import InputError
 from ml.points import Kind
 
 # A part must outlast the few seconds that a worker needs to start a process for it.
@@ -28,26 +31,33 @@ _SAVE_EVERY_S = 2
 
 
 @dataclass(frozen=True)
-class Found:
+class _Found:
     image: Image
     detection: Detection
-    learned: bool = False
+    kinds: Sequence[Kind]
+    learned: bool
+
+
+def detection_key(model: TrainedModel | None, channel_set: str) -> str:
+    """The key of what a model finds in an image, and of its scores there."""
+    return key_of(model and model.pk, channel_set)
+
+
+def stored_detection_keys(images: QuerySet[Image]) -> set[tuple[int, str]]:
+    """Each stored detection of these images, as its image's id and its key."""
+    return set(StoredDetection.objects.filter(image__in=images).values_list("image", "key"))
 
 
 def detect_images(
-    stage: Stage, *, model: TrainedModel | None, images: QuerySet[Image], propose: bool
+    stage: Stage, *, model: TrainedModel | None, images: QuerySet[Image], propose: bool = False
 ) -> None:
-    """The points become the images' proposals, or else stored detections that graders never see."""
+    """Stores what the model finds. With `propose`, drafts may start from it too."""
     parts = list(_parts(images))
     if len(parts) == 1:
         _detect(stage, model, parts[0], propose)
     elif parts:
         shared = {"model_id": model.pk if model else None, "propose": propose}
-        fan_out(
-            stage,
-            kind="detect",
-            parts=[{**shared, "image_ids": ids} for ids in parts],
-        )
+        fan_out(stage, kind="detect", parts=[{**shared, "image_ids": ids} for ids in parts])
 
 
 def detect_part(run: JobRun, *, model_id: int | None, image_ids: list[int], propose: bool) -> None:
@@ -55,27 +65,14 @@ def detect_part(run: JobRun, *, model_id: int | None, image_ids: list[int], prop
     _detect(Stage(run, "Finding cells"), model, image_ids, propose)
 
 
-def save_proposals(*, model: TrainedModel | None, found: Sequence[Found]) -> None:
-    """Call it in a transaction. A model's proposal replaces older ones that nobody has opened."""
-    ids = [one.image.pk for one in found]
-    kinds = model.card.kinds if model else (Kind.CONE,)
-    if model:
-        # A subject may have moved to the test split while the detector worked.
-        training = images_in(model.project, Split.TRAIN).filter(pk__in=ids)
-        ids = list(training.values_list("pk", flat=True))
-        idle = Image.objects.filter(pk__in=ids).select_for_update(skip_locked=True)
-        older = Proposal.objects.filter(image__in=list(idle.values_list("pk", flat=True)))
-        older.filter(origin="model", image__drafts=None, image__versions=None).only("pk").delete()
-    for one in found:
-        if one.image.pk in ids:
-            record_proposal(
-                image=one.image,
-                points=one.detection.points,
-                near_misses=one.detection.near_misses,
-                kinds=kinds,
-                origin="model" if model else "classical",
-                model_id=model.pk if model else None,
-            )
+def drop_superseded_proposals(images: QuerySet[Image]) -> None:
+    """Deletes models' proposals that a later one replaced unopened. Call it in a transaction."""
+    idle = Image.objects.filter(pk__in=images.values("pk")).select_for_update(skip_locked=True)
+    later = Proposal.objects.filter(image=OuterRef("image"), origin="model", pk__gt=OuterRef("pk"))
+    older = Proposal.objects.filter(
+        Exists(later), image__in=list(idle.values_list("pk", flat=True))
+    )
+    older.filter(origin="model", image__drafts=None, image__versions=None).only("pk").delete()
 
 
 def _parts(images: QuerySet[Image]) -> Iterator[list[int]]:
@@ -92,39 +89,66 @@ def _parts(images: QuerySet[Image]) -> Iterator[list[int]]:
 
 
 def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propose: bool) -> None:
+    """An unreadable image fails the job, but only once the others have been stored."""
     stage.report(0)
     detector = open_detector(model)
-    known = set() if propose else set(detector.card.pixel_checksums)
+    known = set(detector.card.pixel_checksums)
     images = list(stage.run.project.images.filter(pk__in=ids).prefetch_related("channels"))
-    found: list[Found] = []
-    saved_at = time.monotonic()
+    found: list[_Found] = []
+    errors, saved_at = [], time.monotonic()
     for done, image in enumerate(images, start=1):
-        channels = load_channels(image)
+        try:
+            channels = channels_to_measure(image)
+        except InputError as error:
+            errors.append(error)
+            continue
         learned = bool(known) and any(pixel_checksum(one) in known for one in channels.values())
-        found.append(Found(image, detector.detect(channels), learned))
+        found.append(_Found(image, detector.detect(channels), detector.card.kinds, learned))
+        if propose and model:
+            # The editor shows dark cones, and cannot wait for a worker to find where they count.
+            store_gradable_area(image=image, channels=channels)
         stage.report(done, len(images))
-        if done == len(images) or time.monotonic() - saved_at > _SAVE_EVERY_S:
+        if time.monotonic() - saved_at > _SAVE_EVERY_S:
             _save(stage.run, model, found, propose)
             found, saved_at = [], time.monotonic()
+    _save(stage.run, model, found, propose)
+    if errors:
+        raise errors[0]
 
 
-def _save(run: JobRun, model: TrainedModel | None, found: list[Found], propose: bool) -> None:
+def _save(run: JobRun, model: TrainedModel | None, found: list[_Found], propose: bool) -> None:
     with run.committing():
-        images = run.project.images.filter(pk__in=[one.image.pk for one in found])
-        left = set(images.values_list("pk", flat=True))
-        found = [one for one in found if one.image.pk in left]
         if propose:
-            save_proposals(model=model, found=found)
-            return
-        assert model is not None
-        rows = [
-            StoredDetection(
-                model=model,
+            _propose(run.project, model, found)
+        for one in found if model or not propose else ():
+            with storing_for(one.image.pk) as exists:
+                if exists:
+                    _store(model, one)
+
+
+def _propose(project: Project, model: TrainedModel | None, found: list[_Found]) -> None:
+    images = project.images.filter(pk__in=[one.image.pk for one in found])
+    # While the detector worked, an image may have gone, or its subject moved to the test split.
+    splits = dict(images.values_list("pk", "batch__subject__split"))
+    for one in found:
+        if one.image.pk in splits and (not model or models_may_help(split=splits[one.image.pk])):
+            propose_detection(
                 image=one.image,
-                points=one.detection.points.to_bytes(),
-                near_misses=one.detection.near_misses.to_bytes(),
-                learned=one.learned,
+                detection=one.detection,
+                kinds=one.kinds,
+                model_id=model.pk if model else None,
             )
-            for one in found
-        ]
-        StoredDetection.objects.bulk_create(rows, ignore_conflicts=True)
+    drop_superseded_proposals(images)
+
+
+def _store(model: TrainedModel | None, found: _Found) -> None:
+    detection = found.detection
+    fields = {
+        "key": detection_key(model, found.image.channel_set),
+        "points": detection.points.to_bytes(),
+        "kinds": labels(found.kinds),
+        "region": detection.region.to_json(),
+        "channel_shares": dict(detection.channel_shares),
+        "learned": found.learned,
+    }
+    StoredDetection.objects.update_or_create(model=model, image=found.image, defaults=fields)

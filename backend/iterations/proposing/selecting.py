@@ -27,9 +27,9 @@ def choose_images(
     if count <= 0:
         return {}
     opened = cache(open_detector)
+    simulated = not among.filter(simulated=False).exists()
 
     def detector_for(channels: Channels) -> Detector:
-        simulated = stage.run.project.simulated
         return opened(models.serving(channel_set_of(channels), simulated=simulated))
 
     choices = select(

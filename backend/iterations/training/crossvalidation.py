@@ -13,7 +13,7 @@ from backend.imaging.channel_sets import modalities_in
 from backend.imaging.models import Split
 from backend.iterations.labels import checked_images, reference_ids, version_batches
 from backend.iterations.models import CrossValidation
-from backend.iterations.training.recipes import Recipe, settle
+from backend.iterations.training.recipes import Recipe, complete_recipe
 from backend.jobs.progress import Pace
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
@@ -26,7 +26,7 @@ from ml.samples import LabelledImage
 def start_cross_validation(
     *, project: Project, user: User | None, recipe: Recipe
 ) -> CrossValidation:
-    fields, _ = settle(project, recipe)
+    fields, _ = complete_recipe(project, recipe)
     images = checked_images(project, Split.TRAIN, fields["channel_set"])
     subjects = images.values("batch__subject").distinct().count()
     if subjects < 2:

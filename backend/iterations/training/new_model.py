@@ -8,7 +8,7 @@ from statistics import fmean
 from backend.annotations.labels import labelled_image
 from backend.imaging.channel_sets import includes, modalities_in
 from backend.iterations.labels import version_batches
-from backend.iterations.library.current import adopt_starter, current_models
+from backend.iterations.library.current import CurrentModels
 from backend.iterations.library.model_files import (
     channels_read_by,
     model_path,
@@ -21,20 +21,19 @@ from backend.jobs.progress import Pace, Stage
 from ml.detection.interface import Progress
 from ml.loop import train_round
 from ml.samples import LabelledImage
-from ml.simulator.files import is_simulated
 
 CURVE_POINTS = 120
 _SAVE_CURVE_EVERY_S = 1
 
 
 def train_model(stage: Stage, *, iteration: Iteration) -> TrainedModel:
-    """The model stays hidden until the iteration has finished."""
+    """Trains and stores the iteration's model, which stays hidden until the iteration finishes."""
     run, project = stage.run, iteration.project
     images = _load(Stage(run, "Reading the labelled images", 0, stage.start), iteration)
-    simulated = [is_simulated(image.name) for image in images.values()]
-    starter = adopt_starter(project=project, channel_set=iteration.channel_set)
-    current = current_models(project).serving(iteration.channel_set, simulated=all(simulated))
-    parent = None if iteration.from_scratch else _parent(iteration, current, starter)
+    simulated = set(iteration.used_versions.values_list("version__image__simulated", flat=True))
+    models = CurrentModels(project)
+    current = models.serving(iteration.channel_set, simulated=all(simulated))
+    parent = None if iteration.from_scratch else _parent(iteration, current, models)
     with tempfile.TemporaryDirectory() as folder, model_path(parent) as parent_path:
         checkpoint = StoredCheckpoint(iteration_id=iteration.pk, path=Path(folder, "checkpoint"))
         result = train_round(
@@ -47,7 +46,7 @@ def train_model(stage: Stage, *, iteration: Iteration) -> TrainedModel:
             channels=modalities_in(iteration.channel_set),
             seed=iteration.seed,
             steps=iteration.steps,
-            simulated=project.simulated or any(simulated),
+            simulated=any(simulated),
             on_progress=_Reporter(stage, iteration, checkpoint),
             checkpoint=checkpoint.path,
         )
@@ -77,12 +76,19 @@ def _load(stage: Stage, iteration: Iteration) -> dict[int, LabelledImage]:
 
 
 def _parent(
-    iteration: Iteration, current: TrainedModel | None, starter: TrainedModel | None
+    iteration: Iteration, current: TrainedModel | None, models: CurrentModels
 ) -> TrainedModel | None:
-    """The current model; failing that, the nearest one of the architecture that was asked for."""
+    """The model to fine-tune: the current one, or else the nearest of the chosen architecture.
+
+    Of a combination it is a part that the project has taught, and of two alike the split one.
+    """
+    parts = current.parts[::-1] if current else []
+    if len(parts) > 1:
+        parts = [one for one in parts if one.origin != ModelOrigin.STARTER]
+    starters = map(models.starter, modalities_in(iteration.channel_set)[::-1])
     own = iteration.project.trained_models.filter(origin=ModelOrigin.TRAINED).order_by("-pk")
     fitting = [one for one in own if includes(iteration.channel_set, channels_read_by(one))]
-    for model in (current, *fitting, starter):
+    for model in (*parts, *fitting, *starters):
         if model and model.card.architecture == iteration.architecture:
             return model
     return None

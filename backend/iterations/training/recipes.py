@@ -16,8 +16,8 @@ from backend.iterations.models import UsedVersion
 from ml.detection.recipes import DEFAULT_ARCHITECTURE, resolve
 from ml.samples import Modality
 
-MOST_SEED = 2**31 - 1
-MOST_STEPS = 1_000_000
+MAX_SEED = 2**31 - 1
+MAX_STEPS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def trainable_sets(project: Project) -> list[TrainableSet]:
     )
 
 
-def settle(project: Project, recipe: Recipe) -> tuple[dict[str, Any], list[int]]:
+def complete_recipe(project: Project, recipe: Recipe) -> tuple[dict[str, Any], list[int]]:
     """The fields of a `TrainingRun`, and the ids of the versions that it may learn from."""
     preset, options = resolve(recipe.architecture, recipe.preset, recipe.options)
     sets = trainable_sets(project)

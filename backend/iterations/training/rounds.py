@@ -1,17 +1,12 @@
 """An iteration's job. Its model, scores, proposals and queues all appear in one transaction."""
 
-from dataclasses import replace
-
 from django.utils import timezone
 
 from backend.accounts.projects import lock_project
 from backend.grading.queues import queue_images
-from backend.imaging.models import Image, Split, Status
-from backend.iterations.figures.reflectivity import measure_checked_images
-from backend.iterations.figures.scores import score_model, standing_scores
-from backend.iterations.figures.updating import refresh_figures
+from backend.imaging.models import Split, Status
 from backend.iterations.labels import images_in
-from backend.iterations.library.current import CurrentModels, make_current, models_for_work
+from backend.iterations.library.current import CurrentModels, make_current
 from backend.iterations.models import (
     CurrentModel,
     Iteration,
@@ -20,20 +15,19 @@ from backend.iterations.models import (
     Use,
     UsedVersion,
 )
-from backend.iterations.proposing.cold_start import prepare_images
-from backend.iterations.proposing.detecting import Found, detect_images, save_proposals
-from backend.iterations.proposing.proposals import awaiting_marks, outdated
+from backend.iterations.proposing.cold_start import prepare_images, update_dashboard
+from backend.iterations.proposing.detecting import drop_superseded_proposals
+from backend.iterations.proposing.proposals import propose
 from backend.iterations.proposing.selecting import choose_images
+from backend.iterations.scores import score_models, standing_scores
 from backend.iterations.training.checkpoints import delete_checkpoints
 from backend.iterations.training.new_model import train_model
 from backend.jobs.progress import Stage
 from backend.jobs.run import JobRun
-from ml.detection.interface import Detection
 from ml.errors import InputError
 from ml.loop import selection_size
-from ml.points import Kind, Points
+from ml.points import Kind
 from ml.selection.strategies import Strategy
-from ml.simulator.files import is_simulated
 
 
 def iterate(run: JobRun) -> None:
@@ -47,18 +41,15 @@ def iterate(run: JobRun) -> None:
         )
         _put_to_work(run, iteration, model)
     delete_checkpoints(iteration_id=iteration.pk)
-    refresh_figures(Stage(run, "Updating the dashboard", 0.98, 1))
+    update_dashboard(Stage(run, "Updating the dashboard", 0.98, 1))
 
 
 def _put_to_work(run: JobRun, iteration: Iteration, model: TrainedModel) -> None:
     project = run.project
-    score_model(Stage(run, "Scoring on the test images", 0.72, 0.82), model=model)
-    measure_checked_images(Stage(run, "Measuring reflectivity", 0.82, 0.85))
+    score_models(Stage(run, "Scoring on the test images", 0.72, 0.85), models=[model])
 
-    models, choice = models_for_work(project), _as_current(iteration, model)
-    if iteration.took_over:
-        others = [one for one in models.choices if one.channel_set != choice.channel_set]
-        models = replace(models, choices=[*others, choice])
+    choice = _as_current(iteration, model)
+    models = CurrentModels(project, supposing=choice if iteration.took_over else None)
     training = images_in(project, Split.TRAIN)
     count = selection_size(
         images=project.images.count(),
@@ -73,18 +64,21 @@ def _put_to_work(run: JobRun, iteration: Iteration, model: TrainedModel) -> None
         strategy=Strategy(iteration.strategy),
         seed=iteration.seed + iteration.number,
     )
-    _detect_for_queues(Stage(run, "Proposing points", 0.94, 0.98), list(reasons), models, model)
+    # The new model's proposals stay hidden for as long as it does.
+    proposing = Stage(run, "Proposing points", 0.94, 0.98)
+    chosen, earlier = training.filter(pk__in=reasons), training.filter(status=Status.QUEUED)
+    propose(proposing.part(0, 2), images=chosen, models=models, keep_imported=False)
+    propose(proposing.part(1, 2), images=earlier, models=models)
 
     with run.committing():
         lock_project(project=project)
         _require_same_images(iteration)
-        model.ready = True
-        model.save(update_fields=["ready"])
+        TrainedModel.with_unfinished.filter(project=project, ready=False).update(ready=True)
         if iteration.took_over:
             make_current(
                 model=model, channel_set=choice.channel_set, simulated_only=choice.simulated_only
             )
-        _publish_proposals(model)
+        drop_superseded_proposals(chosen | earlier)
         still_training = set(training.filter(pk__in=reasons).values_list("pk", flat=True))
         reasons = {pk: reason for pk, reason in reasons.items() if pk in still_training}
         queued = queue_images(project=project, reasons=reasons)
@@ -103,37 +97,11 @@ def _require_same_images(iteration: Iteration) -> None:
 
 
 def _as_current(iteration: Iteration, model: TrainedModel) -> CurrentModel:
-    names = iteration.used_versions.values_list("version__image__name", flat=True)
-    simulated_only = Kind.ROD in model.card.kinds and all(map(is_simulated, names))
+    saw_real = iteration.used_versions.filter(version__image__simulated=False).exists()
+    simulated_only = model.card.kinds != (Kind.CONE,) and not saw_real
     return CurrentModel(
         channel_set=iteration.channel_set, model=model, simulated_only=simulated_only
     )
-
-
-def _detect_for_queues(
-    stage: Stage, chosen: list[int], models: CurrentModels, new: TrainedModel
-) -> None:
-    """What still waits from earlier rounds gets the better proposals too."""
-    waiting = awaiting_marks(stage.run.project.images.all())
-    wanted = outdated(waiting.filter(pk__in=chosen), models=models, keep_imported=False)
-    earlier = outdated(waiting.filter(status=Status.QUEUED), models=models, keep_imported=True)
-    wanted[new] += earlier[new]
-    for index, (model, ids) in enumerate(wanted.items()):
-        # The new model's points are held back, as detections, until it is made known itself.
-        images, propose = Image.objects.filter(pk__in=ids), model != new
-        detect_images(stage.part(index, len(wanted)), model=model, images=images, propose=propose)
-
-
-def _publish_proposals(model: TrainedModel) -> None:
-    held_back = model.detections.filter(image__batch__subject__split=Split.TRAIN)
-    found = [
-        Found(
-            row.image, Detection(Points.from_bytes(row.points), Points.from_bytes(row.near_misses))
-        )
-        for row in held_back.select_related("image")
-    ]
-    save_proposals(model=model, found=found)
-    held_back.delete()
 
 
 def _record(iteration: Iteration, model: TrainedModel, reasons: dict[int, str]) -> None:

@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
+from backend.annotations.models import Proposal
 from backend.errors import ConflictError
 from backend.iterations.models import Iteration, TrainedModel, Use, UsedVersion
 from backend.iterations.training.checkpoints import delete_checkpoints
-from backend.iterations.training.recipes import Recipe, settle
+from backend.iterations.training.recipes import Recipe, complete_recipe
 from backend.jobs.services import start_job
 from ml.errors import InputError
 from ml.loop import DEFAULT_PERCENT
@@ -39,11 +40,11 @@ def start_iteration(
     strategy: Strategy = DEFAULT_STRATEGY,
     share_percent: float = DEFAULT_PERCENT,
 ) -> Iteration:
-    """It learns from the labels as they stand now, however long it waits for a worker."""
+    """Queues an iteration on the labels as they stand now, however long it waits for a worker."""
     if not 0 <= share_percent <= 100:
         raise InputError("The share to select must be between 0 and 100 percent.")
     lock_project(project=project)
-    fields, version_ids = settle(project, recipe)
+    fields, version_ids = complete_recipe(project, recipe)
     fields |= {"from_scratch": from_scratch, "labels_digest": digest_of(version_ids)}
     job = start_job(
         project=project, kind="iteration", arguments={}, user=user, exclusive_key="iteration"
@@ -72,11 +73,13 @@ def start_iteration(
 
 
 def discard_unfinished(project: Project) -> None:
-    """One that failed or was cancelled can be tried again, until a new one takes its place."""
+    """Deletes an iteration that failed or was cancelled, with its hidden model and proposals."""
     for iteration in project.iterations.filter(finished_at=None):
         transaction.on_commit(partial(delete_checkpoints, iteration_id=iteration.pk), robust=True)
         iteration.delete()
-    for model in TrainedModel.with_unfinished.filter(project=project, ready=False):
+    hidden = TrainedModel.with_unfinished.filter(project=project, ready=False)
+    Proposal.with_unfinished.filter(model__in=hidden).only("pk").delete()
+    for model in hidden:
         model.delete()
         if not TrainedModel.with_unfinished.filter(file=model.file.name).exists():
             transaction.on_commit(partial(model.file.delete, save=False), robust=True)

@@ -16,6 +16,7 @@ from backend.accounts.projects import (
     memberships_of,
 )
 from backend.grading import visibility
+from backend.imaging.simulated import SIMULATED, simulated_label_of
 from backend.projects.settings import change_settings
 from backend.web.fields import FiniteField, checked
 
@@ -29,13 +30,22 @@ class ProjectSerializer(serializers.Serializer[Membership]):
     is_masked = serializers.SerializerMethodField(
         help_text="Whether names are withheld from the caller."
     )
-    simulated = serializers.BooleanField(source="project.simulated")
+    simulated = serializers.SerializerMethodField()
+    simulated_label = serializers.SerializerMethodField()
     review_required = serializers.BooleanField(source="project.review_required")
     masked_grading = serializers.BooleanField(source="project.masked_grading")
     second_grading_share = serializers.FloatField(source="project.second_grading_share")
 
     def get_is_masked(self, membership: Membership) -> bool:
         return visibility.is_masked(membership=membership)
+
+    def get_simulated(self, membership: Membership) -> bool:
+        """Whether it has images, and all are simulated."""
+        return self.get_simulated_label(membership) == SIMULATED
+
+    def get_simulated_label(self, membership: Membership) -> str:
+        """What to call its data: "simulated", "partly simulated", or nothing if all is real."""
+        return simulated_label_of(membership.project.images.all())
 
 
 class NewProjectSerializer(serializers.Serializer[Any]):

@@ -4,7 +4,7 @@ import { Link, useNavigate } from "react-router";
 import { api } from "../api/client";
 import { DeletedTable } from "../images/DeletedTable";
 import { useUser } from "../api/context";
-import { Badge, Loaded, Problem } from "../ui/feedback";
+import { Loaded, Problem, SimulatedBadge } from "../ui/feedback";
 import { Field, FormModal } from "../ui/forms";
 import { Card, Empty, Page } from "../ui/layout";
 import "./accounts.css";
@@ -36,7 +36,7 @@ export function ProjectsPage() {
                     <h2 className="name">{project.name}</h2>
                     <span className="row">
                       <span className="muted">You are a {project.role}</span>
-                      {project.simulated && <Badge tone="warn">Simulated</Badge>}
+                      <SimulatedBadge label={project.simulated_label} />
                     </span>
                   </Link>
                 </li>

@@ -3,7 +3,7 @@ import { Download, FileText } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
 import { api } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../api/context";
+import { useKindTitles, useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";
@@ -11,9 +11,9 @@ import { usePage } from "../ui/Pager";
 import "./analysis.css";
 import { Choice } from "./Choice";
 import { ImageTable } from "./ImageTable";
-import { AccuracyChart, BlandAltmanChart } from "./ModelCharts";
+import { AccuracyChart, BlandAltmanCharts } from "./ModelCharts";
 import { EccentricityChart, ReflectivityChart, VisitsChart } from "./MosaicCharts";
-import { KINDS, POINTS, type Kind, type Points, type Study } from "./words";
+import { POINTS, type Kind, type Points, type Study } from "./words";
 
 type Filter = "points" | "kind" | "subject";
 
@@ -62,7 +62,7 @@ export function AnalysisPage() {
 function Downloads({ study }: { study: Study }) {
   const base = `/api/projects/${useProject().id}/analysis`;
   const reported = study.points === "checked" ? study.checked_images : study.proposed_images;
-  if (study.waiting || !study.subjects.length) return null;
+  if (study.job || !study.subjects.length) return null;
   return (
     <>
       <a className="button" href={`${base}/table`} download>
@@ -81,7 +81,10 @@ function Results({ study, filters }: { study: Study; filters: Filters }) {
   return (
     <>
       {study.job && (
-        <Card title={`${counted(study.waiting, "image")} still to measure`}>
+        <Card
+          title={`${counted(study.waiting, "image")} still to measure`}
+          about="The figures below leave them out until then."
+        >
           <JobProgress key={study.job.id} job={study.job} />
         </Card>
       )}
@@ -103,6 +106,7 @@ function Results({ study, filters }: { study: Study; filters: Filters }) {
 }
 
 function FilterBar({ study, filters: { query, choose } }: { study: Study; filters: Filters }) {
+  const titles = useKindTitles();
   const subjects = study.subjects.map(({ id, code }) => [String(id), code] as const);
   return (
     <div className="row analysis-controls">
@@ -115,12 +119,14 @@ function FilterBar({ study, filters: { query, choose } }: { study: Study; filter
           ["proposals", `Unchecked proposals (${counted(study.proposed_images, "image")})`],
         ]}
       />
-      {study.kinds.includes("rod") && (
+      {study.kinds.some((kind) => kind !== query.kind) && (
         <Choice
           label="Cells"
           value={query.kind}
           onChange={(value) => choose("kind", value)}
-          options={Object.entries(KINDS)}
+          options={[...new Set([...study.kinds, query.kind])].map(
+            (kind) => [kind, `${titles[kind]}s`] as const,
+          )}
         />
       )}
       <Choice
@@ -138,7 +144,8 @@ function Figures({ study }: { study: Study }) {
     <>
       {study.points === "proposals" && (
         <Notice tone="warn">
-          Nobody has checked these points, so the figures include the detector’s errors.
+          Nobody has checked these points, so the figures include the detector’s errors. Test and
+          training subjects alike are measured with the current model.
         </Notice>
       )}
       <Gaps study={study} />
@@ -147,7 +154,7 @@ function Figures({ study }: { study: Study }) {
         <EccentricityChart study={study} field="spacing" />
         <VisitsChart study={study} />
         <ReflectivityChart study={study} />
-        <BlandAltmanChart study={study} />
+        <BlandAltmanCharts study={study} />
         <AccuracyChart study={study} />
       </div>
       <ImageTable study={study} />
@@ -182,8 +189,8 @@ function NoneChosen({ study, filters: { query, choose } }: { study: Study; filte
         )
       }
     >
-      An image is measured from its checked points once a grader submits it, and from its proposals
-      until then. Change the choices above to see other images.
+      An image is measured from its checked points once a grader submits it, and with the current
+      model until then. Change the choices above to see other images.
     </Empty>
   );
 }

@@ -1,9 +1,10 @@
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, type Schema } from "../api/client";
+import { channelNames } from "../iterations/words";
 import { JobProgress } from "../jobs/JobProgress";
-import { useProject } from "../api/context";
-import { Badge, Loaded, Notice } from "../ui/feedback";
+import { useKindTitles, useProject } from "../api/context";
+import { Badge, Loaded, Notice, SimulatedBadge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";
 import "./analysis.css";
@@ -11,7 +12,7 @@ import { Choice } from "./Choice";
 import { DensityViewer } from "./DensityViewer";
 import { Figure } from "./ImageTable";
 import { Windows, type WindowsQuery } from "./Windows";
-import { KINDS, POINTS, type Kind } from "./words";
+import { detectorLabel, POINTS, type Kind } from "./words";
 
 type Analysis = Schema<"ImageAnalysis">;
 
@@ -28,7 +29,8 @@ export function ImageAnalysisPage() {
   const about = points && (
     <span className="row">
       <Badge tone={points === "checked" ? "good" : "warn"}>From {POINTS[points]}</Badge>
-      {simulated && <Badge tone="warn">Simulated data</Badge>}
+      {simulated && <SimulatedBadge label="simulated" />}
+      {analysis.data && <Detector analysis={analysis.data} />}
     </span>
   );
   const editor = (
@@ -48,8 +50,8 @@ export function ImageAnalysisPage() {
             <Measured key={imageId} imageId={imageId} analysis={loaded} />
           ) : (
             <Empty title="Nothing to measure">
-              This image has no points yet, or it was skipped as ungradable. Mark it in the editor
-              and submit it, and its metrics appear here.
+              This image was skipped as ungradable. Mark it in the editor and submit it, and its
+              metrics appear here.
             </Empty>
           )
         }
@@ -58,8 +60,21 @@ export function ImageAnalysisPage() {
   );
 }
 
+function Detector({
+  analysis: { points, detector, channels, channel_shares },
+}: {
+  analysis: Analysis;
+}) {
+  if (!points || !channels) return null;
+  const shares = Object.entries(channel_shares).map(
+    ([channel, share]) => `${fixed(100 * share)}% from ${channelNames(channel)}`,
+  );
+  return `${detectorLabel(points)}: ${detector} (${shares.join(", ") || channelNames(channels)})`;
+}
+
 function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }) {
   const [kind, setKind] = useState<Kind>(analysis.mosaics[0].kind);
+  const titles = useKindTitles();
   const [asked, setAsked] = useState<WindowsQuery>();
   const path = { project_id: useProject().id, image_id: imageId };
   const windows = api.useQuery(
@@ -85,13 +100,15 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
             {analysis.mosaics.length > 1 && (
               <Choice
                 label="Cells"
-                options={Object.entries(KINDS) as [Kind, string][]}
+                options={analysis.mosaics.map((one) => [one.kind, `${titles[one.kind]}s`] as const)}
                 value={kind}
                 onChange={setKind}
               />
             )}
           </DensityViewer>
-          <Windows analysis={analysis} asked={asked} answer={windows} onAsk={setAsked} />
+          {!analysis.map_withheld && (
+            <Windows analysis={analysis} asked={asked} answer={windows} onAsk={setAsked} />
+          )}
         </div>
         <div className="stack">
           <Metrics analysis={analysis} />
@@ -102,7 +119,8 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
   );
 }
 
-function Metrics({ analysis: { catalogue, mosaics } }: { analysis: Analysis }) {
+function Metrics({ analysis: { catalogue, mosaics, why_no_peak } }: { analysis: Analysis }) {
+  const titles = useKindTitles();
   return (
     <Card title="Metrics">
       <table className="analysis-metrics">
@@ -111,7 +129,7 @@ function Metrics({ analysis: { catalogue, mosaics } }: { analysis: Analysis }) {
             <th>Metric</th>
             {mosaics.map(({ kind }) => (
               <th key={kind} className="number">
-                {KINDS[kind]}
+                {titles[kind]}s
               </th>
             ))}
           </tr>
@@ -129,6 +147,9 @@ function Metrics({ analysis: { catalogue, mosaics } }: { analysis: Analysis }) {
           ))}
         </tbody>
       </table>
+      {why_no_peak && (
+        <p className="muted">Peak density and the centroid are not defined: {why_no_peak}.</p>
+      )}
     </Card>
   );
 }
@@ -160,7 +181,8 @@ function Reflectivity({ found }: { found: Schema<"MosaicReflectivity"> }) {
       {found.dark_cones !== null && (
         <p>
           <strong>{counted(found.dark_cones, "dark cone")}</strong>: present in split detection, and
-          no brighter than the surroundings in confocal.
+          no brighter than the surroundings in confocal. Tested where both channels are gradable:{" "}
+          {counted(found.paired_cones ?? 0, "cone")}.
         </p>
       )}
     </Card>

@@ -1,8 +1,10 @@
 import { Link } from "react-router";
+import { channelNames } from "../iterations/words";
+import { SimulatedBadge } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Pager } from "../ui/Pager";
-import { from, headline, written, type Study } from "./words";
+import { detectorLabel, from, headline, written, type Study } from "./words";
 
 export function ImageTable({ study }: { study: Study }) {
   return (
@@ -10,37 +12,49 @@ export function ImageTable({ study }: { study: Study }) {
       title="Images"
       about={`${from(study.points)} Open one for all its metrics and its density map.`}
     >
-      <table>
-        <thead>
-          <tr>
-            <th>Image</th>
-            <th>Subject</th>
-            <th className="number">Eccentricity</th>
-            <th className="number">Bound cells</th>
-            <th className="number">Bound density</th>
-            <th className="number">Inter-cell distance</th>
-            <th className="number">Six-sided</th>
-          </tr>
-        </thead>
-        <tbody>
-          {study.images.map((image) => {
-            const figures = headline(image.metrics, image.um_per_px !== null);
-            return (
-              <tr key={image.id}>
-                <td className="name">
-                  <Link to={`../images/${image.id}/analysis`}>{image.name}</Link>
-                </td>
-                <td>{image.subject}</td>
-                <Figure value={image.eccentricity_deg} digits={2} unit="°" missing="unknown" />
-                <Figure value={image.metrics.bound_cells} />
-                <Figure value={figures.density} unit={` ${figures.densityUnit}`} />
-                <Figure value={figures.spacing} unit={` ${figures.lengthUnit}`} />
-                <Figure value={figures.sixSided} digits={1} unit="%" />
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
+      <div className="scrolls">
+        <table>
+          <thead>
+            <tr>
+              <th>Image</th>
+              <th>Subject</th>
+              <th className="number">Eccentricity</th>
+              <th className="number">Bound cells</th>
+              <th className="number">Bound density</th>
+              <th className="number">Inter-cell distance</th>
+              <th className="number">Six-sided</th>
+              <th className="number">Area left out</th>
+              <th>{detectorLabel(study.points)}</th>
+            </tr>
+          </thead>
+          <tbody>
+            {study.images.map((image) => {
+              const figures = headline(image.metrics, image.um_per_px !== null);
+              return (
+                <tr key={image.id}>
+                  <td className="name">
+                    <Link to={`../images/${image.id}/analysis`}>{image.name}</Link>{" "}
+                    {image.simulated && !study.simulated && <SimulatedBadge label="simulated" />}
+                  </td>
+                  <td>{image.subject}</td>
+                  <Figure value={image.eccentricity_deg} digits={2} unit="°" missing="unknown" />
+                  <Figure value={image.metrics.bound_cells} />
+                  <Figure value={figures.density} unit={` ${figures.densityUnit}`} />
+                  <Figure value={figures.spacing} unit={` ${figures.lengthUnit}`} />
+                  <Figure value={figures.sixSided} digits={1} unit="%" />
+                  <Figure value={image.metrics.ungradable_percent} digits={1} unit="%" />
+                  <td>
+                    {image.detector}
+                    <small className="muted analysis-channels">
+                      {channelNames(image.channels)}
+                    </small>
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
       <Pager of={study} />
     </Card>
   );

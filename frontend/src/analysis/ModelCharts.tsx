@@ -11,14 +11,15 @@ import { from, written, type Study } from "./words";
 type Pair = Study["density_pairs"][number];
 type Accuracy = Study["accuracy"][number];
 
-export function BlandAltmanChart({ study }: { study: Study }) {
-  const navigate = useNavigate();
-  const { density_pairs: pairs, agreement, density_unit: unit } = study;
-  const title = "Model against grader";
+const COMPARISON = "Model against grader";
+
+/** One plot for each model that is in use, since their errors cannot be pooled. */
+export function BlandAltmanCharts({ study }: { study: Study }) {
+  const models = [...new Set(study.density_pairs.map((pair) => pair.model_id))];
   if (study.points !== "checked") return null;
-  if (!pairs.length) {
+  if (!models.length) {
     return (
-      <Card title={title}>
+      <Card title={COMPARISON}>
         <p className="muted">
           A Bland-Altman plot of density appears here once test images are checked, and the current
           model finds this kind of cell.
@@ -26,12 +27,21 @@ export function BlandAltmanChart({ study }: { study: Study }) {
       </Card>
     );
   }
+  return models.map((model) => <BlandAltmanChart key={model} study={study} model={model} />);
+}
+
+function BlandAltmanChart({ study, model }: { study: Study; model: number }) {
+  const navigate = useNavigate();
+  const pairs = study.density_pairs.filter((pair) => pair.model_id === model);
+  const agreement = study.agreements.find((one) => one.model_id === model);
+  const unit = study.density_unit;
   const limits = agreement
     ? ` Bias ${written(agreement.bias)} (solid); 95% limits of agreement ${written(agreement.lower)} to ${written(agreement.upper)} (dashed).`
     : "";
   return (
     <Chart
-      title={title}
+      title={`${COMPARISON}: ${pairs[0].detector}`}
+      simulated={study.simulated_label}
       about={`Bland-Altman plot: the current model’s density against the checked points’, on ${counted(pairs.length, "test image")}.${limits}`}
       rows={withUnits(study, pairs)}
       onPick={(pair: Pair) => void navigate(`../images/${pair.image_id}/analysis`)}

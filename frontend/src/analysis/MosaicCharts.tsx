@@ -23,10 +23,11 @@ export function EccentricityChart(props: { study: Study; field: "density" | "spa
   const curve = study.curve.filter((row) => row[field] !== null);
   if (!curve.length) return null;
   const histology = study.histology.filter((row) => row[field] !== null);
-  // With more subjects than colours, the lines are told apart by pointing at them.
-  const bySubject = new Set(curve.map((row) => row.subject)).size <= SERIES.length;
-  const series = (row: Study["curve"][number]) =>
-    bySubject ? row.subject : row.group || "No group";
+  // With more lines than colours, a colour stands for a subject, or else for a group.
+  const coloured = (["series", "subject"] as const).find(
+    (by) => new Set(curve.map((row) => row[by])).size <= SERIES.length,
+  );
+  const series = (row: Study["curve"][number]) => row[coloured ?? "group"] || "No group";
   const names = [...new Set(curve.map(series))];
   const colours = names.map((_, index) => SERIES[index % SERIES.length]);
   const at = { x: "eccentricity_deg", y: field };
@@ -34,8 +35,9 @@ export function EccentricityChart(props: { study: Study; field: "density" | "spa
   const reference = field === "density" ? "histology" : "a hexagonal mosaic at histology’s density";
   return (
     <Chart
+      simulated={study.simulated_label}
       title={`${field === "density" ? "Density" : "Spacing"} against eccentricity`}
-      about={`${from(study.points)} A line for each subject${
+      about={`${from(study.points)} A line for each eye and visit${
         histology.length ? `; the dashed one is ${reference} (${study.histology_credit}).` : "."
       }`}
       rows={withUnits(study, [
@@ -56,13 +58,13 @@ export function EccentricityChart(props: { study: Study; field: "density" | "spa
         },
         marks: [
           Plot.line(histology, { ...at, stroke: () => HISTOLOGY, strokeDasharray: "5 4" }),
-          Plot.line(curve, { ...at, z: "subject", stroke: series, strokeOpacity: 0.7 }),
+          Plot.line(curve, { ...at, z: "series", stroke: series, strokeOpacity: 0.7 }),
           Plot.dot(curve, {
             ...at,
             fill: series,
             tip: true,
             title: (row: Study["curve"][number]) =>
-              `${row.subject} at ${fixed(row.eccentricity_deg, 2)}°\n${written(row[field])} ${unit}`,
+              `${row.series} at ${fixed(row.eccentricity_deg, 2)}°\n${written(row[field])} ${unit}\n${row.detector}, ${row.channels}`,
           }),
         ],
       }}
@@ -79,6 +81,7 @@ export function VisitsChart({ study }: { study: Study }) {
   const at = { x: "visit", y: "density" };
   return (
     <Chart
+      simulated={study.simulated_label}
       title={`${subject} across visits`}
       about={`${from(study.points)} A line for each place on the retina.`}
       rows={withUnits(study, rows)}
@@ -110,9 +113,10 @@ export function ReflectivityChart({ study }: { study: Study }) {
   );
   if (!rows.length) return null;
   const tested = study.reflectivity.filter((row) => row.dark_cones_percent !== null);
-  const stacked = { x: "share_percent", y: "subject", z: "name" };
+  const stacked = { x: "share_percent", y: "series", z: "name" };
   return (
     <Chart
+      simulated={study.simulated_label}
       title="Reflectivity"
       about={`${from(study.points)} Each group’s share, with its mean intensity. The groups are relative: a healthy retina has a dark one too.${
         tested.length ? " Dark cones, on the right, are an absolute test." : ""
@@ -120,7 +124,7 @@ export function ReflectivityChart({ study }: { study: Study }) {
       rows={rows}
       plot={{
         height: 70 + 28 * study.reflectivity.length,
-        marginLeft: 90,
+        marginLeft: 130,
         marginRight: tested.length ? 120 : 20,
         x: { label: "Share of cones (%)", domain: [0, 100] },
         y: { label: null, type: "band" },
@@ -139,7 +143,7 @@ export function ReflectivityChart({ study }: { study: Study }) {
             }),
           ),
           Plot.text(tested, {
-            y: "subject",
+            y: "series",
             frameAnchor: "right",
             textAnchor: "start",
             dx: 8,

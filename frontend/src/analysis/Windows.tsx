@@ -116,10 +116,13 @@ function Samples(props: { found: Schema<"SamplingWindows">; analysis: Analysis; 
   return (
     <Chart
       title="Density in the windows"
+      simulated={analysis.simulated ? "simulated" : ""}
       about={`${from(found.points)} ${found.left_out ? leftOut : ""}`}
       rows={found.windows.map(({ metrics, ...place }) => ({
         image: analysis.name,
         points: found.points,
+        detector: found.detector,
+        channels: found.channels,
         counted_from: found.counted_from,
         unit,
         ...place,
@@ -144,6 +147,7 @@ function Samples(props: { found: Schema<"SamplingWindows">; analysis: Analysis; 
             <th className="number">Density ({densityUnit})</th>
             <th className="number">Spacing ({lengthUnit})</th>
             <th className="number">Six-sided (%)</th>
+            <th className="number">Left out (%)</th>
           </tr>
         </thead>
         <tbody>
@@ -155,6 +159,7 @@ function Samples(props: { found: Schema<"SamplingWindows">; analysis: Analysis; 
               <Figure value={row.density} />
               <Figure value={row.spacing} />
               <Figure value={row.sixSided} digits={1} />
+              <Figure value={row.metrics.ungradable_percent} digits={1} />
             </tr>
           ))}
         </tbody>

@@ -9,9 +9,12 @@ export const POINTS: Record<Points, string> = {
   checked: "checked points",
   proposals: "unchecked proposals",
 };
-export const KINDS: Record<Kind, string> = { cone: "Cones", rod: "Rods" };
 
 export const from = (points: Points) => `From ${POINTS[points]}.`;
+
+/** Says what a row of results came from. Of checked points, it is what the graders started from. */
+export const detectorLabel = (points: Points) =>
+  points === "checked" ? "Started from" : "Detector";
 
 /** About four significant figures. */
 export function written(value: number | null | undefined): string {

@@ -2,6 +2,7 @@ import type { PlotOptions } from "@observablehq/plot";
 import { Download } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { useProject } from "../api/context";
+import { capitalised } from "../ui/format";
 import { Card } from "../ui/layout";
 import { download, toCsv, type Row } from "./download";
 import { draw } from "./drawing";
@@ -15,11 +16,14 @@ interface ChartProps {
   plot: PlotOptions;
   /** A click, with the datum that a mark with `tip` or `Plot.pointer` has in focus. */
   onPick?: (datum: never) => void;
+  /** What to call the data, if it is not all of the project's: see `SimulatedBadge`. */
+  simulated?: string;
   children?: ReactNode;
 }
 
-export function Chart({ title, about, rows, plot, onPick, children }: ChartProps) {
-  const { simulated } = useProject();
+export function Chart({ title, about, rows, plot, onPick, children, ...props }: ChartProps) {
+  const project = useProject();
+  const simulated = props.simulated ?? project.simulated_label;
   const holder = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
 
@@ -31,7 +35,7 @@ export function Chart({ title, about, rows, plot, onPick, children }: ChartProps
 
   useEffect(() => {
     if (!width) return;
-    const svg = draw(plot, width, title, simulated ? "Simulated data" : undefined);
+    const svg = draw(plot, width, title, simulated ? capitalised(`${simulated} data`) : undefined);
     if (onPick) {
       svg.addEventListener("input", () => (svg.style.cursor = svg.value ? "pointer" : ""));
       svg.addEventListener("click", () => svg.value && onPick(svg.value as never));
@@ -41,7 +45,7 @@ export function Chart({ title, about, rows, plot, onPick, children }: ChartProps
 
   const files = {
     SVG: () => new XMLSerializer().serializeToString(holder.current!.firstChild!),
-    CSV: () => toCsv(simulated ? rows.map((row) => ({ ...row, data: "simulated" })) : rows),
+    CSV: () => toCsv(simulated ? rows.map((row) => ({ ...row, data: simulated })) : rows),
   };
   const actions = Object.entries(files).map(([format, content]) => (
     <button

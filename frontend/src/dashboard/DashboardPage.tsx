@@ -60,7 +60,7 @@ export function DashboardPage() {
   );
   const about = project.simulated
     ? "Simulated data: no figure here comes from a real eye or a real grader."
-    : project.name;
+    : [project.name, project.simulated_label].filter(Boolean).join(": ");
   return (
     <Page title="Dashboard" about={about} actions={actions}>
       <Loaded query={query}>
@@ -91,23 +91,27 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
   );
   return (
     <>
-      <Headline data={data} scores={scores} />
+      <div className="dashboard-figures" inert={!data.up_to_date}>
+        <Headline data={data} scores={scores} />
+      </div>
       <NextStep data={data} />
       <Notices data={data} />
-      <div className="columns">
-        {kinds.map((one) => (
-          <ScoreChart key={one.kind} {...one} />
-        ))}
-        {!scores.length && <NoScores data={data} />}
-        <Corrections rounds={data.corrections} />
-        {binsOf(scores).length > 1 &&
-          kinds.map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
-      </div>
-      {scores.length > 0 && <ScoreTable scores={scores} />}
-      <AgreementCard />
-      <div className="columns">
-        <Labelling counts={data.counts} />
-        <Reflectivity rows={data.reflectivity} />
+      <div className="stack dashboard-figures" inert={!data.up_to_date}>
+        <div className="columns">
+          {kinds.map((one) => (
+            <ScoreChart key={one.kind} {...one} />
+          ))}
+          {!scores.length && <NoScores data={data} />}
+          <Corrections rounds={data.corrections} />
+          {binsOf(scores).length > 1 &&
+            kinds.map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
+        </div>
+        {scores.length > 0 && <ScoreTable scores={scores} />}
+        <AgreementCard />
+        <div className="columns">
+          <Labelling counts={data.counts} />
+          <Reflectivity rows={data.reflectivity} />
+        </div>
       </div>
     </>
   );

@@ -8,7 +8,7 @@ import { Loaded } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
 import { FigureViewer, type FigureQuery } from "./FigureViewer";
-import { binName, roundName } from "./figures";
+import { binName, roundName, whileCatchingUp } from "./figures";
 import "./dashboard.css";
 
 const FIGURES = {
@@ -43,7 +43,7 @@ export function FigureImagesPage() {
     "get",
     "/api/projects/{project_id}/dashboard/images",
     { params: { path, query: { ...query, offset } } },
-    { placeholderData: keepPreviousData },
+    { placeholderData: keepPreviousData, refetchInterval: whileCatchingUp },
   );
   const { data: dashboard } = api.useQuery("get", "/api/projects/{project_id}/dashboard", {
     params: { path },
@@ -55,7 +55,8 @@ export function FigureImagesPage() {
     query.eccentricity &&
       query.eccentricity !== "all" &&
       `eccentricity ${binName(query.eccentricity).toLowerCase()}`,
-    list.data && counted(list.data.count, project.simulated ? "simulated image" : "image"),
+    list.data && counted(list.data.count, "image"),
+    project.simulated_label && `${project.simulated_label} data`,
   ];
   const back = (
     <Link className="button" to={`/projects/${project.id}/dashboard`}>

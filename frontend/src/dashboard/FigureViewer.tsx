@@ -7,6 +7,7 @@ import type { MarkLayer } from "../viewer/layers";
 import { useProject } from "../api/context";
 import { Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
+import { whileCatchingUp } from "./figures";
 
 export type FigureQuery = NonNullable<operations["dashboard_images_list"]["parameters"]["query"]>;
 
@@ -59,6 +60,7 @@ export function FigureViewer({
     "get",
     "/api/projects/{project_id}/dashboard/images/{image_id}",
     { params: { path, query } },
+    { refetchInterval: whileCatchingUp },
   );
   const layers = useMemo(() => data && layersOf(data), [data]);
   return (

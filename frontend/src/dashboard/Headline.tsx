@@ -1,9 +1,11 @@
 import { Link } from "react-router";
+import { useKindTitles } from "../api/context";
 import { counted, fixed } from "../ui/format";
 import { Stat } from "../ui/layout";
-import { imageCount, imagesLink, KINDS, scoreLink, type Dashboard, type Scored } from "./figures";
+import { imageCount, imagesLink, scoreLink, type Dashboard, type Scored } from "./figures";
 
 export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }) {
+  const titles = useKindTitles();
   const current = scores.filter((row) => row.current && row.eccentricity === "all");
   const [first, latest] = [data.corrections.at(0), data.corrections.at(-1)];
   const light = data.reflectivity.find((row) => row.eccentricity === "all");
@@ -14,7 +16,7 @@ export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }
       {current.map((row) => (
         <Stat
           key={row.kind}
-          label={`${KINDS[row.kind]} F1, ${row.name}`}
+          label={`${titles[row.kind]} F1, ${row.name}`}
           value={<Link to={scoreLink(row)}>{fixed(row.f1, 4)}</Link>}
           note={
             row.f1_low == null

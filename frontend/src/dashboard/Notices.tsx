@@ -16,7 +16,10 @@ export function Notices({ data }: { data: Dashboard }) {
     <>
       {!data.up_to_date && (
         <div className="notice stack" data-tone="plain">
-          <p>Labels or images have changed, and the figures are catching up.</p>
+          <p>
+            Labels, images or models have changed. The faded figures are out of date, and are
+            catching up.
+          </p>
           {data.updating && <JobProgress key={data.updating.id} job={data.updating} />}
         </div>
       )}

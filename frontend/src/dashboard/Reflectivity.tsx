@@ -46,7 +46,7 @@ export function Reflectivity({ rows }: { rows: Shares[] }) {
         Mean brightness:{" "}
         {all.groups.map(({ name, mean }) => `${name} ${brightness(mean)}`).join(", ")}.{" "}
         {all.paired_cones > 0 &&
-          `Dark cones (seen in split detection, unlit in confocal): ${fixed(all.dark_cones)} of ${fixed(all.paired_cones)}, or ${fixed((100 * all.dark_cones) / all.paired_cones, 1)}%.`}
+          `Dark cones (seen in split detection, unlit in confocal, where both are gradable): ${fixed(all.dark_cones)} of ${fixed(all.paired_cones)}, or ${fixed((100 * all.dark_cones) / all.paired_cones, 1)}%.`}
       </p>
       <Link className="dashboard-more" to={imagesLink({ figure: "reflectivity" })}>
         The images with most non-reflecting cones

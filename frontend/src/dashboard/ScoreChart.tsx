@@ -1,12 +1,12 @@
 import * as Plot from "@observablehq/plot";
 import { useCallback, useMemo, useState } from "react";
 import { useNavigate } from "react-router";
+import { useKindTitles } from "../api/context";
 import { Chart } from "../charts/Chart";
 import { counted, fixed } from "../ui/format";
 import {
   binName,
   binsOf,
-  KINDS,
   MEASURES,
   scoreLink,
   type Kind,
@@ -22,6 +22,7 @@ interface Props {
 }
 
 export function ScoreChart({ kind, scores, byEccentricity = false }: Props) {
+  const titles = useKindTitles();
   const navigate = useNavigate();
   const [measure, setMeasure] = useState<Measure>("f1");
   const shown = useMemo(
@@ -33,7 +34,7 @@ export function ScoreChart({ kind, scores, byEccentricity = false }: Props) {
     [shown, measure, byEccentricity],
   );
   const open = useCallback((row: Scored) => void navigate(scoreLink(row)), [navigate]);
-  const title = `${KINDS[kind]} accuracy ${byEccentricity ? "by eccentricity" : "per iteration"}`;
+  const title = `${titles[kind]} accuracy ${byEccentricity ? "by eccentricity" : "per iteration"}`;
   const hints = [
     `On ${counted(scores.find((row) => row.eccentricity === "all")?.images ?? 0, "test image")}.`,
     !byEccentricity &&

@@ -2,11 +2,11 @@ import { Download } from "lucide-react";
 import { Fragment } from "react";
 import { Link } from "react-router";
 import { download, toCsv, type Row } from "../charts/download";
-import { useProject } from "../api/context";
+import { useKindTitles, useProject } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
-import { binName, binsOf, KINDS, scoreLink, type Scored } from "./figures";
+import { binName, binsOf, scoreLink, type Scored } from "./figures";
 
 const COLUMNS = [
   "channel_set",
@@ -35,11 +35,12 @@ export function scoreRows(scores: Scored[]): Row[] {
 
 /** Table 1 of Kulyabin et al. */
 export function ScoreTable({ scores }: { scores: Scored[] }) {
-  const { simulated } = useProject();
+  const { simulated_label: simulated } = useProject();
+  const titles = useKindTitles();
   const bins = binsOf(scores);
   const overall = scores.filter((row) => row.eccentricity === "all");
-  const hasRods = overall.some((row) => row.kind === "rod");
-  const rows = scoreRows(scores).map((row) => (simulated ? { ...row, data: "simulated" } : row));
+  const namesKinds = overall.some((row) => row.kind !== "cone");
+  const rows = scoreRows(scores).map((row) => (simulated ? { ...row, data: simulated } : row));
   const save = (
     <button
       className="quiet small"
@@ -52,7 +53,7 @@ export function ScoreTable({ scores }: { scores: Scored[] }) {
   return (
     <Card
       title="Scores"
-      about={`Means over the ${simulated ? "simulated " : ""}test images, as they are labelled now. Each F1 leads to its images, worst first.`}
+      about={`Means over the ${simulated && `${simulated} `}test images, as they are labelled now. Each F1 leads to its images, worst first.`}
       actions={save}
     >
       <div className="scrolls">
@@ -60,7 +61,7 @@ export function ScoreTable({ scores }: { scores: Scored[] }) {
           <thead>
             <tr>
               <th rowSpan={2}>Model</th>
-              {hasRods && <th rowSpan={2}>Kind</th>}
+              {namesKinds && <th rowSpan={2}>Kind</th>}
               {bins.map((bin) => (
                 <th key={bin} colSpan={4} scope="colgroup" className="dashboard-group">
                   {bin === "all" ? "All eccentricities" : binName(bin)}{" "}
@@ -95,7 +96,7 @@ export function ScoreTable({ scores }: { scores: Scored[] }) {
                   {name} {current && <Badge tone="good">Current</Badge>}
                   <small className="muted">{architecture}</small>
                 </th>
-                {hasRods && <td>{KINDS[kind]}s</td>}
+                {namesKinds && <td>{titles[kind]}s</td>}
                 {bins.map((bin) => (
                   <Cells
                     key={bin}

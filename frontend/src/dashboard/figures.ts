@@ -1,11 +1,9 @@
 /** The dashboard's data, arranged for its charts and tables. */
-import type { Schema } from "../api/client";
+import { ApiError, type Schema } from "../api/client";
 
 export type Dashboard = Schema<"Dashboard">;
 export type Score = Schema<"ModelScore">;
 export type Kind = Score["kind"];
-
-export const KINDS: Record<Kind, string> = { cone: "Cone", rod: "Rod" };
 
 export const MEASURES = {
   f1: "F1",
@@ -14,6 +12,8 @@ export const MEASURES = {
   mean_distance_px: "Distance (px)",
 } as const;
 export type Measure = keyof typeof MEASURES;
+
+const ORIGIN_TICKS = { starter: "Starter", uploaded: "Upload", combined: "Both", trained: "Model" };
 
 /** A model's scores on one set of test images. */
 export interface Scored extends Score {
@@ -42,7 +42,7 @@ export function scoresOf(
   return shown.flatMap((model) => {
     const iteration = iterations.find((one) => one.model === model.id);
     const peers = shown.filter((one) => one.origin === model.origin);
-    const word = model.origin === "starter" ? "Starter" : "Upload";
+    const word = ORIGIN_TICKS[model.origin];
     const tick =
       iteration?.number ?? (peers.length > 1 ? `${word} ${peers.indexOf(model) + 1}` : word);
     const partial = model.channel_set !== channelSet;
@@ -92,4 +92,9 @@ export function scoreLink({ model, kind, channel_set, eccentricity }: Score): st
 
 export function roundName(round: number): string {
   return round ? `After iteration ${round}` : "Before the first iteration";
+}
+
+/** How soon to ask again for what the server refuses while its figures are out of date. */
+export function whileCatchingUp({ state }: { state: { error: unknown } }): number | false {
+  return state.error instanceof ApiError && state.error.status === 409 && 2000;
 }

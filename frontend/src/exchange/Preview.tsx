@@ -66,7 +66,7 @@ export function Preview({ transfer }: { transfer: Import }) {
           <Notice>The project already has all of this.</Notice>
         )}
         {summary?.simulated && (
-          <Notice>These images are simulated, so the project’s figures will say so.</Notice>
+          <Notice>There are simulated images here, and figures from them will say so.</Notice>
         )}
         {summary && <Remarks summary={summary} />}
       </Card>

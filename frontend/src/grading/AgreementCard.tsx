@@ -1,7 +1,7 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
 import { useProject } from "../api/context";
-import { Badge, Loaded } from "../ui/feedback";
+import { Loaded, SimulatedBadge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
 
@@ -20,7 +20,7 @@ export function AgreementCard() {
       actions={
         rows.length > 0 && (
           <>
-            {project.simulated && <Badge tone="warn">Simulated</Badge>}
+            <SimulatedBadge label={project.simulated_label} />
             {project.role === "lead" && (
               <Link className="button" to={`/projects/${project.id}/second-gradings`}>
                 {unsettled ? `Settle ${counted(unsettled, "image")}` : "See the images"}

@@ -5,8 +5,8 @@ import { download, toCsv } from "../charts/download";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
 import { useProject } from "../api/context";
-import { Badge, Loaded } from "../ui/feedback";
-import { counted, fixed, moment } from "../ui/format";
+import { Loaded, SimulatedBadge } from "../ui/feedback";
+import { capitalised, counted, fixed, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";
 import { Card } from "../ui/layout";
 import { RecipeFields, recipeIn, type Choices } from "./RecipeFields";
@@ -69,7 +69,7 @@ function StartDialog({ choices, close }: { choices: Choices; close: () => void }
 }
 
 function Result({ run }: { run: Validation }) {
-  const { simulated } = useProject();
+  const { simulated_label: simulated } = useProject();
   const rows = run.table.map(({ method, kind, images, ...rates }) => ({
     method,
     kind,
@@ -81,14 +81,13 @@ function Result({ run }: { run: Validation }) {
         ),
       ),
     ),
-    ...(simulated && { data: "simulated" }),
+    ...(simulated && { data: simulated }),
   }));
   return (
     <div className="stack loop-result">
       <div className="row spread">
         <h3>
-          {recipeOf(run)}, {counted(run.subjects, "subject")}{" "}
-          {simulated && <Badge tone="warn">Simulated data</Badge>}
+          {recipeOf(run)}, {counted(run.subjects, "subject")} <SimulatedBadge label={simulated} />
         </h3>
         <span className="row muted">
           {moment(run.created_at)}
@@ -135,7 +134,7 @@ function Table({ rows }: { rows: Validation["table"] }) {
       <tbody>
         {rows.map((row) => (
           <tr key={`${row.kind} ${row.method}`}>
-            <td>{row.kind === "rod" ? "Rods" : "Cones"}</td>
+            <td>{capitalised(row.kind)}s</td>
             <td>{row.method}</td>
             <td className="number">{fixed(row.images)}</td>
             {RATES.map(([rate]) => (

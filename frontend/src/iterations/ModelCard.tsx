@@ -10,7 +10,12 @@ import { channelNames } from "./words";
 
 type Model = Schema<"TrainedModel">;
 
-const ORIGINS = { starter: "Came with Coneloop", trained: "Trained here", uploaded: "Uploaded" };
+const ORIGINS = {
+  starter: "Came with Coneloop",
+  trained: "Trained here",
+  uploaded: "Uploaded",
+  combined: "Two models, combined place by place",
+};
 
 export function ModelCard({ model, inUse }: { model: Model; inUse: Schema<"ModelInUse">[] }) {
   const project = useProject();
@@ -31,7 +36,7 @@ export function ModelCard({ model, inUse }: { model: Model; inUse: Schema<"Model
     <Card
       title={model.name}
       about={`${ORIGINS[model.origin]}, ${moment(model.created_at)}`}
-      actions={file}
+      actions={model.origin !== "combined" && file}
     >
       <Facts model={model} />
       <div className="row loop-uses">
@@ -72,7 +77,9 @@ function Facts({ model }: { model: Model }) {
       .map((one) => `${one.kind}s (threshold ${fixed(one.threshold, 2)})`)
       .join(", "),
     "Fusion weight": fusion.join("; "),
-    Training: `${counted(model.steps, "step")}, ${model.fine_tuned ? "fine-tuned" : "from scratch"}, seed ${model.seed}`,
+    Training:
+      model.origin !== "combined" &&
+      `${counted(model.steps, "step")}, ${model.fine_tuned ? "fine-tuned" : "from scratch"}, seed ${model.seed}`,
     "Learned from": model.subjects.join(", "),
     Credit: model.credit,
   };
@@ -107,9 +114,15 @@ function ChooseDialog(props: { model: Model; channelSet: string; onClose: () => 
       onClose={onClose}
     >
       <p>
-        Unlabelled {channelNames(channelSet)} training images get new proposals from it. Drafts and
-        checked points stay as they are.
+        Unchecked {channelNames(channelSet)} images are measured with it, and the training images
+        among them get new proposals. Drafts and checked points stay as they are.
       </p>
+      {model.channel_set !== channelSet && (
+        <p>
+          Only their {channelNames(model.channel_set)} channel will be read. To read both again,
+          choose the newest combined model.
+        </p>
+      )}
       <p className="muted">
         If you choose between models by their test scores, the winner’s score becomes a little too
         kind.

@@ -1,6 +1,6 @@
 import * as icons from "lucide-react";
 import { Link, NavLink, Outlet } from "react-router";
-import { Badge } from "../ui/feedback";
+import { SimulatedBadge } from "../ui/feedback";
 import { useProject, useUser } from "../api/context";
 import "./frame.css";
 
@@ -61,7 +61,7 @@ export function ProjectFrame() {
   return (
     <Frame>
       <p className="frame-project name">
-        {project.name} {project.simulated && <Badge tone="warn">Simulated</Badge>}
+        {project.name} <SimulatedBadge label={project.simulated_label} />
       </p>
       {SECTIONS.filter(({ roles }) => roles.includes(project.role)).map(({ to, label, Icon }) => (
         <NavLink key={to} to={`/projects/${project.id}/${to}`}>

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { capitalised } from "./format";
 
 export type Tone = "plain" | "info" | "good" | "warn" | "bad";
 
@@ -37,4 +38,9 @@ export function Loaded<Data>({ query, children }: LoadedProps<Data>) {
       Loading…
     </p>
   );
+}
+
+/** Says that data is "simulated" or "partly simulated". Real data has no label, and no badge. */
+export function SimulatedBadge({ label }: { label: string }) {
+  return label ? <Badge tone="warn">{capitalised(label)}</Badge> : null;
 }

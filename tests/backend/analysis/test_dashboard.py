@@ -1,11 +1,11 @@
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from backend.annotations.models import Origin
 from backend.grading.models import Assignment
-from backend.iterations.figures import updating as figures
 from backend.iterations.proposing.cold_start import prepare_images
 from ml.points import Points
 from ml.scoring import score_image, summarise
@@ -79,16 +79,14 @@ def test_figures_follow_positions_deletions_and_splits(project, scored, settled)
     assert overall(settled(), model)["images"] == 1
 
 
-def test_a_failed_update_is_shown_and_not_started_again(
-    project, lead, api, scored, run_jobs, monkeypatch
-):
-    check(scored[1][0])
-    monkeypatch.setattr(figures, "refresh_figures", lambda _: 1 / 0)
+def test_a_failed_update_is_shown_and_not_started_again(project, lead, api, scored, run_jobs):
+    (lost,) = add_images(project, "S3", 1, split="test", checked=True)
+    default_storage.delete(lost.channels.get().original.name)
     dashboard(api(lead), project)
     run_jobs(may_fail=True)
     shown = dashboard(api(lead), project)
     assert (shown["up_to_date"], shown["updating"]["state"]) == (False, "failed")
-    assert project.jobs.filter(kind="figures").count() == 1
+    assert project.jobs.filter(kind="figures", parent=None).count() == 1
 
 
 def test_a_score_leads_to_its_images_worst_first(project, viewer, api, scored, settled):

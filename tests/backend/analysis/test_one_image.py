@@ -1,4 +1,5 @@
 import pytest
+from django.utils.html import escape
 
 from backend.grading.models import Assignment
 from backend.imaging.models import Image
@@ -33,8 +34,10 @@ def test_without_a_scale_the_results_are_in_pixels(api, project, viewer):
     assert found["mosaics"][0]["density_map"]["high"] == pytest.approx(DENSITY_PER_MM2 / 4e6)
 
 
-def test_results_say_whether_they_come_from_proposals(api, project, viewer):
+def test_results_say_whether_they_come_from_proposals(api, project, viewer, run_jobs):
     image = lattice(project, checked=False)
+    api(viewer).get(image_url(image))
+    run_jobs()
     assert api(viewer).get(image_url(image)).json()["points"] == "proposals"
 
     check(image)
@@ -51,6 +54,28 @@ def test_an_ungradable_shadow_does_not_lower_the_density(api, project, viewer):
 
     assert found["bound_density_per_mm2"] == pytest.approx(DENSITY_PER_MM2, rel=0.01)
     assert found["window_area_px2"] == 160 * 125
+    assert found["ungradable_percent"] == pytest.approx(100 * 35 / 160)
+
+
+def test_a_window_gives_the_share_of_its_own_area_that_was_left_out(project, lab):
+    image = lattice(project, fovea_x_px=40, fovea_y_px=80)
+    check(image, region=Region(ungradable=(((60, -5), (95, -5), (95, 170), (60, 170)),)))
+
+    (window,) = lab.get(image_url(image, "/windows"), eccentricities=0, side=30)["windows"]
+
+    assert window["metrics"]["ungradable_percent"] == pytest.approx(100 * 10 / 60)
+
+
+def test_a_patch_without_a_fovea_has_no_peak_and_says_why(project, lab):
+    image = lattice(project, eccentricity_deg=0)
+
+    found, (row,) = lab.get(image_url(image)), lab.table()
+
+    metrics, reason = found["mosaics"][0]["metrics"], found["why_no_peak"]
+    assert metrics["peak_density_per_mm2"] is metrics["centroid_x_px"] is None
+    assert (row["peak_density_per_mm2"], row["why_no_peak"]) == ("", reason)
+    assert reason
+    assert f"not defined: {escape(reason)}" in lab.download("report")
 
 
 def test_an_image_with_no_points_or_too_few_does_not_fail(api, project, viewer):
@@ -64,9 +89,9 @@ def test_an_image_with_no_points_or_too_few_does_not_fail(api, project, viewer):
     assert api(viewer).get(image_url(image, "/windows?eccentricities=0")).status_code == 400
 
 
-def test_a_pair_has_rods_and_dark_cones(api, project, viewer):
+def test_a_pair_has_rods_and_dark_cones(project, lab):
     pair = simulate(eccentricity_deg=5, achromatopsia=True)
-    found = api(viewer).get(image_url(check(make_image(project, sample=pair)))).json()
+    found = lab.caught_up(image_url(check(make_image(project, sample=pair))))
 
     cone, rod = found["mosaics"]
     assert cone["metrics"]["cells"] + rod["metrics"]["cells"] == len(pair.points)

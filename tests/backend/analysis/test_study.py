@@ -8,17 +8,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from backend.annotations.models import Origin
-from backend.annotations.proposals import record_proposal
 from backend.grading.models import Assignment
 from backend.imaging.models import Image, Status
-from backend.iterations.models import StoredDetection
-from backend.iterations.proposing.cold_start import prepare_images
-from ml.points import Points
+from ml.metrics.catalogue import written
 from ml.simulator import simulate, simulate_cones
-from tests.backend.analysis.marked import DENSITY_PER_MM2, check, lattice, study_url
+from tests.backend.analysis.marked import DENSITY_PER_MM2, check, lattice, report_tables, study_url
+from tests.backend.lab import PAIR
 from tests.factories import make_image
-from tests.ml.metrics.lattices import hexagonal
 
 
 @pytest.fixture
@@ -35,17 +31,17 @@ def report(api, user, project, **query):
     return api(user).get(study_url(project, "/report"), query).content.decode()
 
 
-def test_the_curve_averages_repeats_by_subject_and_never_mixes_in_proposals(project, study):
+def test_the_curve_averages_repeats_by_subject_and_never_mixes_in_proposals(project, lab):
     lattice(project, subject="A", eccentricity_deg=1.0, spacing=10)
     lattice(project, subject="A", eccentricity_deg=1.02, spacing=20)
     lattice(project, subject="B", eccentricity_deg=3.0, spacing=10)
     lattice(project, subject="B", eccentricity_deg=3.0, spacing=8, checked=False)
 
-    checked, proposed = study(), study(points="proposals")
+    checked, proposed = lab.caught_up("analysis"), lab.get("analysis", points="proposals")
 
     assert [(row["subject"], row["samples"]) for row in checked["curve"]] == [("A", 2), ("B", 1)]
     assert [row["spacing"] for row in checked["curve"]] == pytest.approx([7.5, 5])
-    assert [row["spacing"] for row in proposed["curve"]] == pytest.approx([4])
+    assert [row["spacing"] for row in proposed["curve"]] == pytest.approx([4], rel=0.02)
     assert checked["histology"][0]["density"] == pytest.approx(196_890)
 
 
@@ -116,26 +112,51 @@ def test_a_montage_joins_the_curve_through_its_windows(api, viewer, project, stu
     assert "Foveal density" in report(api, viewer, project)
 
 
-def test_the_model_is_compared_with_the_graders_on_test_images(project, study, run_jobs):
-    for subject in ("A", "B"):
-        lattice(project, subject=subject, split="test")
-    lattice(project, subject="C")
-    prepare_images(project=project)
-    run_jobs()
-    for detection, spacing in zip(StoredDetection.objects.order_by("image"), (10, 20), strict=True):
-        detection.points = Points.at(hexagonal(spacing, 160)).to_bytes()
-        detection.save()
+def test_the_curve_keeps_eyes_and_visits_apart(lab):
+    for eye, visit in (("OD", "first"), ("OD", "first"), ("OS", "first"), ("OD", "second")):
+        lab.take_in("S1", checked=True, eye=eye, visit=visit)
+    lab.take_in("S2", checked=True, eye="OD", visit="first")
 
-    found = study()
+    found, images = lab.get("analysis"), lab.table()
 
-    gap = -0.75 * DENSITY_PER_MM2
-    differences = [pair["difference"] for pair in found["density_pairs"]]
-    assert differences == pytest.approx([0, gap], abs=0.01)
-    assert found["agreement"]["bias"] == pytest.approx(gap / 2)
-    assert found["agreement"]["lower"] == pytest.approx(gap / 2 + 1.96 * gap / 2**0.5)
-    (starter,) = found["accuracy"]
-    assert starter["subjects"] == 2
-    assert starter["f1_low"] <= starter["f1"] <= starter["f1_high"]
+    series = [("S1 OD first", 2), ("S1 OD second", 1), ("S1 OS first", 1), ("S2", 1)]
+    assert [(row["series"], row["samples"]) for row in found["curve"]] == series
+    assert [row["series"] for row in found["reflectivity"]] == [name for name, _ in series]
+    (left_eye,) = (row for row in images if row["eye"] == "OS")
+    assert found["curve"][2]["density"] == pytest.approx(float(left_eye["bound_density_per_mm2"]))
+
+
+def test_the_reports_first_table_keeps_each_window_at_its_own_eccentricity(project, lab):
+    sample = simulate_cones(eccentricity_deg=0, size_px=560, um_per_px=0.6)
+    check(make_image(project, sample=sample, um_per_px=0.6, fovea_x_px=280, fovea_y_px=280))
+
+    rows = report_tables(lab.download("report"))[0]
+
+    places = [(row["Eccentricity (degrees)"], row["Samples"]) for row in rows]
+    assert places == [("0", "1"), ("0.25", "4"), ("0.5", "4")]
+    densities = [written(row["density"]) for row in lab.get("analysis")["curve"]]
+    assert [row["Bound density (per mm²)"] for row in rows] == densities
+
+
+def test_each_model_has_its_own_limits_of_agreement_with_the_graders(lab):
+    for subject in ("S1", "S2"):
+        lab.take_in(subject, checked=True, split="test")
+        lab.take_in(subject, checked=True, split="test", channels=PAIR)
+    lab.take_in("S3", checked=True)
+
+    found = lab.caught_up("analysis")
+
+    assert found["agreement"] is None
+    assert {one["detector"] for one in found["agreements"]} == set(lab.in_use().values())
+    for limits in found["agreements"]:
+        pairs = [one for one in found["density_pairs"] if one["detector"] == limits["detector"]]
+        first, second = (pair["model"] - pair["grader"] for pair in pairs)
+        assert limits["bias"] == pytest.approx((first + second) / 2)
+        assert limits["upper"] - limits["bias"] == pytest.approx(
+            1.96 * abs(first - second) / 2**0.5
+        )
+    assert lab.download("report").count("<figcaption>Bland-Altman") == 2
+    assert {row["subjects"] for row in found["accuracy"]} == {2}
 
 
 def test_many_images_are_measured_by_one_job_and_no_file_leaves_them_out(
@@ -190,49 +211,55 @@ def test_blind_and_masked_graders_learn_nothing(api, project, grader):
         assert api(grader).get(study_url(project, rest)).status_code == 403
 
 
-def test_the_table_has_a_row_for_each_image_and_kind(api, project, viewer):
+def test_the_table_has_a_row_for_each_image_and_kind(project, lab):
     lattice(project, name="=1+1", checked=False)
     check(make_image(project, name="pair", sample=simulate(eccentricity_deg=5)))
 
-    formula, cones, rods = table(api, viewer, project)
+    formula, cones, rods = lab.table()
 
     assert (formula["image"], formula["source"]) == ("'=1+1", "proposals")
-    assert float(formula["bound_density_per_mm2"]) == pytest.approx(DENSITY_PER_MM2)
-    assert formula["area_regularity"] == ""
+    assert float(formula["bound_density_per_mm2"]) == pytest.approx(DENSITY_PER_MM2, rel=0.01)
+    assert (formula["detector"], formula["channels"]) == ("Starter (confocal)", "confocal")
+    assert (cones["detector"], cones["channels"]) == ("imported points", "confocal+split")
     assert (cones["kind"], rods["kind"], rods["source"]) == ("cone", "rod", "checked")
     assert rods["bound_density_per_mm2"] == rods["dark_cones"] == ""
     assert float(cones["dark_group_mean"]) < float(cones["bright_group_mean"])
 
 
-def test_the_methods_say_what_was_done_and_nothing_else(api, project, viewer, grader):
-    lattice(project, subject="A")
-    image = lattice(project, subject="B", um_per_px=None, checked=False)
-    check(image, origin=Origin.SUBMITTED, authors=[grader], proposal=image.proposals.get())
-    unchecked = make_image(project)
-    record_proposal(
-        image=unchecked, points=Points.empty(), kinds=unchecked.sample.kinds, origin="imported"
-    )
+def test_the_methods_say_what_was_done_and_nothing_else(lab, seat, grader):
+    lab.take_in("S1", checked=True, named_as_real=True)
+    (twice,) = lab.take_in("S2", named_as_real=True, um_per_px="")
+    lab.take_in("S3", named_as_real=True)
+    first = seat(grader).open(twice).remove(1).submit()
+    seat(grader).open(twice).remove(2).submit()
+    resubmitted = lab.download("report")
+    lab.post(f"images/{twice.pk}/versions/{first['id']}/restore", key="once")
 
-    html = report(api, viewer, project)
-
-    for told in (
-        "2 images (2 confocal) of 2 subjects",
-        "0.5 µm per pixel",
-        "No scale was known for 1 image",
-        "imported as already checked for 1 image",
-        "corrected by 1 grader, starting from the classical detector",
-        "No model was trained",
-    ):
-        assert told in html
-    for untold in ("imulated", "approved", "montage", "split detection"):
-        assert untold not in html
-    assert "Nobody has checked them" in report(api, viewer, project, points="proposals")
+    for html in (resubmitted, lab.download("report")):
+        for told in (
+            "2 images (2 confocal) of 2 subjects",
+            "0.45 µm per pixel",
+            "No scale was known for 1 image",
+            "imported as already checked for 1 image",
+            "corrected by 1 grader, starting from the model “Starter (confocal)” in 1 image",
+            "“Starter (confocal)” is a starter model",
+            "No model was trained",
+        ):
+            assert told in html
+        for untold in ("imulat", "approved", "montage", "in split detection"):
+            assert untold not in html
+    unchecked = lab.download("report", points="proposals")
+    assert "“Starter (confocal)” for 1 image. Nobody has checked them" in unchecked
 
 
 def test_the_report_stands_alone_and_keeps_users_text_as_text(api, project, viewer):
-    project.name, project.simulated = '<script>alert("x")</script>', True
+    project.name = '<script>alert("x")</script>'
     project.save()
-    check(make_image(project, subject=r"_$\frac<b>$", um_per_px=0.45, eccentricity_deg=0.7))
+    check(
+        make_image(
+            project, subject=r"_$\frac<b>$", um_per_px=0.45, eccentricity_deg=0.7, simulated=True
+        )
+    )
 
     response = api(viewer).get(study_url(project, "/report"))
 

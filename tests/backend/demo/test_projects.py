@@ -10,7 +10,7 @@ def test_the_demo_is_ready_to_grade_to_train_and_to_analyse(lead, grader, grader
     for project in (cones, pairs):
         images = project.images.all()
         checked = images.filter(status=Status.CHECKED)
-        assert project.simulated
+        assert not project.images.filter(simulated=False).exists()
         assert set(checked.values_list("batch__subject__split", flat=True)) == {"train", "test"}
         assert not images.filter(reference=None, proposals=None).exists()
         assert not images.filter(um_per_px=None).exists()

@@ -89,5 +89,5 @@ def test_many_images_are_shared_out_in_parts(project, run_jobs, monkeypatch):
     images = add_images(project, "S1", 5)
     job = prepare_images(project=project)
     run_jobs()
-    assert [part.state for part in job.parts.all()] == [JobState.DONE] * 3
+    assert [part.state for part in job.parts.filter(kind="detect")] == [JobState.DONE] * 3
     assert [image.proposals.count() for image in images] == [1] * 5

@@ -27,8 +27,7 @@ def test_the_second_graders_row_is_the_agreement_pages_even_after_settling(
     assert second["dice"]["mean"] == on_the_page["dice"]["mean"] == pytest.approx(16 / 20)
 
 
-def test_one_training_subject_is_too_few(project, lead, api):
-    add_images(project, "S1", 1, checked=True)
-    add_images(project, "S2", 1, split="test", checked=True)
-    response = api(lead).post(f"/api/projects/{project.pk}/cross-validations", {})
-    assert response.status_code == 409
+def test_one_training_subject_is_too_few(lab):
+    lab.take_in("S1", checked=True)
+    lab.take_in("S2", split="test", checked=True)
+    lab.post("cross-validations", expect=409)

@@ -36,7 +36,9 @@ def test_nothing_of_an_erased_subject_is_left_but_the_record_of_it(
     boss = seat(lead)
     desk = Desk(boss.client, project)
     desk.take_in({"KS_0002_kept.tif": lab_files.image(0)})
-    kept_files = {name for name in stored_names() if name.startswith(("originals", "tiles"))}
+    boss.get("models")  # The starter joins the library, and has seen no subject of the project.
+    kept = ("originals", "tiles", "models")
+    kept_files = {name for name in stored_names() if name.startswith(kept)}
     files = {f"JC_0001_withdrawn{number}.tif": lab_files.image(number) for number in (1, 2)}
     desk.take_in(files, visit="springtime")
     graded, deleted = project.images.filter(name__contains="withdrawn")

@@ -8,7 +8,7 @@ from backend.annotations.proposals import record_proposal
 from backend.grading.models import Assignment
 from backend.grading.workflow import record_version
 from backend.iterations.models import TrainedModel
-from backend.viewing import hints
+from backend.viewing.tiles import TILE_PX
 from ml.detection.classical import ClassicalDetector
 from ml.points import Kind, Points, Source
 from ml.reflectivity import measure_reflectivity
@@ -81,12 +81,9 @@ def test_a_blind_grader_gets_geometry_alone_and_nothing_of_the_first_grading(
     assert {id_ for group in groups for id_ in group["points"]} == set(proposal.read_points().ids)
 
 
-def test_groups_are_those_of_the_whole_image_though_it_is_read_in_bands(
-    api, project, lead, viewer, monkeypatch
-):
-    monkeypatch.setattr(hints, "BAND_PX", 70)
-    image = make_image(project, sample=simulate(eccentricity_deg=3, size_px=220, seed=1))
-    left_half = Region(graded=(((0, 0), (110, 0), (110, 219), (0, 219)),))
+def test_groups_are_those_of_the_whole_image_though_it_is_read_in_tiles(api, project, lead, viewer):
+    image = make_image(project, sample=simulate(eccentricity_deg=3, size_px=TILE_PX + 40, seed=1))
+    left_half = Region(graded=(((0, 0), (110, 0), (110, 999), (0, 999)),))
     check(image, lead, image.sample.points, region=left_half, kinds=list(Kind))
     cones = image.sample.points.of_kind(Kind.CONE)
     cones = cones[left_half.contains(cones.xy, image.shape)]

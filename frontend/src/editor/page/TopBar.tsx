@@ -7,7 +7,7 @@ import { useProject } from "../../api/context";
 import { SaveBadge } from "../../draft/SaveBadge";
 import type { DraftSession } from "../../draft/types";
 import { STATUSES } from "../../images/statuses";
-import { Badge } from "../../ui/feedback";
+import { Badge, SimulatedBadge } from "../../ui/feedback";
 import { fixed } from "../../ui/format";
 import { CommandButton } from "../../viewer/CommandButton";
 import { PAGE } from "../commands/checking";
@@ -45,7 +45,7 @@ export function TopBar({ editor, image, session, submission }: Props) {
           {fixed(image.eccentricity_deg, 1)}°
         </span>
       )}
-      {project.simulated && <Badge tone="warn">Simulated</Badge>}
+      <SimulatedBadge label={project.simulated_label} />
       {session.blind ? (
         <Badge tone="info">Blind grading</Badge>
       ) : (

@@ -1,35 +1,40 @@
 """The dashboard's figures, from the rows of single images."""
 
-import math
 from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from backend.accounts.models import Project
+from backend.analysis.dashboard.corrections import corrected_images
+from backend.analysis.eccentricity import ALL, degree_bin
+from backend.analysis.inputs import measurable
 from backend.annotations.comparison import CHANGES
 from backend.imaging.channel_sets import readable
-from backend.imaging.models import Split
-from backend.iterations.figures.corrections import corrected_images
-from backend.iterations.figures.scores import standing_scores
+from backend.imaging.models import Image, Split
 from backend.iterations.labels import images_in
 from backend.iterations.models import StoredDetection
-from ml.reflectivity import GROUP_NAMES
+from backend.iterations.scores import standing_scores
+from backend.viewing.reflectivity import pooled
 from ml.scoring import Score, f1_interval, summarise
 
 Row = dict[str, Any]
-# The names of the eccentricity bins that are not a whole number of degrees.
-ALL, UNKNOWN = "all", "unknown"
 
 
-def bin_of(eccentricity_deg: float | None) -> str:
-    return UNKNOWN if eccentricity_deg is None else str(math.floor(eccentricity_deg + 0.5))
+def summaries_of(project: Project) -> dict[str, list[Row]]:
+    """The fields of `DashboardFigures`. The rows of single images must be up to date."""
+    return {
+        "scores": score_rows(project),
+        "overlaps": overlap_rows(project),
+        "corrections": correction_rows(project),
+        "reflectivity": reflectivity_rows(project),
+    }
 
 
 def score_rows(project: Project) -> list[Row]:
-    """Split by the images' channels, so that the models in one table saw the same test images."""
+    """Each model's mean scores, by set of channels, so that they cover the same images."""
     scores = standing_scores().filter(model__project=project, model__ready=True).order_by("image")
     groups: dict[tuple[int, str, str, str], list[tuple[Score, str]]] = defaultdict(list)
     for model, kind, channels, degrees, subject, *counts in scores.values_list(
@@ -37,7 +42,7 @@ def score_rows(project: Project) -> list[Row]:
         *("image__batch__subject__code", "true_positives", "false_positives", "false_negatives"),
         "mean_distance_px",
     ):
-        for name in (ALL, bin_of(degrees)):
+        for name in (ALL, degree_bin(degrees)):
             groups[model, readable(channels), kind, name].append((Score(*counts), subject))
     rows = []
     for (model, channel_set, kind, name), members in groups.items():
@@ -86,29 +91,15 @@ def correction_rows(project: Project) -> list[Row]:
 
 
 def reflectivity_rows(project: Project) -> list[Row]:
-    """Shares count every cone alike. A group's brightness is the mean of the images' means."""
-    measured = project.images.filter(reference__reflectivity__non_reflecting_percent__isnull=False)
-    fields = [f"reference__reflectivity__{name}" for name in ("counts", "means", "dark_cones")]
-    groups = defaultdict(list)
-    for degrees, *values in measured.values_list("eccentricity_deg", *fields):
-        for name in (ALL, bin_of(degrees)):
-            groups[name].append(values)
-    rows = []
-    for name, images in groups.items():
-        counts = np.sum([counts for counts, _, _ in images], axis=0).tolist()
-        means = np.mean([means for _, means, _ in images], axis=0).tolist()
-        pairs = [(dark, sum(cones)) for cones, _, dark in images if dark is not None]
-        rows.append(
-            {
-                "eccentricity": name,
-                "images": len(images),
-                "cones": sum(counts),
-                "groups": [
-                    {"name": group, "share_percent": 100 * count / sum(counts), "mean": mean}
-                    for group, count, mean in zip(GROUP_NAMES, counts, means, strict=True)
-                ],
-                "paired_cones": sum(cones for _, cones in pairs),
-                "dark_cones": sum(dark for dark, _ in pairs),
-            }
-        )
-    return rows
+    """The checked images' cones, pooled by eccentricity."""
+    groups: dict[str, list[Any]] = defaultdict(list)
+    images = images_with_reflectivity(project.images.order_by("pk"))
+    for degrees, summary in images.values_list("eccentricity_deg", "measurement__reflectivity"):
+        for name in (ALL, degree_bin(degrees)):
+            groups[name].append(summary)
+    return [{"eccentricity": name} | pooled(summaries) for name, summaries in groups.items()]
+
+
+def images_with_reflectivity(images: QuerySet[Image]) -> QuerySet[Image]:
+    checked = measurable(images).exclude(reference=None)
+    return checked.filter(measurement__non_reflecting_percent__isnull=False)

@@ -1,0 +1,55 @@
+"""The state of a project, from one quick pass over its images."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import BigIntegerField, Count, F, Max, Sum
+from django.db.models.functions import Cast
+
+from backend.accounts.models import Project
+from backend.grading.models import SecondGrading
+from backend.imaging.derived import key_of
+from backend.imaging.models import Batch
+from backend.iterations.library.current import models_in_use
+from backend.iterations.models import TrainedModel
+
+
+@dataclass(frozen=True)
+class ProjectState:
+    # The number of images, by split and status.
+    image_counts: Counter[tuple[str, str]]
+    in_use: dict[str, TrainedModel | None]
+    # The key that the project's `DashboardFigures` should have.
+    key: str
+
+
+def state_of(project: Project) -> ProjectState:
+    """Sums stand for each group's references and places, as lists of them would be slow to read."""
+    reference = Cast("reference", BigIntegerField())
+    millidegrees = Cast(F("eccentricity_deg") * 1000, BigIntegerField()) + 1
+    grouping = ("batch", "status", "channel_set", "simulated")
+    groups = list(
+        project.images.values_list(*grouping)
+        .annotate(
+            images=Count("pk"),
+            references=Sum(reference),
+            squares=Sum(reference * reference),
+            places=Sum(millidegrees * reference),
+        )
+        .order_by(*grouping)
+    )
+    visits = Batch.objects.filter(subject__project=project)
+    owners = {
+        pk: (code, split)
+        for pk, code, split in visits.values_list("pk", "subject__code", "subject__split")
+    }
+    image_counts, labels = Counter[tuple[str, str]](), []
+    for batch, status, channel_set, _, count, *sums in groups:
+        if batch in owners:
+            image_counts[owners[batch][1], status] += count
+            if any(sums):
+                labels.append((owners[batch], status, channel_set, sums))
+    in_use = models_in_use(project, {(group[2], group[3]) for group in groups})
+    models = list(project.trained_models.order_by("pk").values_list("pk", flat=True))
+    graded_twice = SecondGrading.objects.filter(image__project=project).aggregate(Max("pk"))
+    return ProjectState(image_counts, in_use, key_of(labels, models, graded_twice))

@@ -1,1 +1,0 @@
-"""Scores, corrections and reflectivity: what the dashboard shows."""

@@ -1,0 +1,218 @@
+"""After any sequence of what users do, every page and file agrees with a fresh computation."""
+
+import random
+import secrets
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+from statistics import fmean
+
+import pytest
+
+from backend.imaging.models import Image
+from backend.imaging.pixels import load_channels
+from backend.iterations.library.model_files import open_detector
+from ml.detection.combined import gradable_in_every_channel
+from ml.metrics.catalogue import written
+from ml.metrics.image import measure_image
+from ml.points import Kind
+from ml.reflectivity import measure_reflectivity
+from ml.scoring import score_image
+from tests.backend.analysis.marked import report_tables
+from tests.backend.lab import PAIR, starter_with
+
+
+class NothingToDoError(Exception):
+    """The project's state leaves nothing for an action to do."""
+
+
+class Users:
+    def __init__(self, lab, graders, images, rng):
+        self.lab, self.graders, self.images, self.rng = lab, graders, images, rng
+
+    def pick(self, **filters):
+        ids = set(self.lab.project.images.filter(**filters).values_list("pk", flat=True))
+        return self.rng.choice([image for image in self.images if image.pk in ids] or [None])
+
+    def correct(self, seat, image):
+        tab = seat.open(image)
+        for id_ in self.rng.sample(sorted(tab.points), len(tab.points) // 10):
+            tab.remove(id_)
+        tab.add(self.rng.uniform(10, 70), self.rng.uniform(10, 70)).submit()
+
+    def grade(self):
+        self.correct(self.graders[0], self.pick())
+
+    def restore(self):
+        if not (image := self.pick(versions__number__gt=1)):
+            raise NothingToDoError
+        version = self.rng.choice(list(image.versions.main_pass().order_by("pk")))
+        self.lab.post(f"images/{image.pk}/versions/{version.pk}/restore", key=secrets.token_hex(8))
+
+    def settle(self):
+        image = self.pick(reference__isnull=False)
+        if not self.lab.assign([image], [self.graders[1].user], blind=True):
+            raise NothingToDoError
+        self.correct(self.graders[1], image)
+        found = self.lab.get(path := f"images/{image.pk}/settlement")
+        sides = [self.rng.choice(["first", "second"]) for _ in found["disputes"]]
+        self.lab.post(path, first_version_id=found["first_version_id"], sides=sides)
+
+    def delete(self):
+        if Image.with_deleted.exclude(deleted_at=None).count() > 1:
+            self.lab.post("deleted-images/restore", image_ids=None)
+        self.lab.delete(self.pick())
+
+    def move_a_subject(self):
+        subject = self.rng.choice(self.lab.get("subjects"))
+        url = f"/api/projects/{self.lab.project.pk}/subjects/{subject['id']}"
+        other = "test" if subject["split"] == "train" else "train"
+        if self.lab.client.patch(url, {"split": other}).status_code == 409:
+            raise NothingToDoError
+
+    def add_a_channel(self):
+        if not (image := self.pick(channel_set="confocal")):
+            raise NothingToDoError
+        self.lab.add_split_channel(image)
+
+    def choose_a_model(self):
+        model = self.rng.choice(self.lab.get("models")["models"])
+        channel_set = self.rng.choice([model["channel_set"], "confocal+split"])
+        self.lab.post(f"models/{model['id']}/choose", channel_set=channel_set)
+
+    def place_an_image(self):
+        position = {"unit": "deg", "distance": self.rng.choice([0.5, 1, 2])}
+        self.lab.post("images/describe", image_ids=[self.pick().pk], details={"position": position})
+
+
+ACTIONS = [
+    *(Users.grade, Users.restore, Users.settle, Users.delete, Users.move_a_subject),
+    *(Users.add_a_channel, Users.choose_a_model, Users.place_an_image),
+]
+
+
+class Fresh:
+    """The figures from pixels, model files and reference versions, with no stored figure."""
+
+    def __init__(self, lab):
+        self.lab, opened = lab, cache(open_detector)
+        self.found = cache(lambda model, image, _: opened(model).detect(load_channels(image)))
+        self.gradable = cache(lambda image: gradable_in_every_channel(load_channels(image)))
+
+    def compute(self):
+        in_use = self.lab.in_use()
+        models = {model.name: model for model in self.lab.project.trained_models.all()}
+        self.density, self.dark_cones, self.cones, scores = {}, 0, 0, defaultdict(list)
+        self.places = defaultdict(list)
+        for image in self.lab.project.images.all():
+            channels, version = load_channels(image), image.reference
+            if version:
+                points, region = version.read_points(), version.read_region()
+            else:
+                found = self.found(models[in_use[image.channel_set]], image, image.channel_set)
+                points, region = found.points, found.region
+            metrics = measure_image(channels, points, region, [Kind.CONE])[Kind.CONE].metrics
+            per_px2 = metrics["bound_density"]
+            self.density[image.name] = per_px2 and 1e6 * per_px2 / image.um_per_px**2
+            if not version:
+                continue
+            if per_px2:
+                place = image.batch.subject.code, image.eccentricity_deg
+                self.places[place].append(self.density[image.name])
+            xy = points.xy[region.contains(points.xy, image.shape)]
+            gradable = self.gradable(image) if len(channels) > 1 else None
+            self.dark_cones += measure_reflectivity(channels, xy, gradable).dark_cones or 0
+            self.cones += len(xy)
+            for name, model in models.items() if image.batch.subject.split == "test" else ():
+                if set(model.card.channels) <= set(channels):
+                    found = self.found(model, image, image.channel_set).points
+                    score = score_image(points, found, image.shape, region=region)
+                    scores[name, image.channel_set].append(score.f1)
+        self.f1 = {key: (len(f1s), round(fmean(f1s), 4)) for key, f1s in scores.items()}
+
+
+def f1_of(rows, names=None):
+    return {
+        (names[row["model"]] if names else row["model"], row["channel_set"]): (
+            row["images"],
+            round(row["f1"], 4),
+        )
+        for row in rows
+        if row.get("eccentricity", "all") == "all"
+    }
+
+
+def dashboard_agrees(lab, fresh):
+    if not (shown := lab.get("dashboard"))["up_to_date"]:
+        lab.run_jobs()
+        shown = lab.caught_up("dashboard")
+    assert shown["up_to_date"]
+    assert f1_of(shown["scores"], {one["id"]: one["name"] for one in shown["models"]}) == fresh.f1
+    (light,) = (row for row in shown["reflectivity"] if row["eccentricity"] == "all")
+    assert (light["cones"], light["dark_cones"]) == (fresh.cones, fresh.dark_cones)
+
+
+def analysis_agrees(lab, fresh):
+    def densities():
+        pages = [lab.get("analysis", points=points) for points in ("checked", "proposals")]
+        rows = [row for page in pages for row in page["images"]]
+        return pages[0], {row["name"]: row["metrics"]["bound_density_per_mm2"] for row in rows}
+
+    shown, early = densities()
+    assert early == pytest.approx({name: fresh.density[name] for name in early})
+    assert not shown["accuracy"] or f1_of(shown["accuracy"]) == fresh.f1
+    lab.run_jobs()
+    lab.caught_up("analysis")
+    shown, late = densities()
+    assert late == pytest.approx(fresh.density)
+    assert f1_of(shown["accuracy"]) == fresh.f1
+
+
+def table_agrees(lab, fresh):
+    rows = lab.table()
+    densities = {row["image"]: float(row["bound_density_per_mm2"] or 0) or None for row in rows}
+    assert densities == pytest.approx(fresh.density)
+    checked = [row for row in rows if row["source"] == "checked"]
+    assert sum(int(row["dark_cones"] or 0) for row in checked) == fresh.dark_cones
+
+
+def report_agrees(lab, fresh):
+    means, *others = report_tables(lab.download("report"))
+    assert {
+        (row["Subject"], float(row["Eccentricity (degrees)"])): row["Bound density (per mm²)"]
+        for row in means
+        if row["Bound density (per mm²)"] != "not defined"
+    } == {place: written(fmean(densities)) for place, densities in fresh.places.items()}
+    assert {
+        (row["Model"], row["Channels"]): (int(row["Images"]), float(row["F1"]))
+        for table in others
+        for row in table
+        if "F1" in row
+    } == fresh.f1
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed):
+    rng = random.Random(seed)
+    images = [
+        *lab.take_in("S1", 2, checked=True),
+        *lab.take_in("S2", 2, checked=True, split="test"),
+        *lab.take_in("S2", split="test"),
+        *lab.take_in("S3", channels=PAIR),
+        *lab.take_in("S4", checked=True, split="test", channels=PAIR),
+    ]
+    lab.upload_model("Strict", starter_with("confocal", thresholds=(0.6,)))
+    users, fresh = Users(lab, [seat(grader), seat(grader2)], images, rng), Fresh(lab)
+    done, readers = set(), [dashboard_agrees, analysis_agrees, table_agrees, report_agrees]
+    for action in rng.sample(ACTIONS * 3, 3 * len(ACTIONS)):
+        with suppress(NothingToDoError):
+            action(users)
+            done.add(action)
+        fresh.compute()
+        # Any reader may be the first, and mostly the others do not look at all.
+        rng.shuffle(readers)
+        for agrees in readers[: rng.choice([0, 1, 1, 2])]:
+            agrees(lab, fresh)
+    for agrees in readers:
+        agrees(lab, fresh)
+    assert done == set(ACTIONS)

@@ -114,7 +114,7 @@ def suspects(
         mosaic = _Mosaic(points[rows].xy, kind)
         parts.append(mosaic.crowded(rows))
         # Rods pack around cones, so a cone is no gap among rods.
-        parts.append(mosaic.gaps(points.xy if kind is Kind.ROD else mosaic.xy))
+        parts.append(mosaic.gaps(points.xy if kind.traits.fills_gaps else mosaic.xy))
         if disputed is not None:
             parts.append(mosaic.disputed(rows, points[rows], disputed.of_kind(kind)))
         if card is not None and kind in card.kinds:

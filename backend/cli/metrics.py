@@ -67,7 +67,8 @@ def command(
         return
     values = {kind: with_units(each.metrics, um_per_px) for kind, each in mosaics.items()}
     about = {"image": image.name, "units": "um" if um_per_px else "px", "um_per_px": um_per_px}
-    result = {**about, **values[Kind.CONE], "rods": values.get(Kind.ROD), "notes": notes}
+    others = {kind.plural: values.get(kind) for kind in Kind if kind is not Kind.CONE}
+    result = {**about, **values[Kind.CONE], **others, "notes": notes}
     click.echo(json.dumps(result, indent=2))
 
 

@@ -119,11 +119,15 @@ def _restore_identity(points: Points, names: list[str], rows: Sequence[Row]) -> 
     """Gives an export's points their ids and sources. Rows that were added by hand get new ones."""
     id_column, source_column = names.index("id"), names.index("source")
     sources = {each.name.lower(): each for each in Source}
-    points.source[:] = [sources.get(row.cell(source_column), Source.IMPORTED) for row in rows]
+    points.source[:] = [
+        sources.get(row.cell(source_column).lower(), Source.IMPORTED) for row in rows
+    ]
     rows_by_id: dict[int, int] = {}
     for index, row in enumerate(rows):
-        if re.fullmatch(r"\d{1,16}", cell := row.cell(id_column)) and int(cell) <= MAX_ID:
-            rows_by_id.setdefault(int(cell), index)
+        # A spreadsheet or pandas may have given whole numbers a decimal point.
+        whole = re.fullmatch(r"(\d{1,16})(?:[.,]0+)?", row.cell(id_column))
+        if whole and int(whole[1]) <= MAX_ID:
+            rows_by_id.setdefault(int(whole[1]), index)
     points.ids[:] = list(islice((id_ for id_ in count(1) if id_ not in rows_by_id), len(rows)))
     points.ids[list(rows_by_id.values())] = list(rows_by_id)
 

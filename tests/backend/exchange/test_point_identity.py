@@ -28,6 +28,7 @@ def test_rows_added_to_an_export_by_hand_get_ids_of_their_own(api, desk, other_d
     image = graded(api, desk.project, grader)
     files = desk.export()
     (name,) = (each for each in files if each.startswith("points/"))
+    files[name] = files[name].replace(b",1,3,", b",1,3.0,")
     files[name] += b"110,110,cone\n120,120,cone,,1,2,person\n"
     other_desk.take_in(files)
     copied = identities(other_desk.project.images.get())

@@ -70,8 +70,8 @@ def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) 
         click.echo(note, err=True)
     results = {kind: _result(scores[kind]) for kind in Kind}
     if as_json:
-        others = {k.plural: results[k] if scores[k] else None for k in Kind if k is not Kind.CONE}
-        about = {"ungradable_percent": left_out, **others, "notes": notes}
+        rest = {k.plural: results[k] if scores[k] else None for k in Kind if k is not Kind.CONE}
+        about = {"ungradable_percent": left_out, **rest, "notes": notes}
         click.echo(json.dumps({**results[Kind.CONE], **about}, indent=2))
     else:
         click.echo("\n\n".join(_text(kind, results[kind]) for kind in Kind if scores[kind]))

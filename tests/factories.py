@@ -7,8 +7,8 @@ import tifffile
 from django.core.files.base import ContentFile
 
 from backend.accounts.models import Membership, User
+from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Batch, Channel, Image, Subject
-from backend.imaging.pixels import channel_set_of
 from ml.simulator import simulate_cones
 from ml.simulator.files import is_simulated
 

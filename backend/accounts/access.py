@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from backend.accounts.models import Membership, Project, Role, User
-from backend.web.fields import MAX_ID
+from backend.web.fields import MAX_ROW_ID
 
 
 def membership_of(*, user: User, project_id: int) -> Membership:
@@ -33,7 +33,7 @@ class UserView(APIView):
         super().initial(request, *args, **kwargs)
         self.user = cast(User, request.user)
         # The database would not look such a number up, but fail on it.
-        if any(isinstance(value, int) and value > MAX_ID for value in kwargs.values()):
+        if any(isinstance(value, int) and value > MAX_ROW_ID for value in kwargs.values()):
             raise NotFound()
 
     def finalize_response(

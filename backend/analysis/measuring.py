@@ -11,10 +11,9 @@ from backend.analysis.overlay import overlay_of
 from backend.analysis.provenance import CLASSICAL, provenances
 from backend.analysis.sampling import fovea_px, sample_windows
 from backend.annotations.models import Version
-from backend.imaging.channel_sets import readable
+from backend.imaging.channel_sets import channel_set_of, readable
 from backend.imaging.derived import channels_to_measure, storing_for
 from backend.imaging.models import Image
-from backend.imaging.pixels import channel_set_of
 from backend.iterations.library.model_files import channels_read_by
 from backend.iterations.models import StoredDetection
 from backend.viewing.reflectivity import (

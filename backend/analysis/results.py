@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from backend.accounts.models import Membership
-from backend.analysis.eccentricity import ALL
 from backend.analysis.inputs import Inputs
 from backend.analysis.models import Measurement, Source
 from backend.analysis.updating import Scope, Standing, bring_up_to_date
 from backend.grading.visibility import blinded_image_ids, require_unmasked
+from backend.imaging.eccentricity import ALL
 from backend.imaging.models import Image, Subject
 from ml.metrics.catalogue import BY_NAME, Measured
 from ml.points import Kind

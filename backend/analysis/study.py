@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from backend.analysis.eccentricity import tenth_bin
 from backend.analysis.results import Result
+from backend.imaging.eccentricity import tenth_bin
 from backend.imaging.models import Batch
 from backend.imaging.simulated import simulated_label
 from backend.iterations.library.model_files import channels_read_by

@@ -11,7 +11,7 @@ from backend.annotations.changes import Changes, PointChange, PointState
 SAME_CELL_PX = 2.0
 
 
-class Side(TypedDict):
+class ClashSide(TypedDict):
     author: str
     state: PointState | None
 
@@ -21,13 +21,13 @@ class Clash(TypedDict):
     twin: int | None
     x: float
     y: float
-    earlier: Side
-    later: Side
+    earlier: ClashSide
+    later: ClashSide
 
 
 class _Latest(NamedTuple):
     revision: int
-    side: Side
+    side: ClashSide
 
 
 class ClashFinder:
@@ -75,7 +75,7 @@ class ClashFinder:
             if after and not change["before"]:
                 self._added_by_square.setdefault(_square(after), set()).add(change["id"])
 
-    def _rivals(self, change: PointChange, seen: int) -> Iterator[tuple[int | None, Side]]:
+    def _rivals(self, change: PointChange, seen: int) -> Iterator[tuple[int | None, ClashSide]]:
         before, after = change["before"], change["after"]
         latest = self._latest.get(change["id"])
         # The author's own earlier edit is unseen too, but it left the point as `before` has it.

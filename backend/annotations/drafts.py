@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from backend.accounts.models import User
-from backend.annotations.marks import Marks, labels, outlines_of
+from backend.annotations.contents import DraftContents, kind_labels, outlines_of
 from backend.annotations.models import Draft, DraftBase, Edit, Proposal, Version
 from backend.annotations.proposals import propose_if_missing, starting_proposal
 from backend.imaging.models import Image
@@ -35,16 +35,16 @@ def lock_image(image: Image) -> None:
     Image.with_deleted.select_for_update(no_key=True).only("pk").get(pk=image.pk)
 
 
-def draft_marks(draft: Draft) -> Marks:
+def draft_contents(draft: Draft) -> DraftContents:
     return read_draft(draft)[0]
 
 
-def read_draft(draft: Draft) -> tuple[Marks, int]:
+def read_draft(draft: Draft) -> tuple[DraftContents, int]:
     """The marks as they now stand, and the revision that they stand at."""
     # One query reads the base and the revisions that go with it, whatever is saved meanwhile.
     base = DraftBase.objects.select_related("draft").get(draft=draft)
     outlines = {listed["id"]: listed["outline"] for listed in base.outlines}
-    marks = Marks(base.read_points(), base.read_kinds(), outlines, base.ticked)
+    marks = DraftContents(base.read_points(), base.read_kinds(), outlines, base.ticked)
     log = edits_after(base.draft, base.draft.base_revision).values_list("changes", flat=True)
     return marks.after(log), base.draft.revision
 
@@ -55,18 +55,18 @@ def edits_after(draft: Draft, revision: int) -> QuerySet[Edit]:
 
 def restart(*, draft: Draft, start: Version | Proposal | None) -> None:
     """Replaces a locked draft's marks. Browsers that have it open load it again."""
-    marks = Marks(Points.empty(), (Kind.CONE,))
+    marks = DraftContents(Points.empty(), (Kind.CONE,))
     if start:
         points = start.read_points()
         # Undoing a deletion sends the point back, and a point outside the image is refused.
         np.clip(points.xy, -0.5, np.array(draft.image.shape[::-1]) - 0.5, out=points.xy)
-        marks = Marks(points, start.read_kinds(), outlines_of(start.read_region()))
+        marks = DraftContents(points, start.read_kinds(), outlines_of(start.read_region()))
     draft.revision += 1
     draft.restart_revision = draft.revision
     set_base(draft=draft, marks=marks, start=start)
 
 
-def set_base(*, draft: Draft, marks: Marks, start: Version | Proposal | None) -> None:
+def set_base(*, draft: Draft, marks: DraftContents, start: Version | Proposal | None) -> None:
     draft.parent = start if isinstance(start, Version) else None
     draft.proposal = start if isinstance(start, Proposal) else None
     draft.base_revision = draft.revision
@@ -76,7 +76,7 @@ def set_base(*, draft: Draft, marks: Marks, start: Version | Proposal | None) ->
     DraftBase.objects.create(
         draft=draft,
         points=marks.points.to_bytes(),
-        kinds=labels(marks.kinds),
+        kinds=kind_labels(marks.kinds),
         outlines=marks.listed_outlines,
         ticked=marks.ticked,
     )

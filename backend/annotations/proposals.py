@@ -10,7 +10,7 @@ from typing import Literal
 
 from django.db.models import Q
 
-from backend.annotations.marks import labels
+from backend.annotations.contents import kind_labels
 from backend.annotations.models import Proposal
 from backend.imaging.models import Image, Split
 from backend.imaging.pixels import load_channels
@@ -50,7 +50,7 @@ def record_proposal(
         near_misses=(near_misses or Points.empty()).to_bytes(),
         region=(region or Region()).to_json(),
         disputed=disputed.to_bytes() if disputed else None,
-        kinds=labels(kinds),
+        kinds=kind_labels(kinds),
     )
 
 

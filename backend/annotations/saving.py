@@ -9,8 +9,8 @@ from backend.accounts.models import User
 from backend.annotations.changes import FIRST_RANDOM_ID, Changes, PointChange, SentEdit, random_id
 from backend.annotations.clashes import ClashFinder
 from backend.annotations.comparison import same_cell_px
-from backend.annotations.drafts import draft_marks, edits_after
-from backend.annotations.marks import Marks
+from backend.annotations.contents import DraftContents
+from backend.annotations.drafts import draft_contents, edits_after
 from backend.annotations.models import Draft, Edit
 from backend.errors import ConflictError
 from backend.imaging.models import Image
@@ -50,7 +50,7 @@ def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
         finder.note(changes, author=author, revision=revision)
 
     is_stale = [not draft.can_follow(edit["base_revision"]) for edit in edits]
-    marks: Marks | None = draft_marks(draft) if any(is_stale) else None
+    marks: DraftContents | None = draft_contents(draft) if any(is_stale) else None
     rows = []
     for edit, stale in zip(edits, is_stale, strict=True):
         changes = edit["changes"]

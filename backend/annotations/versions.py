@@ -1,12 +1,12 @@
-"""Storing a version, with its authors and its counts of corrections. The image is locked."""
+"""Storing a version of a locked image, with its authors and corrections, and reading it back."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from backend.accounts.models import Project, User
 from backend.annotations.comparison import Comparison, compare, compare_stored
+from backend.annotations.contents import DraftContents, kind_labels
 from backend.annotations.drafts import edits_after
-from backend.annotations.marks import Marks, labels
 from backend.annotations.models import (
     Authorship,
     Draft,
@@ -19,12 +19,14 @@ from backend.annotations.models import (
     Version,
 )
 from backend.imaging.models import Image
+from backend.imaging.pixels import load_channels
+from ml.samples import LabelledImage
 from ml.scoring import Grading
 
 
 def version_from_draft(
     draft: Draft,
-    marks: Marks,
+    marks: DraftContents,
     origin: Origin,
     *,
     key: str = "",
@@ -98,7 +100,7 @@ def _unsaved(
         points=grading.points.to_bytes(),
         point_count=len(grading.points),
         graded_point_count=int(grading.is_graded(image.shape).sum()),
-        kinds=labels(grading.kinds),
+        kinds=kind_labels(grading.kinds),
         region=grading.region.to_json(),
         review=Review.WAITING if waits else "",
         **(comparison.counts if comparison else {}),
@@ -112,3 +114,18 @@ def _save(version: Version, parents: Sequence[Version]) -> None:
     if first and first.proposal and version.grading_pass == GradingPass.MAIN:
         counts = compare_stored(first.proposal, version).counts
         NetCorrections.objects.create(version=version, proposal=first.proposal, **counts)
+
+
+def labelled_image(version: Version) -> LabelledImage:
+    """A version with its image's pixels, as training and scoring take it."""
+    image = version.image
+    return LabelledImage(
+        name=image.name,
+        subject=image.batch.subject.code,
+        channels=load_channels(image),
+        points=version.read_points(),
+        region=version.read_region(),
+        kinds=version.read_kinds(),
+        location=image.location,
+        eccentricity_deg=image.eccentricity_deg,
+    )

@@ -13,7 +13,7 @@ from backend.accounts.projects import create_project
 from backend.cli.following import follow_job, progress_bar
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import build_tiles, commit_import
-from backend.exchange.importing.dropped import Given, Role, plain
+from backend.exchange.importing.dropped import DroppedFile, Role, plain
 from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.summary import summary_of
 from backend.jobs.progress import part
@@ -66,7 +66,9 @@ def command(
     for path in filter(None, [points]):
         for given in _given([path], "points"):
             # --points may be the images' own folder.
-            files[given.name] = Given(given.name, given.path) if given.name in files else given
+            files[given.name] = (
+                DroppedFile(given.name, given.path) if given.name in files else given
+            )
     files |= {given.name: given for given in _given([*filter(None, [scale, sheet])], "table")}
     project = Project.objects.filter(name=project_name.strip(), deleted_at=None).first()
     with TemporaryDirectory() as scratch, progress_bar() as report:
@@ -96,10 +98,10 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _given(paths: Sequence[Path], role: Role) -> Iterator[Given]:
+def _given(paths: Sequence[Path], role: Role) -> Iterator[DroppedFile]:
     for path in paths:
         for file in files_in(path):
-            yield Given(plain(file.absolute().as_posix(), 4000), file, role)
+            yield DroppedFile(plain(file.absolute().as_posix(), 4000), file, role)
 
 
 def _choices(*, as_proposals: bool, pages: str | None, **options: str | None) -> Choices:

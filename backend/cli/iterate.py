@@ -8,9 +8,9 @@ import click
 from backend.accounts import audit
 from backend.accounts.models import Project
 from backend.analysis.dashboard.summaries import overlap_rows, score_rows
-from backend.analysis.eccentricity import ALL
 from backend.cli.following import follow_job
 from backend.imaging.channel_sets import READABLE_SETS
+from backend.imaging.eccentricity import ALL
 from backend.iterations.models import Iteration
 from backend.iterations.training.recipes import MAX_SEED, MAX_STEPS, Recipe
 from backend.iterations.training.starting import start_iteration

@@ -11,7 +11,7 @@ from backend.accounts.projects import create_project
 from backend.demo.studies import MONTAGE_PX, UM_PER_PX, Shot, cone_study, rod_and_cone_study
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import commit_import
-from backend.exchange.importing.dropped import Given
+from backend.exchange.importing.dropped import DroppedFile
 from backend.exchange.importing.plan import plan_import
 from backend.grading.queues import queue_images
 from backend.imaging.models import Split, Status
@@ -52,7 +52,7 @@ def _import(project: Project, shots: Sequence[Shot]) -> None:
             Path(folder, name).write_bytes(content)
         plan = plan_import(
             project=project,
-            files=[Given(name, Path(folder, name)) for name in files],
+            files=[DroppedFile(name, Path(folder, name)) for name in files],
             choices=Choices(),
             scratch=Path(scratch),
             inspections={},

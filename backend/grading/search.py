@@ -13,9 +13,9 @@ from backend.grading.visibility import (
     require_unmasked,
     sees_second_grader,
 )
+from backend.imaging.eccentricity import in_degree_bin
 from backend.imaging.models import Batch, Image
 
-UNKNOWN = "unknown"
 REVEALING = {"subject": "subject", "batch": "pk", "split": "subject__split"}
 
 
@@ -31,17 +31,10 @@ def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QueryS
     if "status" in filters:
         images = images.filter(status=filters["status"])
     if "eccentricity" in filters:
-        images = images.filter(_in_bin(filters["eccentricity"]))
+        images = in_degree_bin(images, filters["eccentricity"])
     if "grader" in filters:
         images = images.filter(_worked_on_by(filters["grader"], membership))
     return images
-
-
-def _in_bin(eccentricity: str) -> Q:
-    if eccentricity == UNKNOWN:
-        return Q(eccentricity_deg=None)
-    nearest_deg = int(eccentricity)
-    return Q(eccentricity_deg__gte=nearest_deg - 0.5, eccentricity_deg__lt=nearest_deg + 0.5)
 
 
 def _worked_on_by(user_id: int, asker: Membership) -> Q:

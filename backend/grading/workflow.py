@@ -7,7 +7,7 @@ from django.db import transaction
 from backend.accounts.models import User
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import (
-    draft_marks,
+    draft_contents,
     draft_of,
     lock_image,
     restart,
@@ -58,7 +58,7 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
         raise ConflictError("This image's marks have just been replaced. Check them, then submit.")
     if draft.clashes:
         raise ConflictError("Two people changed the same point. Settle the clash, then submit.")
-    marks = draft_marks(draft)
+    marks = draft_contents(draft)
     check_point_count("This image", len(marks.points))
     version = version_from_draft(draft, marks, Origin.SUBMITTED, key=key, submitter=(user, seconds))
     set_base(draft=draft, marks=marks, start=version)
@@ -91,7 +91,7 @@ def record_version(
         return repeated
     draft = image.drafts.select_for_update().filter(grader=None).first()
     if draft and draft.is_edited:
-        version_from_draft(draft, draft_marks(draft), Origin.SET_ASIDE)
+        version_from_draft(draft, draft_contents(draft), Origin.SET_ASIDE)
     version = version_from_points(
         image=image,
         grading=Grading(points, region, tuple(kinds)),

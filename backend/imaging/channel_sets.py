@@ -1,9 +1,14 @@
 """Sets of channels, spelled as `Image.channel_set` spells them: "confocal+split"."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
-from backend.imaging.pixels import channel_set_of
 from ml.samples import Modality
+
+
+def channel_set_of(modalities: Iterable[str]) -> str:
+    return "+".join(sorted(modalities))
+
 
 _EVERY_SET = [
     channel_set_of(some)

@@ -1,6 +1,5 @@
 """A stored image's pixels, wherever the storage keeps its files."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,10 +8,6 @@ from backend.imaging.models import Channel, Image
 from backend.storage import local_path
 from ml.images.read import read_image
 from ml.samples import Modality
-
-
-def channel_set_of(modalities: Iterable[str]) -> str:
-    return "+".join(sorted(modalities))
 
 
 def load_channel(channel: Channel) -> NDArray[Any]:

@@ -9,16 +9,16 @@ from backend.jobs.run import JobRun
 
 T = TypeVar("T")
 # Takes the progress and a message: a job's `report`, or a terminal's bar.
-Report = Callable[[float, str], None]
+OnProgress = Callable[[float, str], None]
 
 
-def part(report: Report, start: float, end: float) -> Report:
+def part(report: OnProgress, start: float, end: float) -> OnProgress:
     """A report for a step that counts from 0 to 1, but is only this much of the whole."""
     return lambda progress, message: report(_between(start, end, progress), message)
 
 
 def each(
-    items: Sequence[T], report: Report, message: str, start: float = 0, end: float = 1
+    items: Sequence[T], report: OnProgress, message: str, start: float = 0, end: float = 1
 ) -> Iterator[T]:
     """Yields the items, reporting progress from `start` to `end` as they are taken."""
     for index, item in enumerate(items):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 THUMBNAIL_PX = 160
 HISTOGRAM_BINS = 64
 SHOWN_PERCENTILES = (0.1, 99.9)
-_MOST_SAMPLED = 1_000_000
+_MAX_SAMPLED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def contrast_of(pixels: NDArray[Any]) -> Contrast:
     lowest, highest = float(pixels.min()), float(pixels.max())
     if highest == lowest:
         highest += max(1.0, abs(lowest))
-    stride = ceil(sqrt(pixels.size / _MOST_SAMPLED))
+    stride = ceil(sqrt(pixels.size / _MAX_SAMPLED))
     sample = pixels[::stride, ::stride].astype(np.float64)
     # Montages and registered frames are padded with their lowest value, which is not retina.
     retina = sample[sample > lowest]

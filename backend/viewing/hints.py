@@ -1,6 +1,6 @@
 """What the editor is told about a draft: where to look for errors, and how bright its cones are."""
 
-from backend.annotations.drafts import draft_marks
+from backend.annotations.drafts import draft_contents
 from backend.annotations.models import Draft, Proposal
 from backend.annotations.proposals import models_may_help
 from backend.viewing.reflectivity import graded_cones, reflectivity_of
@@ -15,7 +15,7 @@ from ml.samples import Modality
 
 def doubts_of(*, draft: Draft) -> tuple[Points, list[Place]]:
     """The draft's points as they now stand, and its doubtful places, worst first."""
-    marks = draft_marks(draft)
+    marks = draft_contents(draft)
     proposal = draft.parent.proposal if draft.parent else draft.proposal
     if not _models_may_help(draft):
         proposal = None
@@ -32,7 +32,7 @@ def doubts_of(*, draft: Draft) -> tuple[Points, list[Place]]:
 
 def cone_groups_of(*, draft: Draft) -> tuple[Points, Reflectivity | None]:
     """The cones in the draft's graded region, and their groups."""
-    marks, image = draft_marks(draft), draft.image
+    marks, image = draft_contents(draft), draft.image
     cones = graded_cones(image=image, points=marks.points, region=marks.region)
     # Dark cones count only where the starter models can grade, which would show their areas.
     wanted = [Modality.CONFOCAL, Modality.SPLIT] if _models_may_help(draft) else [Modality.CONFOCAL]

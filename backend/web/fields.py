@@ -9,12 +9,12 @@ from rest_framework.parsers import JSONParser
 
 from ml.limits import UM_PER_PX
 
-MAX_ID = 2**63 - 1
+MAX_ROW_ID = 2**63 - 1
 
 
 class IdField(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=MAX_ID, **options)
+        super().__init__(min_value=1, max_value=MAX_ROW_ID, **options)
 
 
 class FiniteField(serializers.FloatField):

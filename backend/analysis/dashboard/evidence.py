@@ -5,8 +5,8 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from backend.accounts.models import Project
 from backend.analysis.dashboard.corrections import corrected_images
 from backend.analysis.dashboard.summaries import images_with_reflectivity
-from backend.analysis.eccentricity import in_degree_bin
 from backend.imaging.channel_sets import sets_read_as
+from backend.imaging.eccentricity import in_degree_bin
 from backend.imaging.models import Image, Split
 from backend.iterations.models import TrainedModel
 

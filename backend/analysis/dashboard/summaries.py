@@ -9,10 +9,10 @@ from django.db.models import Count, QuerySet
 
 from backend.accounts.models import Project
 from backend.analysis.dashboard.corrections import corrected_images
-from backend.analysis.eccentricity import ALL, degree_bin
 from backend.analysis.inputs import measurable
 from backend.annotations.comparison import CHANGES
 from backend.imaging.channel_sets import readable
+from backend.imaging.eccentricity import ALL, degree_bin
 from backend.imaging.models import Image, Split
 from backend.iterations.labels import images_in
 from backend.iterations.models import StoredDetection

@@ -8,7 +8,7 @@ from itertools import count
 
 from django.core.files.storage import default_storage
 
-from backend.exchange.exporting.selection import Item
+from backend.exchange.exporting.selection import ChosenImage
 from ml.formats.archives import safe_file_name
 from ml.formats.manifest import ListedFile
 from ml.names import CHANNEL_WORDS, acquisition_key, image_stem, parse_name
@@ -38,7 +38,7 @@ class Archive:
         with default_storage.open(stored_name) as file:
             return self.add(path, file.chunks())
 
-    def stems_for(self, item: Item) -> list[str]:
+    def stems_for(self, item: ChosenImage) -> list[str]:
         """An unused file stem for each of the image's channels, which an import pairs again."""
         modalities = [Modality(channel.modality) for channel in item.channels]
         candidates = _candidates(item, modalities)
@@ -49,7 +49,7 @@ class Archive:
         return stems
 
 
-def _candidates(item: Item, modalities: list[Modality]) -> Iterator[list[str]]:
+def _candidates(item: ChosenImage, modalities: list[Modality]) -> Iterator[list[str]]:
     name = parse_name(item.name)
     own = [name.stem]
     if len(modalities) > 1 and item.name == item.image.name:

@@ -8,11 +8,11 @@ from dataclasses import replace
 from django.utils.crypto import salted_hmac
 
 from backend.accounts.models import Project
-from backend.exchange.exporting.selection import Item
+from backend.exchange.exporting.selection import ChosenImage
 from backend.imaging.models import Batch, Image
 
 
-def with_codes_replaced(*, project: Project, items: Sequence[Item]) -> list[Item]:
+def with_codes_replaced(*, project: Project, items: Sequence[ChosenImage]) -> list[ChosenImage]:
     """The images with new subject codes, names and visits, and without dates.
 
     Names are made afresh, since a file's name also holds dates and initials.

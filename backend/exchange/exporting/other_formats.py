@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from backend.exchange.exporting.archive import Archive
-from backend.exchange.exporting.selection import Item
+from backend.exchange.exporting.selection import ChosenImage
 from backend.imaging.pixels import load_channel
 from ml.formats.interface import ExportedImage, Format
 from ml.formats.safe_csv import csv_text
 from ml.images.write import tiff_bytes
 
 
-def write_other(archive: Archive, items: Iterable[Item], tool: Format) -> None:
+def write_other(archive: Archive, items: Iterable[ChosenImage], tool: Format) -> None:
     images: list[ExportedImage] = []
     for item in items:
         version, stems = item.version(), archive.stems_for(item)

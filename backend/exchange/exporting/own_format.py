@@ -9,7 +9,7 @@ from backend.accounts.models import Project
 from backend.annotations.models import Version
 from backend.exchange.exporting.archive import Archive
 from backend.exchange.exporting.choices import ExportChoices
-from backend.exchange.exporting.selection import Item
+from backend.exchange.exporting.selection import ChosenImage
 from backend.imaging.models import Channel
 from backend.imaging.pixels import load_channel
 from backend.storage import local_path
@@ -32,7 +32,7 @@ from ml.samples import Modality
 
 
 def write_own(
-    archive: Archive, items: Iterable[Item], project: Project, choices: ExportChoices
+    archive: Archive, items: Iterable[ChosenImage], project: Project, choices: ExportChoices
 ) -> None:
     writer = _Writer(archive, anonymous=choices.replace_codes)
     images = [writer.image(item) for item in items]
@@ -58,7 +58,7 @@ class _Writer:
         self.originals: set[str] = set()
         self.graders: dict[str, str] = {}
 
-    def image(self, item: Item) -> ListedImage:
+    def image(self, item: ChosenImage) -> ListedImage:
         stems, version = self.archive.stems_for(item), item.version()
         return ListedImage(
             name=item.name,
@@ -89,7 +89,7 @@ class _Writer:
                 self.archive.add_stored(f"originals/{name}", stored)
         return self.archive.add(f"images/{stem}.tif", tiff_bytes(load_channel(channel)))
 
-    def _version(self, item: Item, version: Version, stem: str) -> ListedVersion:
+    def _version(self, item: ChosenImage, version: Version, stem: str) -> ListedVersion:
         points, region, shape = version.read_points(), version.read_region(), item.image.shape
         kinds = version.read_kinds()
         graded = version.read_grading().is_graded(shape)

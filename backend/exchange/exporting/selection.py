@@ -17,7 +17,9 @@ from ml.samples import Modality
 
 
 @dataclass(frozen=True)
-class Item:
+class ChosenImage:
+    """An image of an export, under the name, facts and version that the export gives it."""
+
     image: Image
     name: str
     facts: Facts
@@ -35,7 +37,9 @@ class Item:
         return Version.objects.get(pk=self.version_id) if self.version_id else None
 
 
-def select_items(*, project: Project, choices: ExportChoices, user: User | None) -> list[Item]:
+def select_items(
+    *, project: Project, choices: ExportChoices, user: User | None
+) -> list[ChosenImage]:
     """The images that fit the filters, by name. An iteration's include those deleted since."""
     images = project.images.all()
     if choices.iteration is not None:
@@ -46,7 +50,7 @@ def select_items(*, project: Project, choices: ExportChoices, user: User | None)
     if choices.statuses:
         images = images.filter(status__in=choices.statuses)
     items = [
-        Item(image, image.name, facts_of(image), image.reference_id)
+        ChosenImage(image, image.name, facts_of(image), image.reference_id)
         for image in images.order_by("name", "pk")
     ]
     if choices.iteration is not None:
@@ -85,7 +89,7 @@ def _subject_ids(project: Project, codes: list[str]) -> list[int]:
     return [ids[subject_key(code)] for code in codes]
 
 
-def _as_of(project: Project, number: int, items: list[Item]) -> list[Item]:
+def _as_of(project: Project, number: int, items: list[ChosenImage]) -> list[ChosenImage]:
     """Exactly the images and versions that the iteration learned from or was scored against."""
     iteration = _finished_iteration(project, number)
     used = {

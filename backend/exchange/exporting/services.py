@@ -16,10 +16,10 @@ from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.codes import with_codes_replaced
 from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
-from backend.exchange.exporting.selection import Item, erased_since, select_items
+from backend.exchange.exporting.selection import ChosenImage, erased_since, select_items
 from backend.exchange.models import Export
 from backend.imaging.simulated import simulated_label_of
-from backend.jobs.progress import Report, each
+from backend.jobs.progress import OnProgress, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
@@ -27,8 +27,13 @@ from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
 
 
 def write_export(
-    *, project: Project, choices: ExportChoices, user: User | None, file: IO[bytes], report: Report
-) -> list[Item]:
+    *,
+    project: Project,
+    choices: ExportChoices,
+    user: User | None,
+    file: IO[bytes],
+    report: OnProgress,
+) -> list[ChosenImage]:
     items = select_items(project=project, choices=choices, user=user)
     tool = EXPORT_FORMATS[choices.format]
     if tool.only_checked_pixels and not (items := [i for i in items if i.version_id]):
@@ -48,7 +53,7 @@ def write_export(
     return items
 
 
-def summary_of(items: list[Item]) -> dict[str, int]:
+def summary_of(items: list[ChosenImage]) -> dict[str, int]:
     return {
         "images": len(items),
         "images_with_points": sum(item.version_id is not None for item in items),
@@ -57,7 +62,9 @@ def summary_of(items: list[Item]) -> dict[str, int]:
     }
 
 
-def iteration_notes(*, project: Project, choices: ExportChoices, items: list[Item]) -> list[str]:
+def iteration_notes(
+    *, project: Project, choices: ExportChoices, items: list[ChosenImage]
+) -> list[str]:
     """Sentences on what has become of the chosen iteration's images since it ran."""
     counts = {
         "Images deleted from the project since, and included all the same": sum(
@@ -70,7 +77,7 @@ def iteration_notes(*, project: Project, choices: ExportChoices, items: list[Ite
     return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
-def code_key(items: list[Item]) -> list[list[Any]]:
+def code_key(items: list[ChosenImage]) -> list[list[Any]]:
     rows = [[i.facts.subject, i.image.batch.subject.code, i.name, i.image.name] for i in items]
     return [["new subject code", "subject", "new image name", "image"], *rows]
 
@@ -107,7 +114,7 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         raise
 
 
-def _readme(project: Project, choices: ExportChoices, items: list[Item]) -> str:
+def _readme(project: Project, choices: ExportChoices, items: list[ChosenImage]) -> str:
     title = EXPORT_FORMATS[choices.format].title
     lines = [f"{title} export, written by Coneloop {settings.VERSION}."]
     if label := simulated_label_of(project.images.all()):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from backend.exchange.importing.dropped import Given, Remarks
+from backend.exchange.importing.dropped import DroppedFile, Remarks
 from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import file_checksum, pages_of
-from backend.jobs.progress import Report, each
+from backend.jobs.progress import OnProgress, each
 from ml.errors import InputError
 from ml.formats.columns import read_columns
 from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, Manifest, read_manifest
@@ -22,11 +22,11 @@ from ml.regions import Region
 @dataclass
 class Bundles:
     entries: list[Entry] = field(default_factory=list)
-    other_files: list[Given] = field(default_factory=list)
+    other_files: list[DroppedFile] = field(default_factory=list)
 
 
 def read_bundles(
-    files: Sequence[Given], inspections: dict[str, Any], remarks: Remarks, report: Report
+    files: Sequence[DroppedFile], inspections: dict[str, Any], remarks: Remarks, report: OnProgress
 ) -> Bundles:
     bundles = Bundles()
     by_name = {given.name: given for given in files}
@@ -65,14 +65,17 @@ def _is_listed_as_simulated(image: ListedImage, manifest: Manifest) -> bool:
     return manifest.simulated and not manifest.project
 
 
-def _file(path: str, inside: dict[str, Given]) -> Given:
+def _file(path: str, inside: dict[str, DroppedFile]) -> DroppedFile:
     if path not in inside:
         raise InputError(f"{path}: is listed in {MANIFEST_NAME}, but is missing")
     return inside[path]
 
 
 def _entry(
-    image: ListedImage, inside: dict[str, Given], inspections: dict[str, Any], remarks: Remarks
+    image: ListedImage,
+    inside: dict[str, DroppedFile],
+    inspections: dict[str, Any],
+    remarks: Remarks,
 ) -> Entry:
     pages = {}
     for channel in image.channels:
@@ -87,7 +90,7 @@ def _entry(
     return entry
 
 
-def _add_points(entry: Entry, version: ListedVersion, file: Given) -> None:
+def _add_points(entry: Entry, version: ListedVersion, file: DroppedFile) -> None:
     marks = read_columns(read_table(file.path), ungraded_too=True)
     entry.tool, entry.convention = marks.tool, Convention.XY_FROM_0
     entry.placed = place(

@@ -22,11 +22,11 @@ from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
 from backend.grading.workflow import record_version
+from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Batch, Channel, Image, Subject
-from backend.imaging.pixels import channel_set_of
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
-from backend.jobs.progress import Report, each
+from backend.jobs.progress import OnProgress, each
 from backend.viewing.services import pyramid_of
 
 
@@ -34,7 +34,7 @@ def commit_import(
     *,
     transfer: Import,
     plan: Plan,
-    report: Report,
+    report: OnProgress,
     transaction: Callable[[], AbstractContextManager[Any]],
 ) -> Job | None:
     """Returns the job that gives the new images their proposals, if any is needed."""
@@ -58,14 +58,16 @@ def commit_import(
     return None
 
 
-def build_tiles(*, transfer: Import, report: Report) -> None:
+def build_tiles(*, transfer: Import, report: OnProgress) -> None:
     """Only so that first views are quick: an image without tiles gets them when it is opened."""
     channels = Channel.objects.filter(original__startswith=transfer.originals_folder, pyramid=None)
     for channel in each(list(channels), report, "Preparing the images for viewing", 0, 1):
         pyramid_of(channel=channel)
 
 
-def _store_originals(transfer: Import, entries: Sequence[Entry], report: Report) -> dict[str, str]:
+def _store_originals(
+    transfer: Import, entries: Sequence[Entry], report: OnProgress
+) -> dict[str, str]:
     """Their stored names, by given name. The names in storage say nothing about subjects."""
     files = {page.file.name: page for entry in entries for page in entry.new_channels.values()}
     stored = {}

@@ -16,7 +16,7 @@ Role = Literal["any", "not points", "points", "table"]
 
 
 @dataclass(frozen=True)
-class Given:
+class DroppedFile:
     name: str  # with its folders, separated by "/"
     path: Path
     role: Role = "any"
@@ -59,8 +59,8 @@ def plain(text: str, most: int) -> str:
     return "".join(each if each.isprintable() else " " for each in text).strip()[:most]
 
 
-def unpacked(files: Sequence[Given], scratch: Path, remarks: Remarks) -> list[Given]:
-    found: list[Given] = []
+def unpacked(files: Sequence[DroppedFile], scratch: Path, remarks: Remarks) -> list[DroppedFile]:
+    found: list[DroppedFile] = []
     for number, given in enumerate(files):
         with remarks.catching():
             with decoding(given.base_name, "a file"):
@@ -75,7 +75,7 @@ def unpacked(files: Sequence[Given], scratch: Path, remarks: Remarks) -> list[Gi
     return found
 
 
-def _members(archive: Given, folder: Path, remarks: Remarks) -> list[Given]:
+def _members(archive: DroppedFile, folder: Path, remarks: Remarks) -> list[DroppedFile]:
     members = []
     for name, copy in unpack(archive.path, folder):
         with remarks.catching():

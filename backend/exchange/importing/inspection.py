@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from backend.exchange.importing.dropped import Given
+from backend.exchange.importing.dropped import DroppedFile
 from ml.detection.modality import modality_seen_in
 from ml.errors import InputError
 from ml.images.read import read_header, read_with_notes
@@ -16,7 +16,7 @@ from ml.samples import Modality
 
 @dataclass(frozen=True)
 class Page:
-    file: Given
+    file: DroppedFile
     number: int
     sha256: str  # of the whole file
     pixels_sha256: str
@@ -31,12 +31,12 @@ def pixels_checksum(pixels: NDArray[Any]) -> str:
     return hashlib.sha256(pixels.data).hexdigest()
 
 
-def file_checksum(given: Given) -> str:
+def file_checksum(given: DroppedFile) -> str:
     with given.path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def pages_of(given: Given, inspections: dict[str, Any]) -> list[Page]:
+def pages_of(given: DroppedFile, inspections: dict[str, Any]) -> list[Page]:
     """Describes each page of an image file. `inspections` remembers the answer as JSON."""
     if given.name not in inspections:
         try:
@@ -62,7 +62,7 @@ def pages_of(given: Given, inspections: dict[str, Any]) -> list[Page]:
     ]
 
 
-def _inspect(given: Given) -> dict[str, Any]:
+def _inspect(given: DroppedFile) -> dict[str, Any]:
     header = read_header(given.path)
     pages = []
     for number in range(len(header.shapes)):

@@ -9,12 +9,12 @@ from backend.errors import ConflictError
 from backend.exchange.cleanup import remove_uploads
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import build_tiles, commit_import
-from backend.exchange.importing.dropped import Given
+from backend.exchange.importing.dropped import DroppedFile
 from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.preview import preview_images
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import, PreviewImage
-from backend.jobs.progress import Report, part
+from backend.jobs.progress import OnProgress, part
 from backend.jobs.run import JobRun
 from backend.storage import local_path
 
@@ -50,10 +50,10 @@ def _own_import(run: JobRun, import_id: int) -> Import:
 
 
 @contextmanager
-def _planned(transfer: Import, report: Report) -> Iterator[Plan]:
+def _planned(transfer: Import, report: OnProgress) -> Iterator[Plan]:
     with ExitStack() as held, TemporaryDirectory() as scratch:
         files = [
-            Given(upload.name, held.enter_context(local_path(upload.stored)))
+            DroppedFile(upload.name, held.enter_context(local_path(upload.stored)))
             for upload in transfer.uploads.order_by("name")
         ]
         yield plan_import(

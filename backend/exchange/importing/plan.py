@@ -8,7 +8,7 @@ from typing import Any
 from backend.accounts.models import Project
 from backend.exchange.importing.bundles import read_bundles
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import Given, Remark, Remarks, unpacked
+from backend.exchange.importing.dropped import DroppedFile, Remark, Remarks, unpacked
 from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.identity import KnownImages, newest_channel
 from backend.exchange.importing.images import entries_of, note_modalities
@@ -16,7 +16,7 @@ from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.points import Owners, decide_points, place_points
 from backend.exchange.importing.subjects import PlannedSubject, plan_subjects
 from backend.exchange.importing.tables import Tables, give_facts
-from backend.jobs.progress import Report, each
+from backend.jobs.progress import OnProgress, each
 from ml.folders import is_image
 from ml.formats.read import area_files_among
 from ml.formats.registry import is_point_file
@@ -46,11 +46,11 @@ class Plan:
 def plan_import(
     *,
     project: Project | None,
-    files: Sequence[Given],
+    files: Sequence[DroppedFile],
     choices: Choices,
     scratch: Path,
     inspections: dict[str, Any],
-    report: Report,
+    report: OnProgress,
 ) -> Plan:
     """`scratch` takes what is unpacked, and must last as long as the plan."""
     remarks = Remarks()
@@ -105,7 +105,7 @@ def plan_import(
 
 
 def _inspected(
-    files: Sequence[Given], inspections: dict[str, Any], remarks: Remarks, report: Report
+    files: Sequence[DroppedFile], inspections: dict[str, Any], remarks: Remarks, report: OnProgress
 ) -> list[list[Page]]:
     stacks = []
     for given in each(files, report, "Reading the images", 0, 0.5):
@@ -114,7 +114,9 @@ def _inspected(
     return stacks
 
 
-def _hand_out(files: Sequence[Given], owners: Owners, remarks: Remarks, report: Report) -> Tables:
+def _hand_out(
+    files: Sequence[DroppedFile], owners: Owners, remarks: Remarks, report: OnProgress
+) -> Tables:
     tables = Tables()
     for given in each(files, report, "Reading points and tables", 0.5, 0.75):
         may_be_table = given.suffix in TABLE_SUFFIXES and not owners.is_named_after_one(given)

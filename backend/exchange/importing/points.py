@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from backend.annotations.proposals import models_may_help
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import Given, Remarks
+from backend.exchange.importing.dropped import DroppedFile, Remarks
 from backend.exchange.importing.entries import Entry
 from backend.imaging.models import Image
 from backend.storage import local_path
@@ -35,11 +35,11 @@ class Owners:
             for entries in groups
         ]
 
-    def is_named_after_one(self, given: Given) -> bool:
+    def is_named_after_one(self, given: DroppedFile) -> bool:
         names = image_names_for(given.base_name)
         return any(matcher.knows(name) for _, matcher in self._groups for name in names)
 
-    def hand_out(self, given: Given, remarks: Remarks) -> None:
+    def hand_out(self, given: DroppedFile, remarks: Remarks) -> None:
         for file in open_point_file(given.name, given.path):
             with remarks.catching():
                 if not self._give(file):
@@ -53,7 +53,7 @@ class Owners:
         return False
 
 
-def _why_unused(given: Given, file: PointFile) -> str:
+def _why_unused(given: DroppedFile, file: PointFile) -> str:
     if isinstance(file.marks, InputError):
         if _is_faulty_points(given, file):
             return str(file.marks)
@@ -61,7 +61,7 @@ def _why_unused(given: Given, file: PointFile) -> str:
     return f"{given.base_name}: matches no image; none is called {file.image_names[-1]}"
 
 
-def _is_faulty_points(given: Given, file: PointFile) -> bool:
+def _is_faulty_points(given: DroppedFile, file: PointFile) -> bool:
     """A text file that is named after no image and holds no points is a licence or a note."""
     return isinstance(file.marks, InputError) and given.suffix not in (".txt", ".json", ".xml")
 

@@ -14,7 +14,7 @@ from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.summary import understood
 from backend.exchange.models import Import, PreviewImage
 from backend.imaging.pixels import load_channel
-from backend.jobs.progress import Report, each
+from backend.jobs.progress import OnProgress, each
 from backend.viewing.contrast import thumbnail_png
 from ml.images.read import read_image
 from ml.points import Kind
@@ -24,7 +24,7 @@ PICTURE_PX = 1200
 MAX_DRAWN_POINTS = 40_000
 
 
-def preview_images(*, transfer: Import, plan: Plan, report: Report) -> list[PreviewImage]:
+def preview_images(*, transfer: Import, plan: Plan, report: OnProgress) -> list[PreviewImage]:
     """Unsaved rows, those that need a look first. Their pictures are stored."""
     entries = sorted(plan.entries, key=lambda entry: not _needs_a_look(entry))
     return [

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from backend.exchange.facts import facts_of
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import Given, Remarks, plain
+from backend.exchange.importing.dropped import DroppedFile, Remarks, plain
 from backend.exchange.importing.entries import Entry
 from ml.errors import InputError
 from ml.formats.columns import has_point_header
@@ -27,7 +27,7 @@ class Tables:
     sheets: dict[str, Sheet] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
 
-    def take(self, given: Given, remarks: Remarks) -> bool:
+    def take(self, given: DroppedFile, remarks: Remarks) -> bool:
         """Whether the file is a table. If it is a faulty one, that is remarked on."""
         must_be = given.role == "table" or bool(_SCALE_NAME.search(given.base_name))
         try:

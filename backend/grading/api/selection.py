@@ -10,7 +10,8 @@ from rest_framework.response import Response
 from backend.accounts import audit
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
-from backend.grading.search import UNKNOWN, find_images
+from backend.grading.search import find_images
+from backend.imaging.eccentricity import UNKNOWN
 from backend.imaging.models import Image, Split, Status
 from backend.web.fields import IdField
 

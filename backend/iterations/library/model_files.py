@@ -9,7 +9,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from backend.accounts.models import Project
-from backend.imaging.pixels import channel_set_of
+from backend.imaging.channel_sets import channel_set_of
 from backend.iterations.models import ModelOrigin, TrainedModel
 from backend.storage import local_path
 from ml.detection.card import read_card

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 
 from backend.accounts.models import Project
-from backend.annotations.marks import labels
+from backend.annotations.contents import kind_labels
 from backend.annotations.models import Proposal
 from backend.annotations.proposals import models_may_help, propose_detection
 from backend.imaging.derived import channels_to_measure, key_of, storing_for
@@ -146,7 +146,7 @@ def _store(model: TrainedModel | None, found: _Found) -> None:
     fields = {
         "key": detection_key(model, found.image.channel_set),
         "points": detection.points.to_bytes(),
-        "kinds": labels(found.kinds),
+        "kinds": kind_labels(found.kinds),
         "region": detection.region.to_json(),
         "channel_shares": dict(detection.channel_shares),
         "learned": found.learned,

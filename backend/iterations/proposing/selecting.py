@@ -4,8 +4,9 @@ from functools import cache, partial
 
 from django.db.models import QuerySet
 
+from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Image, Status
-from backend.imaging.pixels import channel_set_of, load_channels
+from backend.imaging.pixels import load_channels
 from backend.iterations.library.current import CurrentModels
 from backend.iterations.library.model_files import open_detector
 from backend.jobs.progress import Stage

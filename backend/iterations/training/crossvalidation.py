@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from backend.accounts.models import Project, User
-from backend.annotations.labels import labelled_image
+from backend.annotations.versions import labelled_image
 from backend.errors import ConflictError
 from backend.grading.second_gradings import second_gradings_in
 from backend.imaging.channel_sets import modalities_in

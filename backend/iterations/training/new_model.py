@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from backend.annotations.labels import labelled_image
+from backend.annotations.versions import labelled_image
 from backend.imaging.channel_sets import includes, modalities_in
 from backend.iterations.labels import version_batches
 from backend.iterations.library.current import CurrentModels

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from backend.annotations.comparison import compare
-from backend.annotations.labels import labelled_image
 from backend.annotations.models import Version
+from backend.annotations.versions import labelled_image
 from ml.points import Kind, Points
 from tests.backend.annotations.tabs import LATTICE, image_url, placed
 from tests.factories import make_image

@@ -1,6 +1,6 @@
 import pytest
 
-from backend.annotations.drafts import draft_marks
+from backend.annotations.drafts import draft_contents
 from tests.backend.annotations.tabs import propose
 from tests.factories import make_image
 
@@ -16,4 +16,4 @@ def image(server, project):
 @pytest.fixture
 def saved(image):
     """The positions in the server's draft, to the nearest pixel."""
-    return lambda: sorted(map(tuple, draft_marks(image.drafts.get()).points.xy.round().tolist()))
+    return lambda: sorted(map(tuple, draft_contents(image.drafts.get()).points.xy.round().tolist()))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from backend.annotations.drafts import draft_marks
+from backend.annotations.drafts import draft_contents
 from backend.annotations.proposals import record_proposal
 from ml.points import Kind, Points, Source
 from ml.simulator import simulate_cones
@@ -19,7 +19,7 @@ class Grading(EditorDriver):
 
     def saved(self):
         self.expect_saved()
-        return draft_marks(self.image.drafts.get())
+        return draft_contents(self.image.drafts.get())
 
     def cone_near(self, xy):
         return nearest(self.image.sample.points.of_kind(Kind.CONE).xy, xy)

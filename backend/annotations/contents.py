@@ -14,7 +14,9 @@ from ml.regions import Region
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class DraftContents:
+    """All that a draft holds at one revision."""
+
     points: Points
     kinds: tuple[Kind, ...]
     outlines: dict[int, Outline] = field(default_factory=dict)
@@ -35,6 +37,7 @@ class Marks:
         return [{"id": id_, "outline": outline} for id_, outline in self.outlines.items()]
 
     def after(self, log: Iterable[Changes]) -> Self:
+        """The contents once these edits have been made, in order."""
         points: dict[int, PointState | None] = {}
         outlines: dict[int, Outline | None] = dict(self.outlines)
         ticks = {(list_, name): True for list_, names in self.ticked.items() for name in names}
@@ -52,11 +55,14 @@ class Marks:
         return type(self)(_with_states(self.points, points), kinds, standing, ticked)
 
     def snapshot(self, *, revision: int) -> bytes:
-        """A uint32, that many bytes of JSON, then columns that a browser can use in place."""
+        """The contents as the editor loads them.
+
+        A uint32, that many bytes of JSON, then columns that a browser can use in place.
+        """
         header = json.dumps(
             {
                 "revision": revision,
-                "kinds": labels(self.kinds),
+                "kinds": kind_labels(self.kinds),
                 "outlines": self.listed_outlines,
                 "ticked": self.ticked,
             }
@@ -68,7 +74,7 @@ class Marks:
         return b"".join([struct.pack("<I", len(header)), header, *(c.tobytes() for c in columns)])
 
 
-def labels(kinds: Sequence[Kind]) -> list[str]:
+def kind_labels(kinds: Sequence[Kind]) -> list[str]:
     return [kind.label for kind in Kind if kind in kinds]
 
 

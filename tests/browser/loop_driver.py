@@ -39,13 +39,14 @@ def submit(editor):
     expect(editor.page).not_to_have_url(address)
 
 
-def run_iteration(page, *, number, steps, architecture="AA-U-Net"):
+def run_iteration(page, *, number, steps, architecture="AA-U-Net", start="The current model"):
     go_to(page, "Iterations")
     page.get_by_role("button", name="Start an iteration").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Architecture").select_option(label=architecture)
     dialog.get_by_text("More settings").click()
     dialog.get_by_label("Training steps").fill(str(steps))
+    dialog.get_by_label("Start from").select_option(label=start)
     dialog.get_by_role("button", name="Start").click()
     expect(page.get_by_role("heading", name=f"Iteration {number}")).to_be_visible()
     expect(page.get_by_role("link", name="See its scores")).to_be_visible(timeout=TRAINING_MS)

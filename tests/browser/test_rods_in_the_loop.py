@@ -54,7 +54,8 @@ def test_a_real_triplet_imports_and_gets_cone_proposals(page_for, project, lead)
     import_files(page, triplet, images=1, splits={"CS_13213": "train"})
     wait_until(lambda: not project.jobs.filter(state__in=ACTIVE).exists())
     image = project.images.get()
-    assert (image.channel_set, proposer(image)) == ("confocal+dark-field+split", "Starter (split)")
+    assert image.channel_set == "confocal+dark-field+split"
+    assert proposer(image) == "Starter (confocal) + Starter (split)"
     cones = len(image.proposals.get().read_points().of_kind(Kind.CONE))
     assert cones > 200
 

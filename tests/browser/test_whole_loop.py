@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 from playwright.sync_api import expect
+from safetensors.numpy import load_file
 
 from backend.grading.queues import open_assignments
 from ml.names import parse_name
@@ -61,14 +62,18 @@ def test_from_import_through_two_iterations_to_export(page_for, project, lead, g
     expect(page.get_by_text("the graders correct the 3 images in their queues")).to_be_visible()
 
     graders = [(page_for(user), user) for user in (grader, grader2)]
-    for number in (1, 2):
+    # An untrained network scores about 0.7, so only learning gets the second past the mark below.
+    for number, start in ((1, "The current model"), (2, "Scratch")):
         for their_page, user in graders:
             work_through_queue(their_page, project, user)
-        run_iteration(page, number=number, steps=10)
+        run_iteration(page, number=number, steps=20, start=start)
         chosen = page.get_by_role("region", name="Chosen for grading")
         expect(chosen.get_by_role("link")).to_have_count(3)  # 15% of 14, rounded up
     assert_accessible(page)
-    assert [one.labelled_images for one in project.iterations.order_by("number")] == [3, 6]
+    first, second = project.iterations.order_by("number")
+    assert (first.labelled_images, second.labelled_images, second.parent) == (3, 6, None)
+    before, after = (load_file(model.file.path) for model in (first.parent, first.model))
+    assert any(not np.array_equal(before[name], after[name]) for name in before)
 
     page.get_by_role("link", name="See its scores").click()
     for model in ("Starter", "Iteration 1", "Iteration 2"):

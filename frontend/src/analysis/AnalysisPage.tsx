@@ -26,7 +26,8 @@ function useFilters() {
     page: usePage(),
   };
   function choose(filter: Filter, value: string) {
-    const next = new URLSearchParams(search);
+    // From the address, since `search` lacks a choice whose page has not been drawn yet.
+    const next = new URLSearchParams(location.search);
     next.delete("page");
     if (value) next.set(filter, value);
     else next.delete(filter);

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import F, Prefetch
@@ -13,6 +14,7 @@ from backend.grading.api.selection import ImageFilterSerializer
 from backend.grading.models import Assignment
 from backend.grading.search import find_images
 from backend.grading.visibility import (
+    blinded_image_ids,
     sees_second_grader,
     shown_name,
     unless_masked,
@@ -67,6 +69,10 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     def membership(self) -> Membership:
         return self.context["membership"]
 
+    @cached_property
+    def blinded_ids(self) -> set[int]:
+        return set(blinded_image_ids(user=self.membership.user))
+
     def get_name(self, image: Image) -> str:
         return shown_name(image=image, membership=self.membership)
 
@@ -96,8 +102,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         return blind.skip_reason if blind and sees_second_grader(membership=self.membership) else ""
 
     def get_blind(self, image: Image) -> bool:
-        blind = _latest(image, GradingPass.BLIND)
-        return bool(blind and not blind.done_at and blind.grader == self.membership.user)
+        return image.pk in self.blinded_ids
 
 
 def _latest(image: Image, grading_pass: GradingPass) -> Assignment | None:

@@ -1,5 +1,6 @@
 """What each release stored opens whole today."""
 
+import csv
 import json
 import shutil
 import zipfile
@@ -95,15 +96,19 @@ def test_new_images_get_todays_starters_and_old_figures_are_computed_again(relea
 
 
 def points_in(export):
+    """Each point file's rows, as text under their columns' names."""
     with zipfile.ZipFile(export) as archive:
-        return {one: archive.read(one) for one in archive.namelist() if one.startswith("points/")}
+        files = [one for one in archive.namelist() if one.startswith("points/")]
+        return {one: list(csv.DictReader(archive.read(one).decode().splitlines())) for one in files}
 
 
 def test_its_export_imports_and_its_model_detects(release):
     lab, project = own_lab(release / "new"), ("--project", "Again")
     coneloop("import", release / "export.zip", *project, env=lab, check=True)
     coneloop("export", *project, "--out", release / "again.zip", env=lab, check=True)
-    assert points_in(release / "again.zip") == points_in(release / "export.zip") != {}
+    now, then = points_in(release / "again.zip"), points_in(release / "export.zip")
+    assert now.keys() == then.keys()
+    assert as_then(now, then) == then != {}
 
     model = release / json.loads((release / "expected.json").read_text())["model"]
     images, found = release / "images", release / "found"

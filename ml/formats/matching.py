@@ -72,7 +72,7 @@ def choose(files: list[PointFile]) -> list[PointFile]:
         if taken.intersection(marks.kinds):
             continue
         for other_rank, other, rival in ranked:
-            if other_rank == rank and set(rival.kinds) & set(marks.kinds) and _differ(marks, rival):
+            if other_rank == rank and set(rival.kinds) & set(marks.kinds) and points_differ(marks, rival):
                 raise InputError(
                     f"{file.name}: {other.name} holds different points for the same image; "
                     "give only one of them"
@@ -92,6 +92,6 @@ def _rank(name: str, marks: FileMarks) -> tuple[bool, bool, bool]:
     )
 
 
-def _differ(one: FileMarks, other: FileMarks) -> bool:
+def points_differ(one: FileMarks, other: FileMarks) -> bool:
     first, second = (sorted(each.points.xy.round(2).tolist()) for each in (one, other))
     return first != second

@@ -1,6 +1,6 @@
 """Putting a file's marks on their image, and noticing when they do not belong there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from ml.regions import Region, Shape
 class PlacedPoints:
     points: Points
     region: Region
-    # The part of `region` that a file of ungradable areas stated, without the points' own outline.
+    # The part of `region` that a file stated to be ungradable, without any graded outline.
     ungradable: Region
     kinds: tuple[Kind, ...]
     # What was left out of `points`, as (x, y).
@@ -49,10 +49,11 @@ def place(
     first = np.zeros(len(points), bool)
     first[np.unique(np.column_stack([points.xy, points.kind]), axis=0, return_index=True)[1]] = True
     duplicates, points = points.xy[~first], points[first]
-    ungradable = _ungradable(sources, shape, notes)
     if graded:
-        region, kinds = graded
+        stated, kinds = graded
+        region, ungradable = Region(stated.graded), replace(stated, graded=())
     else:
+        ungradable = _ungradable(sources, shape, notes)
         detected = all(marks.detected for marks in sources)
         xy = np.unique(points.xy, axis=0)
         region = Region() if detected else marked_region(xy, shape, ungradable)

@@ -15,7 +15,7 @@ from backend.imaging.models import Image
 from backend.storage import local_path
 from ml.errors import InputError
 from ml.formats.marks import FileMarks
-from ml.formats.matching import Matcher, PointFile, choose, open_point_file
+from ml.formats.matching import Matcher, PointFile, choose, open_point_file, points_differ
 from ml.formats.placing import PlacedPoints, place
 from ml.formats.read import image_names_for, with_ungradable
 from ml.images.read import read_header
@@ -78,7 +78,7 @@ def place_points(
         if isinstance(file.marks, InputError):
             # Cellpose leaves a pickle beside the masks that it saves.
             remarks.add(str(file.marks), is_error=not (chosen and file.name.endswith(".npy")))
-        elif chosen and file not in chosen:
+        elif chosen and file not in chosen and not _repeats(file.marks, chosen):
             entry.notes.append(f"{file.name} is passed over for {chosen[0].name}.")
     if not (sources := [file.marks for file in chosen if isinstance(file.marks, FileMarks)]):
         return
@@ -104,6 +104,12 @@ def place_points(
         # The preview draws them as read, so that the lead sees what is wrong.
         with Remarks().catching():
             entry.placed = place(sources, entry.shape, convention=sources[0].convention)
+
+
+def _repeats(marks: FileMarks, chosen: Sequence[PointFile]) -> bool:
+    """Whether a chosen file has the same points, as `detect --combine` gives to every channel."""
+    used = (file.marks for file in chosen if isinstance(file.marks, FileMarks))
+    return any(not points_differ(marks, each) for each in used)
 
 
 def _calibration(entry: Entry) -> float | None:
@@ -135,10 +141,13 @@ def decide_points(entry: Entry, *, checked: bool) -> None:
 
 
 def _is_stored(image: Image, placed: PlacedPoints, *, checked: bool, with_region: bool) -> bool:
-    """In any version, so that importing an old file again undoes nobody's corrections."""
+    """Whether the image ever had these points: an old file must undo nobody's corrections."""
     if not checked:
-        stored = image.proposals.filter(origin="imported").values_list("points", flat=True)
-        return any(_same(Points.from_bytes(each), placed.points) for each in stored)
+        return any(
+            _same(proposal.read_points(), placed.points)
+            and (not with_region or proposal.read_region() == placed.ungradable)
+            for proposal in image.proposals.filter(origin="imported")
+        )
     for data, outlines in image.versions.values_list("points", "region"):
         points, region = Points.from_bytes(data), Region.from_json(outlines)
         if with_region:

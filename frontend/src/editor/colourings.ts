@@ -65,6 +65,8 @@ export const MARK_COLOURINGS: Record<Colouring, MarkColouring> = {
   },
 };
 
+export const DARK_CONE = { colour: COLOURS.purple, shape: "ring" } as const;
+
 const DIVERGING = ["#2166ac", "#67a9cf", "#f7f7f7", "#f1a340", "#c4510a"];
 const diverging = (...labels: string[]) => labels.map((label, at) => shade(label, DIVERGING[at]));
 

@@ -51,6 +51,8 @@ export class Editor {
   lastClick: { at: ImagePoint; alt: boolean; mark: number } | null = null;
   /** Each cone's reflectivity group, by id. */
   reflectivity: ReadonlyMap<number, number> = new Map();
+  /** The ids of the cones that split detection shows, and that are dark in confocal. */
+  darkCones: ReadonlySet<number> = new Set();
   pins: readonly Pin[] = [];
   /** A few words on what just happened. */
   note = "";
@@ -189,4 +191,12 @@ export class Editor {
 }
 
 type Settable =
-  "newKind" | "corners" | "marksHidden" | "grabbing" | "frozen" | "reflectivity" | "pins" | "note";
+  | "newKind"
+  | "corners"
+  | "marksHidden"
+  | "grabbing"
+  | "frozen"
+  | "reflectivity"
+  | "darkCones"
+  | "pins"
+  | "note";

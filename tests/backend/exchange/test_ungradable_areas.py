@@ -3,6 +3,7 @@ import pytest
 from backend.imaging.models import Image
 from ml.formats.ungradable import ungradable_geojson
 from ml.regions import Cause, Region
+from tests.backend.annotations.tabs import Tab
 from tests.lab_files import image, zipped
 
 VESSEL = Region((), (((10, 0), (15, 0), (15, 25), (10, 25)),), (Cause.VESSEL,))
@@ -27,6 +28,32 @@ def test_areas_that_come_later_with_the_same_points_make_one_new_version(desk):
         desk.take_in(POINTS | AREAS)
     regions = [version.read_region() for version in Image.objects.get().versions.order_by("pk")]
     assert regions == [Region(), VESSEL]
+
+
+def test_proposals_come_with_their_areas_once_and_open_with_them(desk, api, grader):
+    desk.take_in(MARKED, checked=False, split="train")
+    for _ in range(2):
+        desk.take_in(POINTS | AREAS, checked=False)
+    stored = Image.objects.get()
+    assert stored.proposals.filter(origin="imported").count() == 2
+    (listed,) = Tab(api(grader), stored).header["outlines"]
+    assert (listed["outline"]["part"], listed["outline"]["cause"]) == ("ungradable", "vessel")
+
+
+def test_an_export_taken_as_proposals_keeps_its_areas(desk, other_desk):
+    desk.take_in(FILES, split="train")
+    desk.export()
+    other_desk.take_in({"export.zip": desk.zip}, checked=False)
+    assert other_desk.project.images.get().proposals.get().read_region() == VESSEL
+
+
+def test_the_same_files_under_each_channels_name_count_once(desk):
+    files = {}
+    for seed, channel in enumerate(("confocal", "split"), 1):
+        files |= {name.replace("_a", f"_{channel}"): text for name, text in (POINTS | AREAS).items()}
+        files[f"JC_0002_{channel}.tif"] = image(seed)
+    assert desk.preview(files)["remarks"] == []
+    assert ["ungradable" in note for note in desk.rows()[0]["notes"]] == [True]
 
 
 def test_areas_without_their_points_are_said_to_be_unused(desk):

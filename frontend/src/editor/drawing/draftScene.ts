@@ -1,11 +1,12 @@
 /** Everything that the editor draws over the image. */
+import { CONE } from "../../draft/types";
 import { COLOURS } from "../../viewer/colours";
 import { type Pen, Scratch } from "../../viewer/drawing/canvas";
 import { MarkBatch, type MarkStyle } from "../../viewer/drawing/marks";
 import { drawPins } from "../../viewer/drawing/pins";
 import { clamp, grown } from "../../viewer/geometry/coordinates";
 import type { View } from "../../viewer/geometry/view";
-import { MARK_COLOURINGS } from "../colourings";
+import { DARK_CONE, MARK_COLOURINGS } from "../colourings";
 import type { Editor } from "../editor";
 import { currentSquare } from "../tools/squares";
 import { drawCells } from "./cells";
@@ -21,6 +22,7 @@ const SELECTED_GAP_PX = 3;
 export class DraftScene {
   private readonly marks = new MarkBatch();
   private readonly selected = new MarkBatch();
+  private readonly dark = new MarkBatch();
   private readonly veil = new Scratch();
 
   constructor(private readonly editor: Editor) {}
@@ -57,7 +59,7 @@ export class DraftScene {
   }
 
   private drawMarks(pen: Pen, view: View): void {
-    const { editor, marks, selected } = this;
+    const { editor, marks, selected, dark } = this;
     const { draft, kinds, mosaic, selection } = editor;
     const { shades, shadeOf } = MARK_COLOURINGS[editor.colouring];
     const shadeAt = shadeOf(editor);
@@ -66,6 +68,8 @@ export class DraftScene {
     const anySelected = selection.ids.size > 0;
     marks.restart(count);
     selected.restart(selection.ids.size);
+    const darkIds = editor.colouring === "reflectivity" ? editor.darkCones : null;
+    dark.restart(darkIds?.size ?? 0);
     const marginPx = 10 / view.scale + Math.max(Math.abs(dx), Math.abs(dy));
     mosaic.index.within(grown(view.visible, marginPx), (slot, x, y) => {
       if (anySelected && selection.ids.has(ids[slot])) {
@@ -73,6 +77,7 @@ export class DraftScene {
         y += dy;
         selected.add(x, y, kind[slot]);
       }
+      if (darkIds?.has(ids[slot])) dark.add(x, y, 0);
       marks.add(x, y, shadeAt(slot) * kinds.length + kind[slot]);
     });
 
@@ -90,6 +95,8 @@ export class DraftScene {
       shape: "ring",
       radius: radius + clamp(radius, 0.5, SELECTED_GAP_PX),
     }));
+    const darkPx = clamp(0.35 * mosaic.typicalSpacing(CONE) * view.scale, 2, 14);
+    dark.draw(pen, view, [{ ...DARK_CONE, radius: darkPx }]);
     marks.draw(pen, view, styles);
     selected.draw(pen, view, rings);
   }

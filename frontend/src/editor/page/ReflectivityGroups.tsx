@@ -4,9 +4,9 @@ import { api } from "../../api/client";
 import { useProject } from "../../api/context";
 import type { DraftSession } from "../../draft/types";
 import { Loaded } from "../../ui/feedback";
-import { fixed } from "../../ui/format";
+import { counted, fixed } from "../../ui/format";
 import { Swatch } from "../../viewer/Swatch";
-import { MARK_COLOURINGS } from "../colourings";
+import { DARK_CONE, MARK_COLOURINGS } from "../colourings";
 import type { Editor } from "../editor";
 import { pixelValue } from "./Readout";
 
@@ -48,7 +48,8 @@ export function ReflectivityGroups({ editor, imageId, session }: Props) {
   }, [draft, session, refetch]);
   useEffect(() => {
     const pairs = groups?.flatMap(({ points }, group) => points.map((id) => [id, group] as const));
-    editor.set({ reflectivity: new Map(pairs) });
+    const dark = groups?.flatMap(({ dark_points: ids }) => ids ?? []);
+    editor.set({ reflectivity: new Map(pairs), darkCones: new Set(dark) });
   }, [editor, groups]);
 
   const confocal = stage.pictures.find(({ tiles }) => tiles.channel.modality === "confocal");
@@ -78,9 +79,29 @@ export function ReflectivityGroups({ editor, imageId, session }: Props) {
               {fixed(100 - rows[0].share_percent, 1)}% reflecting, {fixed(rows[0].share_percent, 1)}
               % non-reflecting (the dark group, which every retina has).
             </small>
+            {stage.pictures.some(({ tiles }) => tiles.channel.modality === "split") && (
+              <DarkCones count={rows[0].dark_points && editor.darkCones.size} />
+            )}
           </>
         )
       }
     </Loaded>
+  );
+}
+
+function DarkCones({ count }: { count: number | null }) {
+  if (count === null) {
+    return (
+      <small className="muted">
+        Dark cones are not shown on a test image, in a blind grading, or until the image has been
+        measured.
+      </small>
+    );
+  }
+  return (
+    <small>
+      <Swatch {...DARK_CONE} /> {counted(count, "dark cone")}{" "}
+      <span className="muted">that split detection shows, where both channels are gradable.</span>
+    </small>
   );
 }

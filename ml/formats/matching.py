@@ -72,7 +72,11 @@ def choose(files: list[PointFile]) -> list[PointFile]:
         if taken.intersection(marks.kinds):
             continue
         for other_rank, other, rival in ranked:
-            if other_rank == rank and set(rival.kinds) & set(marks.kinds) and points_differ(marks, rival):
+            if (
+                other_rank == rank
+                and set(rival.kinds) & set(marks.kinds)
+                and points_differ(marks, rival)
+            ):
                 raise InputError(
                     f"{file.name}: {other.name} holds different points for the same image; "
                     "give only one of them"

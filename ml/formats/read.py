@@ -64,14 +64,20 @@ def area_files_among(files: Iterable[tuple[str, Path]]) -> dict[str, Path]:
     return {name_key(name): path for name, path in files if is_ungradable_file(name)}
 
 
-def with_ungradable(marks: FileMarks, name: str, area_files: Mapping[str, Path]) -> FileMarks:
-    """Adds the areas of the `<stem>_ungradable.geojson` that lies beside the point file `name`."""
+def area_file_of(marks: FileMarks, name: str, area_files: Mapping[str, Path]) -> Path | None:
+    """The `<stem>_ungradable.geojson` that lies beside the point file `name`, if any."""
     folder = PurePosixPath(name).parent
     stems = [image_stem(marks.image)] if marks.image else []
     for stem in (*stems, *image_names_for(PurePosixPath(name).name)):
         if path := area_files.get(name_key((folder / f"{stem}{UNGRADABLE_SUFFIX}").as_posix())):
-            return replace(marks, ungradable=read_ungradable(path))
-    return marks
+            return path
+    return None
+
+
+def with_ungradable(marks: FileMarks, name: str, area_files: Mapping[str, Path]) -> FileMarks:
+    """Gives the marks of the point file `name` the ungradable areas that lie beside it."""
+    path = area_file_of(marks, name, area_files)
+    return replace(marks, ungradable=read_ungradable(path)) if path else marks
 
 
 def read_points(

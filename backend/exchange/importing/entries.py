@@ -1,7 +1,7 @@
 """One image of an import, filled in step by step."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from backend.exchange.importing.inspection import Page
@@ -30,7 +30,6 @@ class Entry:
     changed_facts: dict[str, Any] = field(default_factory=dict)
 
     point_files: list[PointFile] = field(default_factory=list)
-    area_files: list[Path] = field(default_factory=list)  # of ungradable areas, as were used
     tool: str = ""
     convention: str = ""
     placed: PlacedPoints | None = None

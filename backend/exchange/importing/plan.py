@@ -13,7 +13,12 @@ from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.identity import KnownImages, newest_channel
 from backend.exchange.importing.images import entries_of, note_modalities
 from backend.exchange.importing.inspection import Page, pages_of
-from backend.exchange.importing.points import Owners, decide_points, place_points
+from backend.exchange.importing.points import (
+    Owners,
+    claimed_area_files,
+    decide_points,
+    place_points,
+)
 from backend.exchange.importing.subjects import PlannedSubject, plan_subjects
 from backend.exchange.importing.tables import Tables, give_facts
 from backend.jobs.progress import OnProgress, each
@@ -79,10 +84,10 @@ def plan_import(
     rest = [given for given in rest if not is_ungradable_file(given.name)]
     tables = _hand_out(rest, Owners(dropped, others), remarks, report)
     marked = [entry for entry in dropped + others if entry.point_files]
+    claimed = claimed_area_files(marked, area_files)
     for entry in each(marked, report, "Placing the points", 0.75, 0.95):
         place_points(entry, area_files, choices, remarks)
-    used = {path for entry in marked for path in entry.area_files}
-    for given in (f for f in areas if f.path not in used and f.role != "not points"):
+    for given in (f for f in areas if f.path not in claimed and f.role != "not points"):
         cause = "is not used, since no points of that name are imported from beside it"
         remarks.add(f"{given.base_name}: {cause}", is_error=False)
     give_facts(dropped + others, tables, choices, remarks)

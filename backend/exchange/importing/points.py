@@ -17,7 +17,7 @@ from ml.errors import InputError
 from ml.formats.marks import FileMarks
 from ml.formats.matching import Matcher, PointFile, choose, open_point_file, points_differ
 from ml.formats.placing import PlacedPoints, place
-from ml.formats.read import image_names_for, with_ungradable
+from ml.formats.read import area_file_of, image_names_for, with_ungradable
 from ml.images.read import read_header
 from ml.points import Points
 from ml.regions import Region
@@ -66,6 +66,18 @@ def _is_faulty_points(given: DroppedFile, file: PointFile) -> bool:
     return isinstance(file.marks, InputError) and given.suffix not in (".txt", ".json", ".xml")
 
 
+def claimed_area_files(
+    entries: Sequence[Entry], area_files: Mapping[str, Path]
+) -> set[Path | None]:
+    """The files of ungradable areas that lie beside any of the entries' point files."""
+    return {
+        area_file_of(file.marks, file.name, area_files)
+        for entry in entries
+        for file in entry.point_files
+        if isinstance(file.marks, FileMarks)
+    }
+
+
 def place_points(
     entry: Entry, area_files: Mapping[str, Path], choices: Choices, remarks: Remarks
 ) -> None:
@@ -96,7 +108,6 @@ def place_points(
         entry.placed = place(
             with_areas, entry.shape, convention=convention, units_per_px=units_per_px
         )
-        entry.area_files = [marks.ungradable.path for marks in with_areas if marks.ungradable]
         entry.points_refused = False
     except InputError as error:
         remarks.add(str(error), is_error=True)

@@ -50,7 +50,9 @@ def test_an_export_taken_as_proposals_keeps_its_areas(desk, other_desk):
 def test_the_same_files_under_each_channels_name_count_once(desk):
     files = {}
     for seed, channel in enumerate(("confocal", "split"), 1):
-        files |= {name.replace("_a", f"_{channel}"): text for name, text in (POINTS | AREAS).items()}
+        files |= {
+            name.replace("_a", f"_{channel}"): text for name, text in (POINTS | AREAS).items()
+        }
         files[f"JC_0002_{channel}.tif"] = image(seed)
     assert desk.preview(files)["remarks"] == []
     assert ["ungradable" in note for note in desk.rows()[0]["notes"]] == [True]

@@ -2,6 +2,7 @@ import { type Box, type ImagePoint, clamp, imagePoint } from "../../viewer/geome
 
 export type Corner = readonly [x: number, y: number];
 export type Outline = readonly Corner[];
+export type Edge = readonly [from: Corner, to: Corner];
 
 export function boundsOf(outline: Iterable<Corner>): Box {
   const box = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
@@ -33,18 +34,18 @@ export function areaOf(outline: Outline): number {
   return Math.abs(twice) / 2;
 }
 
-/** By winding number, so that a freehand outline that overlaps itself has no holes. */
 export function outlineContains(outline: Outline, x: number, y: number): boolean {
-  let from = outline.at(-1);
-  if (!from) return false;
+  return windsRound(edgesOf(outline), x, y);
+}
+
+/** Whether the edges go round a place, however often: an outline that overlaps itself has no hole. */
+export function windsRound(edges: readonly Edge[], x: number, y: number): boolean {
   let winding = 0;
-  for (const to of outline) {
-    if (from[1] <= y !== to[1] <= y) {
-      const side = (to[0] - from[0]) * (y - from[1]) - (x - from[0]) * (to[1] - from[1]);
-      if (to[1] > y && side > 0) winding += 1;
-      if (to[1] <= y && side < 0) winding -= 1;
-    }
-    from = to;
+  for (const [from, to] of edges) {
+    if (from[1] <= y === to[1] <= y) continue;
+    const side = (to[0] - from[0]) * (y - from[1]) - (x - from[0]) * (to[1] - from[1]);
+    if (to[1] > y && side > 0) winding += 1;
+    if (to[1] <= y && side < 0) winding -= 1;
   }
   return winding !== 0;
 }
@@ -58,7 +59,7 @@ export function distanceToStroke(at: ImagePoint, from: ImagePoint, to: ImagePoin
 }
 
 /** Each side, as its two ends. The first starts at the first corner. */
-export function edgesOf(outline: Outline): [from: Corner, to: Corner][] {
+export function edgesOf(outline: Outline): Edge[] {
   return outline.map((corner, index) => [corner, outline[(index + 1) % outline.length]]);
 }
 

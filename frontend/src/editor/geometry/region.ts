@@ -1,6 +1,6 @@
 /** Which part of an image counts. tests/geometry.json holds it to the server's answers. */
-import { type Box, boxContains, boxesOverlap } from "../../viewer/geometry/coordinates";
-import { type Corner, type Outline, boundsOf, edgesOf, outlineContains } from "./outlines";
+import { type Box, clamp } from "../../viewer/geometry/coordinates";
+import { type Corner, type Edge, type Outline, boundsOf, edgesOf, windsRound } from "./outlines";
 
 /** The union of the graded outlines (none means the whole image), less the ungradable ones. */
 export interface Region {
@@ -15,15 +15,41 @@ const AROUND = [1, -1].flatMap((x) => [0.6, -0.6].map((y) => [x * HAIR_PX, y * H
 /** Areas are summed along this many rows, whatever the image's size. */
 const AREA_ROWS = 4096;
 
-const withBounds = (outlines: readonly Outline[]) =>
-  outlines.map((outline) => ({ outline, box: boundsOf(outline) }));
+/** Edges are filed by the bands of rows that they cross, so that a place meets only a few. */
+const BAND_PX = 8;
+const LAST_BAND = 5000;
+
+/** One outline's edges in one band, and how far to the left and right they reach. */
+type Slice = { edges: Edge[]; left: number; right: number };
+
+const bandOf = (y: number) => clamp(Math.floor(y / BAND_PX), 0, LAST_BAND);
+
+function inBands(outlines: readonly Outline[]): (Slice[] | undefined)[] {
+  const bands: Slice[][] = [];
+  for (const outline of outlines) {
+    const slices: Slice[] = [];
+    for (const edge of edgesOf(outline)) {
+      const { left, top, right, bottom } = boundsOf(edge);
+      for (let band = bandOf(top); band <= bandOf(bottom); band++) {
+        if (!slices[band]) (bands[band] ??= []).push((slices[band] = { edges: [], left, right }));
+        const slice = slices[band];
+        slice.edges.push(edge);
+        slice.left = Math.min(slice.left, left);
+        slice.right = Math.max(slice.right, right);
+      }
+    }
+  }
+  return bands;
+}
 
 /** Makes a test of whether a place is graded, to ask of many points. The region's edge is. */
 export function gradedTest(region: Region): (x: number, y: number) => boolean {
   const anyOf = (outlines: readonly Outline[]) => {
-    const boxed = withBounds(outlines);
+    const bands = inBands(outlines);
     return (x: number, y: number) =>
-      boxed.some(({ outline, box }) => boxContains(box, x, y) && outlineContains(outline, x, y));
+      bands[bandOf(y)]?.some(
+        ({ edges, left, right }) => x >= left && x <= right && windsRound(edges, x, y),
+      );
   };
   const inGraded = region.graded.length > 0 ? anyOf(region.graded) : () => true;
   const inUngradable = anyOf(region.ungradable);
@@ -34,7 +60,7 @@ export function gradedTest(region: Region): (x: number, y: number) => boolean {
 /** Makes a test of whether all of a convex cell is graded: a thin vessel may miss every corner. */
 export function whollyGradedTest(region: Region): (cell: Outline) => boolean {
   const isGraded = gradedTest(region);
-  const boxed = withBounds([...region.graded, ...region.ungradable]);
+  const bands = inBands([...region.graded, ...region.ungradable]);
   // An edge within another graded outline has graded retina on both sides, and cuts nothing.
   function cuts(cell: Outline, from: Corner, to: Corner): boolean {
     const middle = middleWithin(cell, from, to);
@@ -44,10 +70,11 @@ export function whollyGradedTest(region: Region): (cell: Outline) => boolean {
     return [step, -step].some((side) => !isGraded(middle[0] - side * dy, middle[1] + side * dx));
   }
   return (cell) => {
-    const bounds = boundsOf(cell);
-    const isCut = ({ outline, box }: (typeof boxed)[number]) =>
-      boxesOverlap(box, bounds) && edgesOf(outline).some((edge) => cuts(cell, ...edge));
-    return cell.every(([x, y]) => isGraded(x, y)) && !boxed.some(isCut);
+    const { left, top, right, bottom } = boundsOf(cell);
+    const isCutBy = (slice: Slice) =>
+      slice.left <= right && slice.right >= left && slice.edges.some((edge) => cuts(cell, ...edge));
+    const near = bands.slice(bandOf(top), bandOf(bottom) + 1);
+    return cell.every(([x, y]) => isGraded(x, y)) && !near.some((slices) => slices?.some(isCutBy));
   };
 }
 
@@ -64,7 +91,7 @@ export function ungradableShare({ graded, ungradable }: Region, image: Box): num
         .sort((a, b) => a - b);
       for (let row = Math.max(0, first); row < Math.min(end, AREA_ROWS); row++) {
         const x = x0 + ((image.top + (row + 0.5) * rowPx - y0) * (x1 - x0)) / (y1 - y0);
-        rows[row].push([Math.min(Math.max(x, image.left), image.right), index, Math.sign(y1 - y0)]);
+        rows[row].push([clamp(x, image.left, image.right), index, Math.sign(y1 - y0)]);
       }
     }
   });
@@ -90,7 +117,8 @@ export function ungradableShare({ graded, ungradable }: Region, image: Box): num
 /** The middle of the part of a line that lies in a convex cell, or null if none does. */
 function middleWithin(cell: Outline, from: Corner, to: Corner): Corner | null {
   let [enters, leaves] = [0, 1];
-  for (const [index, [a, b]] of edgesOf(cell).entries()) {
+  for (const [index, a] of cell.entries()) {
+    const b = cell[(index + 1) % cell.length];
     const side = ([x, y]: Corner) => (b[0] - a[0]) * (y - a[1]) - (x - a[0]) * (b[1] - a[1]);
     const inwards = Math.sign(side(cell[(index + 2) % cell.length]));
     const [start, end] = [inwards * side(from), inwards * side(to)];

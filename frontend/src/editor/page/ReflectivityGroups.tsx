@@ -93,8 +93,8 @@ function DarkCones({ count }: { count: number | null }) {
   if (count === null) {
     return (
       <small className="muted">
-        Dark cones are not shown on a test image, in a blind grading, or until the image has been
-        measured.
+        Dark cones are not shown until a model or Analysis has been through the image, and never on
+        a test image or in a blind grading.
       </small>
     );
   }

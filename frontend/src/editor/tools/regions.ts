@@ -107,7 +107,7 @@ function reshaping(editor: Editor, start: ImagePoint, part: Part): Gesture {
   const { chosen, stage } = editor;
   const corners: Outline = chosen.outline?.corners ?? [];
   const finish = (outline: Outline) => {
-    const kept = onImage(editor, outline);
+    const kept = onImage(editor, outline, new Set(corners));
     chosen.dragged = null;
     if (kept) chosen.change({ corners: kept });
     stage.redraw();
@@ -142,12 +142,12 @@ function add(editor: Editor, outline: Outline, part: Part): void {
   if (corners) editor.choose(editor.draft.addOutline({ part, corners }));
 }
 
-/** The corners, kept within the image; or null for a slip of the hand, which encloses nothing. */
-function onImage({ draft }: Editor, outline: Outline): StoredOutline["corners"] | null {
+/** Brings all but the `old` corners onto the image. Null for a slip that encloses nothing. */
+function onImage({ draft }: Editor, outline: Outline, old?: ReadonlySet<Corner>) {
   const { left, top, right, bottom } = imageBox(draft);
-  const corners = outline.map(([x, y]): [number, number] => [
-    clamp(x, left, right),
-    clamp(y, top, bottom),
-  ]);
+  const corners = outline.map((corner): [number, number] => {
+    const [x, y] = corner;
+    return old?.has(corner) ? [x, y] : [clamp(x, left, right), clamp(y, top, bottom)];
+  });
   return areaOf(corners) >= MIN_AREA_PX2 ? corners : null;
 }

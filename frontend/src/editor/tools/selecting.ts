@@ -1,7 +1,7 @@
 import { COLOURS } from "../../viewer/colours";
 import type { Gesture, Press } from "../../viewer/stage/pointer";
 import type { Editor } from "../editor";
-import { boundsOf, outlineContains } from "../geometry/outlines";
+import { boundsOf, edgesOf, windsRound } from "../geometry/outlines";
 import { type TracedShape, tracing } from "./tracing";
 
 /** With Shift or Ctrl the marks join the selection, and a click takes one in or out. */
@@ -12,7 +12,8 @@ export function selecting(editor: Editor, press: Press, shape: TracedShape): Ges
   const kept = new Set(adding && selection.ids.size > 1 ? selection.ids : []);
   return {
     ...tracing(stage, press.at, shape, COLOURS.white, (outline) => {
-      const inside = mosaic.idsWithin(boundsOf(outline), (x, y) => outlineContains(outline, x, y));
+      const edges = edgesOf(outline);
+      const inside = mosaic.idsWithin(boundsOf(outline), (x, y) => windsRound(edges, x, y));
       editor.select([...kept, ...inside]);
       // So that the selection can be dragged straight away.
       editor.take("mark");

@@ -20,7 +20,10 @@ ScoresByVersion = Mapping[int, dict[Kind, Score]]
 
 
 def agreement_rows(*, project: Project, user: User) -> list[Row]:
-    """Both are scored against the first grading, and on the same images where there are any."""
+    """The second grader's scores and the current model's, both against the first grading.
+
+    They are of the same images, where there are any that both were scored on.
+    """
     people = {each.first_id: each.read_scores() for each in second_gradings_in(project)}
     if not people:
         return []

@@ -6,7 +6,7 @@ from functools import cache
 from django.db.models import QuerySet
 
 from backend.accounts.models import Project
-from backend.analysis.models import Source
+from backend.analysis.models import PointSource
 from backend.annotations.models import Version
 from backend.imaging.derived import key_of
 from backend.imaging.models import Image, Split, Status
@@ -33,8 +33,8 @@ class Inputs:
     needs_gradable_area: bool
 
     @property
-    def source(self) -> Source:
-        return Source.CHECKED if self.version_id else Source.PROPOSALS
+    def source(self) -> PointSource:
+        return PointSource.CHECKED if self.version_id else PointSource.PROPOSALS
 
     def detection(self) -> StoredDetection | None:
         found = StoredDetection.objects.filter(image=self.image_id, key=self.detection_key or "-")
@@ -48,11 +48,12 @@ class Inputs:
 
 
 def measurable(images: QuerySet[Image]) -> QuerySet[Image]:
-    """Those that no grader has skipped as ungradable."""
+    """The images that no grader has skipped as ungradable."""
     return images.exclude(status=Status.SKIPPED)
 
 
 def inputs_of(*, project: Project, images: QuerySet[Image]) -> list[Inputs]:
+    """The inputs of each of these images that is measurable, in the order of their names."""
     models, detected = CurrentModels(project), stored_detection_keys(images)
 
     @cache

@@ -5,9 +5,9 @@ from typing import Any
 
 from shapely.geometry.base import BaseGeometry
 
+from backend.analysis.density_picture import overlay_of
 from backend.analysis.inputs import Inputs
 from backend.analysis.models import Measurement
-from backend.analysis.overlay import overlay_of
 from backend.analysis.provenance import CLASSICAL, provenances
 from backend.analysis.sampling import fovea_px, sample_windows
 from backend.annotations.models import Version

@@ -5,7 +5,7 @@ from backend.imaging.derived import Derived
 from backend.imaging.models import Image
 
 
-class Source(models.TextChoices):
+class PointSource(models.TextChoices):
     """Where an image's points come from. Figures from the two are never mixed."""
 
     CHECKED = "checked", "checked points"

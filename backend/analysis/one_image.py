@@ -7,10 +7,10 @@ from typing import Any
 import shapely
 
 from backend.accounts.models import Membership
-from backend.analysis.models import Measurement, Source
-from backend.analysis.overlay import scale_colours
+from backend.analysis.density_picture import scale_colours
+from backend.analysis.models import Measurement, PointSource
 from backend.analysis.sampling import WINDOW_METRICS, fovea_px, sample_windows
-from backend.analysis.updating import Scope, Standing, bring_up_to_date
+from backend.analysis.updating import Available, Scope, bring_up_to_date
 from backend.errors import ConflictError
 from backend.grading.visibility import (
     require_seeing_detections,
@@ -25,26 +25,26 @@ from ml.points import Kind
 
 
 def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
-    standing = _standing(image, membership)
+    available = _available(image, membership)
     scaled = image.um_per_px is not None
     about = {
         "name": shown_name(image=image, membership=membership),
         "simulated": image.simulated,
         "um_per_px": image.um_per_px,
         "fovea": fovea_px(image),
-        "job": standing.job,
+        "job": available.job,
         "catalogue": [
             {"name": m.name, "key": m.key(scaled=scaled), "title": m.label}
             | {"unit": m.unit(scaled=scaled).symbol}
             for m in IMAGE_METRICS
         ],
     }
-    if not standing.measured:
+    if not available.measured:
         nothing = dict.fromkeys(("points", "detector", "channels", "reflectivity"))
         empty = {"mosaics": [], "outlines": [], "channel_shares": {}, "why_no_peak": ""}
         return about | nothing | empty | {"map_withheld": False}
-    measurement, source = Measurement.objects.get(image=image), standing.measured[0].source
-    is_shown = source is Source.CHECKED or sees_detections(membership=membership, image=image)
+    measurement, source = Measurement.objects.get(image=image), available.measured[0].source
+    is_shown = source is PointSource.CHECKED or sees_detections(membership=membership, image=image)
     overlays = measurement.overlays if is_shown else {}
     edges = shapely.get_rings(shapely.get_parts(shapely.from_wkb(bytes(measurement.window_wkb))))
     return about | {
@@ -80,8 +80,8 @@ def image_windows(
     """Windows along the meridians from the fovea's pixel, or else from the density centroid."""
     if image.reference_id is None:
         require_seeing_detections(membership=membership, image=image)
-    standing = _standing(image, membership)
-    stored = standing.measured[0].stored_points() if standing.measured else None
+    available = _available(image, membership)
+    stored = available.measured[0].stored_points() if available.measured else None
     if stored is None:
         raise ConflictError("This image has not been measured yet.")
     if kind not in stored.read_kinds():
@@ -106,7 +106,7 @@ def image_windows(
         bound_cells=bound_cells,
     )
     return {
-        "points": standing.measured[0].source,
+        "points": available.measured[0].source,
         "detector": measurement.detector,
         "channels": measurement.channels,
         "counted_from": "fovea" if fovea_px(image) else "centroid",
@@ -119,7 +119,7 @@ def image_windows(
     }
 
 
-def _standing(image: Image, membership: Membership) -> Standing:
+def _available(image: Image, membership: Membership) -> Available:
     require_unblinded(user=membership.user, image=image)
     scope = Scope(image_id=image.pk)
     return bring_up_to_date(project=membership.project, user=membership.user, scope=scope)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from backend.accounts.models import Membership
-from backend.analysis.models import Source
+from backend.analysis.models import PointSource
 from backend.analysis.results import project_results
 from backend.analysis.study import Study
 from backend.imaging.simulated import SIMULATED
@@ -14,7 +14,7 @@ from ml.points import Kind
 
 
 def overview(
-    *, membership: Membership, kind: Kind, source: Source, subject_id: int | None, page: int
+    *, membership: Membership, kind: Kind, source: PointSource, subject_id: int | None, page: int
 ) -> dict[str, Any]:
     found = project_results(membership=membership)
     chosen = [one for one in found.of(source) if subject_id in (None, one.subject.pk)]
@@ -22,17 +22,17 @@ def overview(
     agreements = study.agreements()
     kinds = {label for one in found.results for label in one.measurement.metrics}
     # F1 is over all the test subjects' checked points, whichever subject is chosen.
-    has_f1 = source is Source.CHECKED and subject_id is None
+    has_f1 = source is PointSource.CHECKED and subject_id is None
     listed = page_of(study.results, {"page": page}, key="images")
     return {
         "points": source,
         "simulated": study.simulated_label == SIMULATED,
         "simulated_label": study.simulated_label,
-        "waiting": found.standing.waiting,
-        "job": found.standing.job,
+        "waiting": found.available.waiting,
+        "job": found.available.job,
         "withheld": found.withheld,
-        "checked_images": len(found.of(Source.CHECKED)),
-        "proposed_images": len(found.of(Source.PROPOSALS)),
+        "checked_images": len(found.of(PointSource.CHECKED)),
+        "proposed_images": len(found.of(PointSource.PROPOSALS)),
         "kinds": sorted(kinds),
         "subjects": sorted({one.subject for one in found.results}, key=lambda who: who.code),
         "density_unit": study.density_unit,

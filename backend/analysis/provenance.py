@@ -16,7 +16,6 @@ CLASSICAL, IMPORTED, NO_DETECTOR = "classical detector", "imported points", "non
 class Provenance:
     # A model's name, or one of the three names above.
     detector: str = NO_DETECTOR
-    model_id: int | None = None
     # Those whose marking it holds. To restore, settle or import is not to grade.
     grader_ids: set[int] = field(default_factory=set)
     was_settled: bool = False
@@ -25,13 +24,7 @@ class Provenance:
 def provenances(*, images: QuerySet[Image], version_ids: Iterable[int]) -> dict[int, Provenance]:
     """The provenance of each of these versions of these images, by its id."""
     versions = Version.objects.filter(image__in=images)
-    fields = (
-        "origin",
-        "grading_pass",
-        "proposal__origin",
-        "proposal__model",
-        "proposal__model__name",
-    )
+    fields = ("origin", "grading_pass", "proposal__origin", "proposal__model__name")
     facts = {pk: rest for pk, *rest in versions.values_list("pk", *fields)}
     parents = _lists(versions.exclude(parents=None).values_list("pk", "parents"))
     authors = _lists(Authorship.objects.filter(version__in=versions).values_list("version", "user"))
@@ -41,7 +34,7 @@ def provenances(*, images: QuerySet[Image], version_ids: Iterable[int]) -> dict[
         waiting, seen = {version_id}, set()
         while waiting:
             seen.add(pk := waiting.pop())
-            origin, grading_pass, start, model_id, model_name = facts[pk]
+            origin, grading_pass, start, model_name = facts[pk]
             provenance.was_settled |= origin == Origin.SETTLED
             if origin in (Origin.SUBMITTED, Origin.SET_ASIDE):
                 provenance.grader_ids.update(authors[pk])
@@ -49,7 +42,6 @@ def provenances(*, images: QuerySet[Image], version_ids: Iterable[int]) -> dict[
                 provenance.detector = IMPORTED
             elif start and grading_pass == GradingPass.MAIN:
                 provenance.detector = model_name or (IMPORTED if start == "imported" else CLASSICAL)
-                provenance.model_id = model_id
             else:
                 waiting |= set(parents[pk]) - seen
     return found

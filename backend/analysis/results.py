@@ -5,8 +5,8 @@ from typing import Any
 
 from backend.accounts.models import Membership
 from backend.analysis.inputs import Inputs
-from backend.analysis.models import Measurement, Source
-from backend.analysis.updating import Scope, Standing, bring_up_to_date
+from backend.analysis.models import Measurement, PointSource
+from backend.analysis.updating import Available, Scope, bring_up_to_date
 from backend.grading.visibility import blinded_image_ids, require_unmasked
 from backend.imaging.eccentricity import ALL
 from backend.imaging.models import Image, Subject
@@ -35,9 +35,9 @@ class Result:
 class Results:
     results: list[Result]
     withheld: int  # images that this member has still to grade blind
-    standing: Standing
+    available: Available
 
-    def of(self, source: Source) -> list[Result]:
+    def of(self, source: PointSource) -> list[Result]:
         return [one for one in self.results if one.inputs.source is source]
 
     def accuracy(self, kind: Kind) -> list[dict[str, Any]]:
@@ -45,7 +45,7 @@ class Results:
 
         It is over all the test images, and so is withheld if any image is.
         """
-        figures = self.standing.figures
+        figures = self.available.figures
         if figures is None or self.withheld:
             return []
         rows = [r for r in figures.scores if r["eccentricity"] == ALL and r["kind"] == kind.label]
@@ -60,15 +60,15 @@ class Results:
 def project_results(*, membership: Membership, checked_only: bool = False) -> Results:
     require_unmasked(membership=membership)
     project, user = membership.project, membership.user
-    standing = bring_up_to_date(project=project, user=user, scope=Scope(checked_only))
+    available = bring_up_to_date(project=project, user=user, scope=Scope(checked_only))
     blinded = set(blinded_image_ids(user=user))
     rows = Measurement.objects.filter(image__project=project).select_related(
         "image__batch__subject"
     )
     light = rows.defer("window_wkb", "overlays", "group_of", "is_dark")
     by_image = {row.image_id: row for row in light}
-    measured = [one for one in standing.measured if one.image_id in by_image]
+    measured = [one for one in available.measured if one.image_id in by_image]
     results = [
         Result(one, by_image[one.image_id]) for one in measured if one.image_id not in blinded
     ]
-    return Results(results, len(measured) - len(results), standing)
+    return Results(results, len(measured) - len(results), available)

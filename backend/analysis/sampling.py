@@ -21,7 +21,7 @@ WINDOW_METRICS = (*MOSAIC_METRICS, BY_NAME["ungradable"])
 
 
 @dataclass(frozen=True)
-class Sample:
+class MeridianWindow:
     meridian: str
     eccentricity: float
     x_px: float
@@ -41,8 +41,8 @@ def sample_windows(
     unit: str = "deg",
     side: float | None = None,
     bound_cells: int = STANDARD_BOUND_CELLS,
-) -> list[Sample]:
-    """Those of the windows that lie on graded retina. `side` is in µm if there is a scale."""
+) -> list[MeridianWindow]:
+    """Measures the windows that lie on graded retina. `side` is in µm if there is a scale."""
     px_per_unit = _px_per(unit, image)
     ungradable = Region(region.graded).geometry(image.shape) - region.geometry(image.shape)
     samples = []
@@ -57,7 +57,9 @@ def sample_windows(
                 window = window_of_side(xy, graded, centre, side / (image.um_per_px or 1))
             if window:
                 metrics = {**window.metrics, "ungradable": _left_out_percent(window, ungradable)}
-                samples.append(Sample(meridian, eccentricity, *centre, window.side_px, metrics))
+                samples.append(
+                    MeridianWindow(meridian, eccentricity, *centre, window.side_px, metrics)
+                )
     return samples
 
 
@@ -83,7 +85,7 @@ def _px_per(unit: str, image: Image) -> float:
 
 
 def _meridians(image: Image) -> dict[str, float]:
-    """Superior is the perpendicular to temporal that points up the image, in either eye."""
+    """Each meridian's angle. Superior is the perpendicular to temporal that points up the image."""
     if image.temporal_direction_deg is None:
         return {"right": 0, "up": math.pi / 2, "left": math.pi, "down": -math.pi / 2}
     temporal = math.radians(image.temporal_direction_deg)

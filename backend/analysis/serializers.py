@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
-from backend.analysis.models import Source
+from backend.analysis.models import PointSource
 from backend.analysis.sampling import STANDARD_BOUND_CELLS
 from backend.jobs.api import JobSerializer
 from backend.web.fields import FiniteField, IdField
@@ -24,7 +24,7 @@ def _metrics() -> fields.DictField:
 
 class SourceQuerySerializer(Serializer[Any]):
     # DRF keeps the attribute `source` for itself.
-    points = fields.ChoiceField(Source.choices, default=Source.CHECKED.value)
+    points = fields.ChoiceField(PointSource.choices, default=PointSource.CHECKED.value)
 
 
 class StudyQuerySerializer(SourceQuerySerializer, PageQuerySerializer):
@@ -131,7 +131,7 @@ class StudiedSubjectSerializer(Serializer[Any]):
 
 
 class StudySerializer(Serializer[Any]):
-    points = fields.ChoiceField(Source.choices, help_text="What every figure here comes from.")
+    points = fields.ChoiceField(PointSource.choices, help_text="What every figure here comes from.")
     simulated = fields.BooleanField(help_text="Whether all of the chosen images are.")
     simulated_label = fields.CharField(help_text='"simulated", "partly simulated", or nothing.')
     waiting = fields.IntegerField(help_text="Images that `job` has still to measure.")
@@ -199,7 +199,9 @@ class MosaicReflectivitySerializer(Serializer[Any]):
 
 class ImageAnalysisSerializer(Serializer[Any]):
     name = fields.CharField()
-    points = fields.ChoiceField(Source.choices, allow_null=True, help_text="Null until measured.")
+    points = fields.ChoiceField(
+        PointSource.choices, allow_null=True, help_text="Null until measured."
+    )
     simulated = fields.BooleanField()
     job = JobSerializer(allow_null=True)
     um_per_px = _figure()
@@ -246,7 +248,7 @@ class SamplingWindowSerializer(Serializer[Any]):
 
 
 class SamplingWindowsSerializer(DetectorSerializer):
-    points = fields.ChoiceField(Source.choices)
+    points = fields.ChoiceField(PointSource.choices)
     counted_from = fields.ChoiceField(["fovea", "centroid"])
     left_out = fields.IntegerField(help_text="Windows off the graded retina, or short of cells.")
     windows = SamplingWindowSerializer(many=True)

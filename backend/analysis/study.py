@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Place:
+class Site:
     """An image, or one sampling window of a montage."""
 
     result: Result
@@ -153,7 +153,7 @@ class Study:
         return grouped(sorted(items, key=order), order)
 
     def _series_of(self, result: Result) -> Row:
-        """Its `series` names the eye or the visit only where the subject has more than one."""
+        """The result's subject, eye and visit, and a `series` name of those that tell it apart."""
         image, subject = result.image, result.subject
         eyes, visits = map(set, zip(*self._sessions[subject.pk], strict=True))
         words = [subject.code]
@@ -162,11 +162,11 @@ class Study:
         about = {"subject": subject.code, "eye": image.eye, "visit": image.batch.label}
         return about | {"series": " ".join(words)}
 
-    def _places_of(self, result: Result) -> list[Place]:
+    def _places_of(self, result: Result) -> list[Site]:
         image, label = result.image, self.kind.label
         if result.measurement.windows[label]:
             return [
-                Place(
+                Site(
                     result,
                     window["eccentricity"],
                     f"{image.eye} {window['eccentricity']:g}° {window['meridian']}".strip(),
@@ -175,7 +175,7 @@ class Study:
                 for window in result.measurement.windows[label]
             ]
         return [
-            Place(
+            Site(
                 result,
                 image.eccentricity_deg,
                 _place_name(result),
@@ -185,7 +185,7 @@ class Study:
 
 
 def _visit_order(batch: Batch) -> tuple[str, str]:
-    """By date, and then by label, in which month 6 comes before month 12."""
+    """Sorts visits by date, and then by label, in which month 6 comes before month 12."""
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), batch.label.casefold())
     return str(batch.date or "~"), padded
 
@@ -203,7 +203,7 @@ def _place_name(result: Result) -> str:
     return " ".join(filter(None, [image.eye, degrees, meridian, image.location])) or "unknown place"
 
 
-def _means(places: Sequence[Place]) -> Row:
+def _means(places: Sequence[Site]) -> Row:
     subject = places[0].result.subject
     density, spacing = (
         _mean(place.result.value(name, place.metrics) for place in places)

@@ -61,7 +61,7 @@ CHECKED = Scope(checked_only=True)
 
 
 @dataclass(frozen=True)
-class Standing:
+class Available:
     """What a reader may use: these images' measurements, and the summaries unless None."""
 
     measured: list[Inputs]
@@ -78,7 +78,8 @@ class Standing:
             raise ConflictError(f"Images still to be measured: {self.waiting:,}. {advice}")
 
 
-def bring_up_to_date(*, project: Project, user: User | None, scope: Scope) -> Standing:
+def bring_up_to_date(*, project: Project, user: User | None, scope: Scope) -> Available:
+    """Works off the scope's backlog or starts a job for it, and says what may be shown now."""
     backlog = _Backlog(project, scope)
     if not backlog.is_empty and backlog.cost(with_networks=False) <= _MAX_PIXELS_IN_REQUEST:
         for task in backlog.tasks(with_networks=False):
@@ -88,7 +89,7 @@ def bring_up_to_date(*, project: Project, user: User | None, scope: Scope) -> St
         backlog = _summarised(project, scope)
     job = None if backlog.is_empty else _job_for(backlog, user)
     measured = [one for one in backlog.inputs if one.is_measured]
-    return Standing(measured, backlog.figures, backlog.waiting, job, backlog.is_empty)
+    return Available(measured, backlog.figures, backlog.waiting, job, backlog.is_empty)
 
 
 def current_figures(
@@ -100,8 +101,10 @@ def current_figures(
     """
     if figures := _stored_figures(project, state or state_of(project)):
         return figures, None
-    standing = bring_up_to_date(project=project, user=None, scope=CHECKED)
-    return standing.figures, standing.job
+    if under_way := project.jobs.filter(exclusive_key="figures", state__in=ACTIVE).first():
+        return None, under_way
+    available = bring_up_to_date(project=project, user=None, scope=CHECKED)
+    return available.figures, available.job
 
 
 def require_current_figures(*, project: Project) -> None:
@@ -112,7 +115,7 @@ def require_current_figures(*, project: Project) -> None:
 def update(
     run: JobRun, *, checked_only: bool = False, image_id: int | None = None, digest: str = ""
 ) -> None:
-    """The job. It does all that it can, and then fails if some image could not be read."""
+    """Works off a scope's backlog. An unreadable image fails the job, but only at the end."""
     project, scope = run.project, Scope(checked_only, image_id)
     backlog, errors = _Backlog(project, scope), list[InputError]()
     undetected = defaultdict(set)

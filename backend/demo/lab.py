@@ -5,7 +5,7 @@ from django.utils.crypto import salted_hmac
 
 from backend.accounts.models import Project, User
 from backend.accounts.users import create_user
-from backend.demo import build_demo
+from backend.demo.projects import build_demo
 from ml.errors import InputError
 
 LEAD = "demo-lead"
@@ -13,7 +13,7 @@ GRADERS = ("demo-grader1", "demo-grader2")
 
 
 def prepare_demo() -> dict[str, str]:
-    """Builds it on the first call. Returns each account's password."""
+    """Builds the demo unless it is there, and returns each account's password."""
     # Derived from the folder's secret key: never the same in two demos, and the same at each start.
     passwords = {
         name: salted_hmac("demo", name, algorithm="sha256").hexdigest()[:14]

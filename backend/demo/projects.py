@@ -8,7 +8,7 @@ from django.db import transaction
 
 from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import create_project
-from backend.demo.studies import MONTAGE_PX, UM_PER_PX, Shot, cone_study, rod_and_cone_study
+from backend.demo.studies import MONTAGE_PX, UM_PER_PX, DemoImage, cone_study, rod_and_cone_study
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import commit_import
 from backend.exchange.importing.dropped import DroppedFile
@@ -23,28 +23,28 @@ STUDIES = {"Simulated cones": cone_study, "Simulated rods and cones": rod_and_co
 
 
 def build_demo(*, lead: User, graders: Sequence[User]) -> list[Project]:
-    """The labels are the simulator's true centres. Workers add the proposals once they run."""
+    """Makes the projects, labelled with the simulator's true centres. Workers add proposals."""
     projects = []
     for name, study in STUDIES.items():
-        shots = list(study())
+        images = list(study())
         with transaction.atomic():
             project = create_project(name=name, lead=lead)
             for grader in graders:
                 project.memberships.create(user=grader, role=Role.GRADER)
-            _import(project, shots)
-            _place_montages(project, shots)
+            _import(project, images)
+            _place_montages(project, images)
             _fill_queues(project)
         projects.append(project)
     return projects
 
 
-def _import(project: Project, shots: Sequence[Shot]) -> None:
+def _import(project: Project, images: Sequence[DemoImage]) -> None:
     sheet: list[Sequence[object]] = [("image", "split", "group", "date", "eye", "um_per_px")]
     files: dict[str, bytes] = {}
-    for shot in shots:
-        pixels = image_files(shot.image)
-        files |= pixels | (point_file(shot.image) if shot.labelled else {})
-        sheet.append((next(iter(pixels)), shot.split.value, shot.group, shot.day, "OD", UM_PER_PX))
+    for one in images:
+        pixels = image_files(one.sample)
+        files |= pixels | (point_file(one.sample) if one.labelled else {})
+        sheet.append((next(iter(pixels)), one.split.value, one.group, one.day, "OD", UM_PER_PX))
     files["metadata.csv"] = csv_text(sheet).encode()
 
     with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
@@ -62,8 +62,8 @@ def _import(project: Project, shots: Sequence[Shot]) -> None:
         commit_import(transfer=transfer, plan=plan, report=_quietly, transaction=transaction.atomic)
 
 
-def _place_montages(project: Project, shots: Sequence[Shot]) -> None:
-    for name in (shot.image.name for shot in shots if shot.is_montage):
+def _place_montages(project: Project, images: Sequence[DemoImage]) -> None:
+    for name in (one.sample.name for one in images if one.is_montage):
         image = project.images.get(name__startswith=name)
         image.fovea_x_px = image.fovea_y_px = (MONTAGE_PX - 1) / 2
         image.temporal_direction_deg = 180  # a right eye, as the fundus is seen
@@ -72,7 +72,7 @@ def _place_montages(project: Project, shots: Sequence[Shot]) -> None:
 
 
 def _fill_queues(project: Project) -> None:
-    """Most training images stay out, so that an iteration has some to choose from."""
+    """Queues the test images and a third of the training ones, leaving some for an iteration."""
     unlabelled = project.images.filter(status=Status.UNLABELLED).order_by("name")
     training, test = (
         list(unlabelled.filter(batch__subject__split=split).values_list("pk", flat=True))

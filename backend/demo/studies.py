@@ -15,8 +15,8 @@ _FIRST_VISIT = date(2025, 1, 6)
 
 
 @dataclass(frozen=True)
-class Shot:
-    image: LabelledImage
+class DemoImage:
+    sample: LabelledImage
     split: Split
     day: date
     labelled: bool
@@ -24,21 +24,21 @@ class Shot:
     is_montage: bool = False
 
 
-def cone_study() -> Iterator[Shot]:
+def cone_study() -> Iterator[DemoImage]:
     """Six subjects from the fovea to 2 degrees. The first came back a year later."""
     for seed, degrees in product(range(1, 7), (0.2, 0.4, 0.7, 1.0, 1.5, 2.0)):
         split = Split.TEST if seed >= 5 else Split.TRAIN
         labelled = seed <= 2 or (split == Split.TEST and degrees != 1.0)
-        yield Shot(_cones(seed, degrees), split, _day(seed), labelled)
+        yield DemoImage(_cones(seed, degrees), split, _day(seed), labelled)
     for seed, degrees in product((3, 4), (0.5, 0.8, 1.2)):
-        yield Shot(_cones(seed, degrees), Split.TRAIN, _day(seed), labelled=False)
+        yield DemoImage(_cones(seed, degrees), Split.TRAIN, _day(seed), labelled=False)
     for degrees in (0.4, 0.7, 1.5):
-        yield Shot(_cones(1, degrees, visit=1), Split.TRAIN, _day(1, visit=1), labelled=True)
+        yield DemoImage(_cones(1, degrees, visit=1), Split.TRAIN, _day(1, visit=1), labelled=True)
     montage = simulate_cones(eccentricity_deg=0, size_px=MONTAGE_PX, um_per_px=UM_PER_PX, seed=2)
-    yield Shot(montage, Split.TRAIN, _day(2), labelled=True, is_montage=True)
+    yield DemoImage(montage, Split.TRAIN, _day(2), labelled=True, is_montage=True)
 
 
-def rod_and_cone_study() -> Iterator[Shot]:
+def rod_and_cone_study() -> Iterator[DemoImage]:
     """Pairs from 3 to 7 degrees, of five healthy subjects and one with achromatopsia."""
     for seed, degrees in product(range(11, 17), (3, 5, 7)):
         achromatopsia = seed == 13
@@ -47,7 +47,7 @@ def rod_and_cone_study() -> Iterator[Shot]:
         )
         split = Split.TEST if seed >= 15 else Split.TRAIN
         labelled = seed == 11 or (seed != 14 and degrees != 5)
-        yield Shot(
+        yield DemoImage(
             pair, split, _day(seed), labelled, "achromatopsia" if achromatopsia else "healthy"
         )
 

@@ -17,7 +17,7 @@ def images_in(project: Project, split: Split) -> QuerySet[Image]:
 
 
 def checked_images(project: Project, split: Split, channel_set: str) -> QuerySet[Image]:
-    """Those that have a reference version, and at least these channels."""
+    """The split's images that have a reference version, and at least these channels."""
     images = images_in(project, split).exclude(reference=None)
     return images.filter(channel_set__in=sets_including(channel_set))
 
@@ -27,7 +27,7 @@ def reference_ids(images: QuerySet[Image]) -> list[int]:
 
 
 def version_batches(version_ids: Iterable[int]) -> Iterator[list[Version]]:
-    """A few at a time, with their images, so that no cursor stays open while the caller works."""
+    """Loads versions with their images, a few at a time so that no cursor stays open."""
     ids = sorted(version_ids)
     versions = Version.objects.select_related("image__batch__subject").order_by("image")
     for first in range(0, len(ids), _ROWS_AT_ONCE):

@@ -37,7 +37,7 @@ class MissingScore:
     needs_detection: bool
 
 
-def standing_scores() -> QuerySet[ImageScore]:
+def reference_scores() -> QuerySet[ImageScore]:
     """The scores against the present labels of images that are still in the test split."""
     return ImageScore.objects.filter(
         version=F("image__reference"),

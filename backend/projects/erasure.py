@@ -20,7 +20,7 @@ from backend.iterations.training.starting import discard_unfinished
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job
 from backend.storage import stored_names
-from backend.viewing.services import delete_pyramid
+from backend.viewing.pyramids import delete_pyramid
 from ml.errors import InputError
 
 IMAGES_AT_ONCE = 100

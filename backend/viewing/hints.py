@@ -3,8 +3,8 @@
 from backend.annotations.drafts import draft_contents
 from backend.annotations.models import Draft, Proposal
 from backend.annotations.proposals import models_may_help
+from backend.viewing.pyramids import mapped_pixels
 from backend.viewing.reflectivity import graded_cones, reflectivity_of
-from backend.viewing.services import mapped_pixels
 from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
 from ml.doubt import Place, doubtful_places

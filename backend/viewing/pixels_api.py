@@ -13,7 +13,7 @@ from backend.accounts.models import Role
 from backend.imaging.access import ImageView
 from backend.imaging.models import Channel, Image
 from backend.viewing.models import Pyramid
-from backend.viewing.services import pyramid_of, thumbnail_name, tile_name
+from backend.viewing.pyramids import pyramid_of, thumbnail_name, tile_name
 from backend.viewing.tiles import TILE_PX
 from ml.samples import Modality
 
@@ -100,7 +100,7 @@ def _channels_in_order(image: Image) -> list[Channel]:
 
 
 def _stored(request: Request, name: str, headers: dict[str, str]) -> HttpResponseBase:
-    """Browsers may keep the file but must ask again each time, so that access can end at once."""
+    """Serves a stored file. Browsers must ask again each time, so that access can end at once."""
     etag = f'"{name}"'
     caching = {"ETag": etag, "Cache-Control": "private, no-cache"}
     unchanged = get_conditional_response(request, etag, response=HttpResponse(headers=caching))

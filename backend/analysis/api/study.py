@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Project, Role
 from backend.analysis import serializers
-from backend.analysis.models import Source
+from backend.analysis.models import PointSource
 from backend.analysis.one_image import image_analysis, image_windows
 from backend.analysis.overview import overview
 from backend.analysis.report.document import report_html
@@ -32,7 +32,7 @@ class StudyDetail(ProjectView):
         figures = overview(
             membership=self.membership,
             kind=Kind[query["kind"].upper()],
-            source=Source(query["points"]),
+            source=PointSource(query["points"]),
             subject_id=query.get("subject"),
             page=query["page"],
         )
@@ -46,7 +46,7 @@ class MetricsTable(ProjectView):
     def get(self, request: Request, project_id: int) -> HttpResponse:
         """Every metric of every image. Refused with 409 while some are still being measured."""
         found = project_results(membership=self.membership)
-        found.standing.require_complete()
+        found.available.require_complete()
         text = csv_text(tidy_rows(found.results))
         # Without the mark, Excel takes UTF-8 for the machine's own code page.
         return _download(self.project, "metrics.csv", "text/csv", "\ufeff" + text)
@@ -60,7 +60,9 @@ class Report(ProjectView):
     )
     def get(self, request: Request, project_id: int) -> HttpResponse:
         """One HTML file with figures and methods. Refused with 409 while measuring goes on."""
-        source = Source(checked(serializers.SourceQuerySerializer, request.query_params)["points"])
+        source = PointSource(
+            checked(serializers.SourceQuerySerializer, request.query_params)["points"]
+        )
         html = report_html(membership=self.membership, source=source)
         return _download(self.project, "report.html", "text/html", html)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.db.models import BigIntegerField, Count, F, Max, Sum
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 
 from backend.accounts.models import Project
 from backend.grading.models import SecondGrading
@@ -24,17 +24,19 @@ class ProjectState:
 
 
 def state_of(project: Project) -> ProjectState:
-    """Sums stand for each group's references and places, as lists of them would be slow to read."""
-    reference = Cast("reference", BigIntegerField())
-    millidegrees = Cast(F("eccentricity_deg") * 1000, BigIntegerField()) + 1
+    """Counts the images, and works out the key of the dashboard's figures.
+
+    Sums stand for each group's references and places, as lists of them would be slow to read.
+    """
+    reference = F("reference")
+    millidegrees = Cast(Coalesce(F("eccentricity_deg") * 1000, -1.0), BigIntegerField())
     grouping = ("batch", "status", "channel_set", "simulated")
     groups = list(
         project.images.values_list(*grouping)
         .annotate(
-            images=Count("pk"),
+            images=Count("*"),
             references=Sum(reference),
-            squares=Sum(reference * reference),
-            places=Sum(millidegrees * reference),
+            places=Sum(reference * (reference + millidegrees), output_field=BigIntegerField()),
         )
         .order_by(*grouping)
     )

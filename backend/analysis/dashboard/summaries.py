@@ -16,7 +16,7 @@ from backend.imaging.eccentricity import ALL, degree_bin
 from backend.imaging.models import Image, Split
 from backend.iterations.labels import images_in
 from backend.iterations.models import StoredDetection
-from backend.iterations.scores import standing_scores
+from backend.iterations.scores import reference_scores
 from backend.viewing.reflectivity import pooled
 from ml.scoring import Score, f1_interval, summarise
 
@@ -35,7 +35,7 @@ def summaries_of(project: Project) -> dict[str, list[Row]]:
 
 def score_rows(project: Project) -> list[Row]:
     """Each model's mean scores, by set of channels, so that they cover the same images."""
-    scores = standing_scores().filter(model__project=project, model__ready=True).order_by("image")
+    scores = reference_scores().filter(model__project=project, model__ready=True).order_by("image")
     groups: dict[tuple[int, str, str, str], list[tuple[Score, str]]] = defaultdict(list)
     for model, kind, channels, degrees, subject, *counts in scores.values_list(
         *("model", "kind", "image__channel_set", "image__eccentricity_deg"),

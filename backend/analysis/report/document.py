@@ -7,8 +7,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from backend.accounts.models import Membership
-from backend.analysis.models import Source
-from backend.analysis.report import figures
+from backend.analysis.models import PointSource
+from backend.analysis.report import charts
 from backend.analysis.report.methods import methods
 from backend.analysis.results import project_results
 from backend.analysis.study import Study, grouped
@@ -21,10 +21,10 @@ from ml.points import Kind
 MAX_SUBJECTS_ACROSS_VISITS = 12
 
 
-def report_html(*, membership: Membership, source: Source) -> str:
-    project, is_checked = membership.project, source is Source.CHECKED
+def report_html(*, membership: Membership, source: PointSource) -> str:
+    project, is_checked = membership.project, source is PointSource.CHECKED
     found = project_results(membership=membership, checked_only=is_checked)
-    found.standing.require_complete()
+    found.available.require_complete()
     results = found.of(source)
     if not results:
         raise ConflictError(f"No image has {source.label}, so there is nothing to report.")
@@ -61,13 +61,13 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
         reference = study.histology()
         credit = f" The dashed line is histology ({histology.CREDIT})." if reference else ""
         yield (
-            figures.against_eccentricity(curve, reference, "density", density),
+            charts.against_eccentricity(curve, reference, "density", density),
             f"{cell} density against eccentricity, a line for each eye and visit.{credit}",
         )
         spacing = f"Inter-cell distance ({study.length_unit})"
         hexagons = " The dashed line is a hexagonal mosaic of the histological density."
         yield (
-            figures.against_eccentricity(curve, reference, "spacing", spacing),
+            charts.against_eccentricity(curve, reference, "spacing", spacing),
             f"{cell} spacing against eccentricity."
             + (hexagons if reference and reference[0]["spacing"] else ""),
         )
@@ -76,10 +76,10 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
         caption = f"{cell} density of {rows[0]['subject']} across visits, a line for each place."
         if len(followed) > MAX_SUBJECTS_ACROSS_VISITS:
             caption += f" {MAX_SUBJECTS_ACROSS_VISITS} of {len(followed)} such subjects are shown."
-        yield figures.across_visits(rows, density), caption
+        yield charts.across_visits(rows, density), caption
     if shares := study.reflectivity():
         yield (
-            figures.reflectivity_shares(shares),
+            charts.reflectivity_shares(shares),
             "Reflectivity groups. They are relative: every healthy retina has a dark group too.",
         )
     agreements = {row["model_id"]: row for row in study.agreements()}
@@ -93,7 +93,7 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
                 f" Bias {written(limits['bias'])}, 95% limits of agreement "
                 f"{written(limits['lower'])} to {written(limits['upper'])} {study.density_unit}."
             )
-        yield figures.bland_altman(pairs, limits, study.density_unit), caption
+        yield charts.bland_altman(pairs, limits, study.density_unit), caption
 
 
 def _subject_rows(study: Study) -> Iterator[dict[str, Any]]:

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from django.conf import settings
+from django.db.models import Q
 
 from backend.accounts.models import Project
-from backend.analysis.models import Source
+from backend.analysis.models import PointSource
 from backend.analysis.provenance import CLASSICAL, IMPORTED, NO_DETECTOR, provenances
 from backend.analysis.results import Result
 from backend.analysis.sampling import STANDARD_BOUND_CELLS
 from backend.annotations.models import Review, Version
-from backend.iterations.models import Iteration, ModelOrigin, TrainedModel
+from backend.iterations.models import Iteration, ModelOrigin
 from ml.detection.recipes import ARCHITECTURES
 from ml.selection.strategies import Strategy
 
@@ -28,13 +29,14 @@ _ORIGINS = {
 }
 
 
-def methods(*, project: Project, results: Sequence[Result], source: Source) -> str:
-    marking = _checking if source is Source.CHECKED else _proposing
+def methods(*, project: Project, results: Sequence[Result], source: PointSource) -> str:
+    marking = _checking if source is PointSource.CHECKED else _proposing
     return " ".join(
         [
             *_images(results),
             *marking(project, results),
             *_training(project),
+            *_models(project, results),
             *_measuring(results),
         ]
     )
@@ -78,13 +80,11 @@ def _checking(project: Project, results: Sequence[Result]) -> Iterator[str]:
         yield f"A lead reviewed and approved {_counted(count, 'image')}."
     if settled := sum(one.was_settled for one in histories):
         yield f"For {_counted(settled, 'image')}, a lead settled two independent gradings into one."
-    yield from _models(project.trained_models.filter(pk__in={one.model_id for one in graded}))
 
 
 def _proposing(project: Project, results: Sequence[Result]) -> Iterator[str]:
     detectors = _detectors((one.measurement.detector for one in results), "for")
     yield f"Cell centres came from {detectors}. Nobody has checked them."
-    yield from _models({one.inputs.model for one in results if one.inputs.model})
 
 
 def _detectors(names: Iterable[str], preposition: str) -> str:
@@ -94,9 +94,19 @@ def _detectors(names: Iterable[str], preposition: str) -> str:
     )
 
 
-def _models(models: Iterable[TrainedModel]) -> Iterator[str]:
-    """Says what each model is, with enough of its file's checksum to find it again."""
-    models = list(models)
+def _models(project: Project, results: Sequence[Result]) -> Iterator[str]:
+    """Describes each model that found or was compared with the points, or that training began from.
+
+    Each has enough of its file's checksum to find it again.
+    """
+    names = {one.measurement.detector for one in results}
+    names |= {
+        one.inputs.model.name for one in results if one.inputs.model and one.inputs.detection_key
+    }
+    began_from = project.iterations.exclude(finished_at=None).filter(parent__iteration=None)
+    models = project.trained_models.filter(
+        Q(name__in=names) | Q(pk__in=began_from.values("parent"))
+    )
     if any(model.origin == ModelOrigin.COMBINED for model in models):
         yield (
             "Where two models are joined by a plus sign, each read its own channel, and every "

@@ -27,7 +27,7 @@ from backend.imaging.models import Batch, Channel, Image, Subject
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
 from backend.jobs.progress import OnProgress, each
-from backend.viewing.services import pyramid_of
+from backend.viewing.pyramids import pyramid_of
 
 
 def commit_import(

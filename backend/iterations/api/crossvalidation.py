@@ -37,7 +37,7 @@ class CrossValidations(ProjectView):
 
     @extend_schema(responses=CrossValidationSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
-        """Newest first."""
+        """The project's cross-validations, newest first."""
         runs = self.project.cross_validations.select_related("job").order_by("-pk")
         context = {"membership": self.membership}
         return Response(CrossValidationSerializer(runs, many=True, context=context).data)

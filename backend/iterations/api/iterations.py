@@ -95,7 +95,7 @@ class IterationList(IterationsView):
 
     @extend_schema(operation_id="iterations_list", responses=IterationSerializer(many=True))
     def get(self, request: Request, project_id: int) -> Response:
-        """Newest first. Only the first can be unfinished."""
+        """The project's iterations, newest first. Only the first can be unfinished."""
         iterations = self.iterations.defer("losses")
         return Response(IterationSerializer(iterations, many=True, context=self.shown_to).data)
 
@@ -118,7 +118,7 @@ class IterationDetail(IterationsView):
 
     @extend_schema(responses=IterationDetailSerializer)
     def get(self, request: Request, project_id: int, iteration_id: int) -> Response:
-        """With its loss curve so far, and why each image was selected."""
+        """One iteration, with its loss curve so far, and why each image was selected."""
         iteration = get_object_or_404(self.iterations, pk=iteration_id)
         uses = dict(iteration.used_versions.values_list("use").annotate(Count("pk")))
         selections = iteration.selections.filter(image__deleted_at=None).select_related("image")

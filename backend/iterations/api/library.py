@@ -124,7 +124,10 @@ class ModelFile(ProjectView):
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, project_id: int, model_id: int) -> FileResponse:
-        """For `coneloop detect --model`, or another project. Its card lists subject codes."""
+        """The model's file, for `coneloop detect --model` or another project.
+
+        Its card lists subject codes. A combination has no file: take its two models'.
+        """
         with_files = self.project.trained_models.exclude(origin=ModelOrigin.COMBINED)
         model = get_object_or_404(with_files, pk=model_id)
         name = safe_file_name(f"{self.project.name} {model.name}.safetensors")

@@ -81,7 +81,7 @@ class TrainableSetSerializer(serializers.Serializer[Any]):
 
 
 class TrainingChoicesSerializer(serializers.Serializer[Any]):
-    """In every list the first is the default."""
+    """What a lead can choose for a training run. In every list the first is the default."""
 
     channel_sets = TrainableSetSerializer(many=True)
     architectures = ArchitectureSerializer(many=True)

@@ -32,7 +32,7 @@ def choose_model(*, model: TrainedModel, channel_set: str, user: User) -> None:
 
 
 def upload_model(*, project: Project, user: User, file: UploadedFile) -> Job:
-    """A worker checks it, since that takes torch. It proposes nothing until a lead chooses it."""
+    """Stores the file, and starts the job that checks it. It serves once a lead chooses it."""
     name = safe_file_name(str(file.name))
     check_file_size(name, file.size or 0, MODEL_BYTES)
     stored = default_storage.save(f"models/{project.pk}/upload-{uuid.uuid4().hex}", file)
@@ -57,5 +57,9 @@ def check_upload(run: JobRun, *, stored: str, name: str) -> None:
     with run.committing():
         if twin := run.project.trained_models.filter(sha256=model.sha256).first():
             raise InputError(f"{name}: the project has this model already, as {twin.name}.")
+        # Results name their detector, so no two may share a name.
+        taken = set(run.project.trained_models.values_list("name", flat=True))
+        if model.name in taken:
+            model.name = f"{model.name[:190]} ({model.sha256[:6]})"
         model.save()
         prepare_images(project=run.project, user=run.user)

@@ -24,7 +24,7 @@ class CurrentModels:
     """A project's models. A starter or a combination joins its library when first asked for."""
 
     def __init__(self, project: Project, *, supposing: CurrentModel | None = None) -> None:
-        """`supposing` is a choice that has not been saved yet."""
+        """Reads the project's choices, with `supposing` as one more that is not saved yet."""
         self._project = project
         choices = [*project.current_models.select_related("model"), *filter(None, [supposing])]
         self._choices = {choice.channel_set: choice for choice in choices}
@@ -98,6 +98,7 @@ def models_in_use(
 ) -> dict[str, TrainedModel | None]:
     """The model for each set of channels that the images have: the real images', if any are.
 
+    A pair's two channels are listed too, since the default combines their models.
     `present` spares a pass over the images: each `channel_set` and `simulated` that they have.
     The starters and the default are added to the library too, to compare with and to go back to.
     """
@@ -106,15 +107,18 @@ def models_in_use(
         present = project.images.values_list("channel_set", "simulated").distinct()
     # Real images come last, and so have the last word.
     for channel_set, simulated in sorted(present, key=lambda row: (not row[1], row[0])):
-        for modality in modalities_in(channel_set):
-            models.starter(modality)
-        models.default(channel_set, simulated=simulated)
-        in_use[readable(channel_set)] = models.serving(channel_set, simulated=simulated)
+        whole = readable(channel_set)
+        for one in (*whole.split("+"), whole):
+            models.default(one, simulated=simulated)
+            in_use[one] = models.serving(one, simulated=simulated)
     return dict(sorted(in_use.items()))
 
 
 def make_current(*, model: TrainedModel, channel_set: str, simulated_only: bool = False) -> None:
-    """Choosing the default forgets the choice, so that later starters and models apply again."""
+    """Makes a model serve these channels.
+
+    Choosing the default forgets the choice, so that later starters and models apply again.
+    """
     if not includes(channel_set, channels_read_by(model)):
         raise InputError(
             f"{model.name} reads {channels_read_by(model)}, which {channel_set} images do not have."

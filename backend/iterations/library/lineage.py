@@ -9,11 +9,12 @@ from backend.jobs.models import ACTIVE
 
 
 def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
-    """By its code, which covers ancestors and uploads, or by its images, should the code change.
+    """The models that learned from the subject's images, or whose cards list its code.
 
-    Starters are left out. They came before the project, and the dashboard warns of an overlap.
+    The card covers ancestors and uploads. Starters are left out: they came before the project,
+    and the dashboard warns of an overlap.
     """
-    taught = set(_lessons(subject).values_list("iteration__model", flat=True))
+    taught = set(_training_uses(subject).values_list("iteration__model", flat=True))
     own = subject.project.trained_models.filter(
         origin__in=[ModelOrigin.TRAINED, ModelOrigin.UPLOADED]
     )
@@ -22,20 +23,20 @@ def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
 
 
 def require_unlearned(*, subject: Subject) -> None:
-    """A subject may become a test subject only if no model has seen it, or is seeing it now."""
+    """Refuses a test subject that a model has learned from, or is learning from now."""
     if models := models_that_learned_from(subject=subject):
         names = ", ".join(model.name for model in models)
         raise ConflictError(
             f"{subject.code} cannot move to the test split: {names} learned from it, "
             "so its scores would flatter the model."
         )
-    if _lessons(subject).filter(iteration__job__state__in=ACTIVE).exists():
+    if _training_uses(subject).filter(iteration__job__state__in=ACTIVE).exists():
         raise ConflictError(
             f"{subject.code} cannot move to the test split: an iteration is training on it."
         )
 
 
-def _lessons(subject: Subject) -> QuerySet[UsedVersion]:
+def _training_uses(subject: Subject) -> QuerySet[UsedVersion]:
     return UsedVersion.objects.filter(version__image__batch__subject=subject).exclude(
         use=Use.SCORED
     )

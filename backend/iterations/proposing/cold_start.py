@@ -33,7 +33,7 @@ def prepare_images(*, project: Project, user: User | None = None) -> Job:
 
 
 def prepare_upgraded_projects() -> None:
-    """Starts that job where proposals wait that a new release's default has outdated."""
+    """Prepares the images of each project where a new release has outdated the proposals."""
     for project in Project.objects.filter(deleted_at=None):
         last = project.jobs.filter(kind="prepare").order_by("pk").last()
         # What failed or was cancelled is not started again every hour: a lead decides.
@@ -53,12 +53,12 @@ def prepare(run: JobRun) -> None:
 
 
 def update_dashboard(stage: Stage) -> None:
-    """Does now what the first reader of the project's figures would otherwise wait for."""
+    """Brings the dashboard's figures up to date, so that their first reader need not wait."""
     fan_out(stage, kind="figures", parts=[{"checked_only": True}])
 
 
 def _drop_unused_detections(project: Project) -> None:
-    """Test images keep every model's, to be scored again. The rest need only the current one's."""
+    """Deletes former models' detections, except on test images, which are scored again."""
     models, training = CurrentModels(project), images_in(project, Split.TRAIN)
     for channel_set, simulated in training.values_list("channel_set", "simulated").distinct():
         alike = training.filter(channel_set=channel_set, simulated=simulated)
@@ -87,7 +87,7 @@ def _fill_first_queues(stage: Stage, models: CurrentModels) -> None:
 
 
 def _first_share(project: Project, training: QuerySet[Image]) -> int:
-    """Until the first label, each import tops the queues up to one share of the project."""
+    """How many training images to queue: up to one share of the project, until any is graded."""
     if _graded(training).exists():
         return 0
     queued = training.filter(status=Status.QUEUED).count()

@@ -31,7 +31,7 @@ _SAVE_EVERY_S = 2
 
 
 @dataclass(frozen=True)
-class _Found:
+class _DetectedImage:
     image: Image
     detection: Detection
     kinds: Sequence[Kind]
@@ -89,12 +89,12 @@ def _parts(images: QuerySet[Image]) -> Iterator[list[int]]:
 
 
 def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propose: bool) -> None:
-    """An unreadable image fails the job, but only once the others have been stored."""
+    """Detects and saves. An unreadable image fails the job, once the others have been stored."""
     stage.report(0)
     detector = open_detector(model)
     known = set(detector.card.pixel_checksums)
     images = list(stage.run.project.images.filter(pk__in=ids).prefetch_related("channels"))
-    found: list[_Found] = []
+    found: list[_DetectedImage] = []
     errors, saved_at = [], time.monotonic()
     for done, image in enumerate(images, start=1):
         try:
@@ -103,7 +103,7 @@ def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propos
             errors.append(error)
             continue
         learned = bool(known) and any(pixel_checksum(one) in known for one in channels.values())
-        found.append(_Found(image, detector.detect(channels), detector.card.kinds, learned))
+        found.append(_DetectedImage(image, detector.detect(channels), detector.card.kinds, learned))
         if propose and model:
             # The editor shows dark cones, and cannot wait for a worker to find where they count.
             store_gradable_area(image=image, channels=channels)
@@ -116,7 +116,9 @@ def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propos
         raise errors[0]
 
 
-def _save(run: JobRun, model: TrainedModel | None, found: list[_Found], propose: bool) -> None:
+def _save(
+    run: JobRun, model: TrainedModel | None, found: list[_DetectedImage], propose: bool
+) -> None:
     with run.committing():
         if propose:
             _propose(run.project, model, found)
@@ -126,7 +128,7 @@ def _save(run: JobRun, model: TrainedModel | None, found: list[_Found], propose:
                     _store(model, one)
 
 
-def _propose(project: Project, model: TrainedModel | None, found: list[_Found]) -> None:
+def _propose(project: Project, model: TrainedModel | None, found: list[_DetectedImage]) -> None:
     images = project.images.filter(pk__in=[one.image.pk for one in found])
     # While the detector worked, an image may have gone, or its subject moved to the test split.
     splits = dict(images.values_list("pk", "batch__subject__split"))
@@ -141,7 +143,7 @@ def _propose(project: Project, model: TrainedModel | None, found: list[_Found]) 
     drop_superseded_proposals(images)
 
 
-def _store(model: TrainedModel | None, found: _Found) -> None:
+def _store(model: TrainedModel | None, found: _DetectedImage) -> None:
     detection = found.detection
     fields = {
         "key": detection_key(model, found.image.channel_set),

@@ -21,7 +21,7 @@ class StoredCheckpoint:
         self._mirrored = self._written_at()
 
     def mirror(self) -> None:
-        """The new copy is whole before the old one goes."""
+        """Copies a changed checkpoint to storage. The new copy is whole before the old one goes."""
         if self._written_at() == self._mirrored:
             return
         self._mirrored = self._written_at()

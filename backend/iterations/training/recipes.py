@@ -39,7 +39,10 @@ class TrainableSet:
 
 
 def trainable_sets(project: Project) -> list[TrainableSet]:
-    """The images' own channels come first, and of those the ones with most to learn from."""
+    """The sets of channels that have checked training images, the default first.
+
+    The images' own sets lead, and of those the ones with most to learn from.
+    """
     checked = images_in(project, Split.TRAIN).exclude(reference=None)
     own = Counter[str]()
     for channel_set, count in checked.values_list("channel_set").annotate(Count("pk")):

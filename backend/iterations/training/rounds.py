@@ -19,7 +19,7 @@ from backend.iterations.proposing.cold_start import prepare_images, update_dashb
 from backend.iterations.proposing.detecting import drop_superseded_proposals
 from backend.iterations.proposing.proposals import propose
 from backend.iterations.proposing.selecting import choose_images
-from backend.iterations.scores import score_models, standing_scores
+from backend.iterations.scores import reference_scores, score_models
 from backend.iterations.training.checkpoints import delete_checkpoints
 from backend.iterations.training.new_model import train_model
 from backend.jobs.progress import Stage
@@ -108,7 +108,7 @@ def _record(iteration: Iteration, model: TrainedModel, reasons: dict[int, str]) 
     Selection.objects.bulk_create(
         Selection(iteration=iteration, image_id=pk, reason=reason) for pk, reason in reasons.items()
     )
-    scored = standing_scores().filter(model=model).values_list("version", flat=True).distinct()
+    scored = reference_scores().filter(model=model).values_list("version", flat=True).distinct()
     UsedVersion.objects.bulk_create(
         UsedVersion(iteration=iteration, version_id=pk, use=Use.SCORED) for pk in scored
     )

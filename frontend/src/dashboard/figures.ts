@@ -1,5 +1,6 @@
 /** The dashboard's data, arranged for its charts and tables. */
 import { ApiError, type Schema } from "../api/client";
+import { capitalised } from "../ui/format";
 
 export type Dashboard = Schema<"Dashboard">;
 export type Score = Schema<"ModelScore">;
@@ -13,7 +14,18 @@ export const MEASURES = {
 } as const;
 export type Measure = keyof typeof MEASURES;
 
-const ORIGIN_TICKS = { starter: "Starter", uploaded: "Upload", combined: "Both", trained: "Model" };
+/** A short name for a model that no iteration made, among the others on an axis. */
+function tickOf(model: Dashboard["models"][number], shown: Dashboard["models"]): string {
+  const peers = shown.filter((one) => one.origin === model.origin);
+  if (model.origin === "starter") {
+    // Its name is such as "Starter 2 (split)".
+    const byChannel = peers.some((one) => one.channel_set !== model.channel_set);
+    const name = model.name.replace(/ \(.*/, "");
+    return byChannel ? name.replace("Starter", capitalised(model.channel_set)) : name;
+  }
+  const word = model.origin === "combined" ? "Combined" : "Upload";
+  return peers.length > 1 ? `${word} ${peers.indexOf(model) + 1}` : word;
+}
 
 /** A model's scores on one set of test images. */
 export interface Scored extends Score {
@@ -41,10 +53,7 @@ export function scoresOf(
   const shown = ordered.filter((model) => rows.some((row) => row.model === model.id));
   return shown.flatMap((model) => {
     const iteration = iterations.find((one) => one.model === model.id);
-    const peers = shown.filter((one) => one.origin === model.origin);
-    const word = ORIGIN_TICKS[model.origin];
-    const tick =
-      iteration?.number ?? (peers.length > 1 ? `${word} ${peers.indexOf(model) + 1}` : word);
+    const tick = iteration?.number ?? tickOf(model, shown);
     const partial = model.channel_set !== channelSet;
     return rows
       .filter((row) => row.model === model.id)

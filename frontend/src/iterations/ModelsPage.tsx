@@ -26,7 +26,7 @@ export function ModelsPage() {
   return (
     <Page
       title="Models"
-      about="The current model proposes the points that graders correct. With both channels it combines the two channels’ models, unless you choose one."
+      about="The current model proposes points. For pairs, the two channels’ models are combined by default."
       actions={upload}
     >
       {uploading && <UploadDialog onSent={setCheck} onClose={() => setUploading(false)} />}

@@ -2,7 +2,6 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from backend.annotations.models import Origin
 from backend.grading.models import Assignment
@@ -69,13 +68,14 @@ def test_scores_are_the_protocols_by_eccentricity_with_an_interval(scored, settl
     assert bins == {"all": (4, False), "1": (2, True), "2": (1, True), "unknown": (1, True)}
 
 
-def test_figures_follow_positions_deletions_and_splits(project, scored, settled):
+def test_figures_follow_positions_deletions_and_splits(lab, scored, settled):
     model, images = scored
-    project.images.filter(pk=images[3].pk).update(eccentricity_deg=0)
+    at_the_fovea = {"position": {"unit": "deg", "distance": 0}}
+    lab.post("images/describe", image_ids=[images[3].pk], details=at_the_fovea)
     assert {row["eccentricity"] for row in settled()["scores"]} == {"all", "0", "1", "2"}
-    project.images.filter(pk=images[0].pk).update(deleted_at=timezone.now())
+    lab.delete(images[0])
     assert overall(settled(), model)["images"] == 3
-    project.subjects.filter(code="S2").update(split="train")
+    lab.move("S2", "train")
     assert overall(settled(), model)["images"] == 1
 
 

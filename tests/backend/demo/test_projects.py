@@ -1,4 +1,4 @@
-from backend.demo import build_demo
+from backend.demo.projects import build_demo
 from backend.grading.queues import open_assignments
 from backend.imaging.models import Status
 

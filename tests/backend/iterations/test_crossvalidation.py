@@ -1,29 +1,28 @@
 import pytest
 
-from tests.backend.iterations.study import add_images
 from tests.backend.seats import plain_image
 
 
 def test_the_second_graders_row_is_the_agreement_pages_even_after_settling(
-    project, seat, lead, grader, grader2, run_jobs
+    project, lab, seat, grader, grader2, run_jobs
 ):
-    add_images(project, "S1", 2, checked=True)
-    add_images(project, "S3", 1, split="test", checked=True)
-    boss, image = seat(lead), plain_image(project, subject="S2")
+    lab.take_in("S1", 2, checked=True)
+    lab.take_in("S3", split="test", checked=True)
+    image = plain_image(project, subject="S2")
     seat(grader).submit(image)
-    boss.assign([image], [grader2], blind=True)
+    lab.assign([image], [grader2], blind=True)
     seat(grader2).open(image).remove(1).remove(2).remove(3).remove(4).submit()
     settlement = f"images/{image.pk}/settlement"
-    first = boss.get(settlement)["first_version_id"]
-    boss.post(settlement, first_version_id=first, sides=["second"] * 4)
-    boss.post("cross-validations", steps=1)
+    first = lab.get(settlement)["first_version_id"]
+    lab.post(settlement, first_version_id=first, sides=["second"] * 4)
+    lab.post("cross-validations", steps=1)
     run_jobs()
 
-    (result,) = boss.get("cross-validations")
+    (result,) = lab.get("cross-validations")
     model, second = result["table"]
     assert (result["subjects"], model["method"], model["images"]) == (2, "AA-U-Net", 3)
     assert (second["method"], second["images"]) == ("Second grader", 1)
-    on_the_page = boss.get("agreement")["rows"][0]
+    on_the_page = lab.get("agreement")["rows"][0]
     assert second["dice"]["mean"] == on_the_page["dice"]["mean"] == pytest.approx(16 / 20)
 
 

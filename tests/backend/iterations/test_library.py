@@ -10,6 +10,7 @@ from ml.detection.starters import starter_path
 from ml.folders import load_labelled
 from ml.samples import Modality
 from tests.backend.iterations.study import add_images, check, dashboard, iterate, overall, proposer
+from tests.backend.lab import starter_with
 from tests.factories import make_image, make_member
 from tests.requirements import real_data
 
@@ -83,3 +84,9 @@ def test_a_test_image_that_the_starter_saw_brings_a_warning(project, lead, api, 
     starter = project.trained_models.get()
     overlaps = dashboard(api(lead), project)["overlaps"]
     assert overlaps == [{"model": starter.pk, "images": 1, "subjects": []}]
+
+
+def test_two_files_of_one_name_become_models_of_two_names(lab):
+    for seed in (1, 2):
+        lab.upload_model("model", starter_with("confocal", seed=seed))
+    assert len(lab.model_ids()) == 2

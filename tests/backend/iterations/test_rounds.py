@@ -73,6 +73,7 @@ def test_an_iteration_trains_scores_and_queues_the_next_share(
     }
     assert lab.in_use() == {"confocal": "Iteration 1"}
     assert overall(lab.get("dashboard"), iteration.model)["f1"] > 0.8
+    assert "“Starter (confocal)” is a starter model" in lab.download("report")
 
 
 def test_a_worse_model_does_not_take_over_until_a_lead_chooses_it(lab, checked):

@@ -153,6 +153,11 @@ def test_pairs_are_read_in_both_channels_until_a_lead_fixes_one(lab):
     lab.choose("Ours")
     lab.run_jobs()
     assert proposer(pair) == "Starter (confocal) + Ours"
+    assert lab.in_use() == {
+        "confocal": "Starter (confocal)",
+        "split": "Ours",
+        "confocal+split": proposer(pair),
+    }
 
 
 def test_a_new_starter_takes_over_and_the_old_one_and_every_draft_stay(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from backend.accounts.models import Project, Role
 from backend.storage import stored_names
 from backend.viewing.contrast import contrast_of
-from backend.viewing.services import build_pyramid, delete_pyramid, read_rows
+from backend.viewing.pyramids import build_pyramid, delete_pyramid, read_rows
 from backend.viewing.tiles import TILE_PX, levels_of
 from ml.points import Points
 from ml.samples import LabelledImage, Modality

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from itertools import product
 from tempfile import TemporaryFile
 from typing import Any
 from uuid import uuid4
@@ -22,7 +21,7 @@ from backend.viewing.tiles import TILE_PX, as_samples, levels_of, tile_samples, 
 
 
 def store_pyramid(*, pixels: NDArray[Any]) -> Pyramid:
-    """Writes the files, which is slow for a montage. The row is left unsaved, with no channel."""
+    """Writes the tiles, which is slow for a montage, and gives an unsaved row with no channel."""
     samples = as_samples(pixels)
     pyramid = Pyramid(
         folder=f"tiles/{uuid4().hex}",
@@ -54,7 +53,7 @@ def build_pyramid(*, channel: Channel, pixels: NDArray[Any]) -> Pyramid:
 
 
 def pyramid_of(*, channel: Channel) -> Pyramid:
-    """An import builds it; one that is missing all the same is built from the original."""
+    """The channel's pyramid. An import builds it; a missing one is built from the original."""
     with suppress(Pyramid.DoesNotExist):
         return channel.pyramid
     return build_pyramid(channel=channel, pixels=load_channel(channel))
@@ -74,13 +73,17 @@ def delete_tiles(*, pyramid: Pyramid) -> None:
 def mapped_pixels(*, channel: Channel) -> NDArray[Any]:
     """The full-size image, put together from its tiles in a temporary file to spare memory."""
     pyramid, (height, width) = pyramid_of(channel=channel), channel.image.shape
-    with TemporaryFile() as scratch:
-        pixels = np.memmap(scratch, pyramid.sample_type, "w+", shape=(height, width))
-    for top, left in product(range(0, height, TILE_PX), range(0, width, TILE_PX)):
-        place = pixels[top : top + TILE_PX, left : left + TILE_PX]
+
+    def tile(left: int, top: int) -> NDArray[Any]:
+        rows = min(TILE_PX, height - top)
         with default_storage.open(tile_name(pyramid, 0, left // TILE_PX, top // TILE_PX)) as file:
-            place[:] = tile_samples(file.read(), sample_type=pyramid.sample_type, height=len(place))
-    return pixels
+            return tile_samples(file.read(), sample_type=pyramid.sample_type, height=rows)
+
+    with TemporaryFile() as scratch:
+        for top in range(0, height, TILE_PX):
+            scratch.write(np.hstack([tile(left, top) for left in range(0, width, TILE_PX)]).data)
+        scratch.flush()
+        return np.memmap(scratch, pyramid.sample_type, "r", shape=(height, width))
 
 
 def tile_name(pyramid: Pyramid, level: int, column: int, row: int) -> str:

@@ -12,7 +12,7 @@ _SCALE_STOPS = 9
 
 
 def overlay_of(density: DensityMap) -> dict[str, Any]:
-    """One pixel for each node of the map, and clear where there is no density."""
+    """The map as a PNG with its place and range: a pixel a node, clear where it has none."""
     known = np.isfinite(density.per_px2)
     low, high = float(density.per_px2[known].min()), float(density.per_px2[known].max())
     # An even mosaic is one colour, not its rounding errors.
@@ -30,7 +30,7 @@ def overlay_of(density: DensityMap) -> dict[str, Any]:
 
 
 def scale_colours() -> list[str]:
-    """From the lowest density to the highest."""
+    """The colours of the map's legend, from the lowest density to the highest."""
     stops = _colours(np.linspace(0, 1, _SCALE_STOPS)[None])[0]
     return [f"#{red:02x}{green:02x}{blue:02x}" for blue, green, red in stops]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from backend.accounts.models import Project, Role
 from backend.storage import stored_names
 from backend.viewing.contrast import contrast_of
-from backend.viewing.pyramids import build_pyramid, delete_pyramid, read_rows
+from backend.viewing.pyramids import build_pyramid, delete_pyramid, mapped_pixels
 from backend.viewing.tiles import TILE_PX, levels_of
 from ml.points import Points
 from ml.samples import LabelledImage, Modality
@@ -83,12 +83,10 @@ def test_a_coarser_pixel_is_the_mean_of_the_four_under_it():
     assert halved[257, 1] == 25
 
 
-def test_a_band_of_rows_is_put_together_from_tiles(project):
+def test_the_whole_image_is_put_together_from_tiles(project):
     pixels = noise((1100, 700), np.uint16, high=4000)
     channel = image_of(project, pixels).channels.get()
-    for top, bottom in ((0, 1), (500, 1030), (512, 1024), (1050, 1100)):
-        band = read_rows(channel=channel, top=top, bottom=bottom)
-        np.testing.assert_array_equal(band, pixels[top:bottom])
+    np.testing.assert_array_equal(mapped_pixels(channel=channel), pixels)
 
 
 def test_contrast_ignores_padding_and_a_hot_pixel():

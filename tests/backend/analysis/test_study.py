@@ -147,7 +147,8 @@ def test_each_model_has_its_own_limits_of_agreement_with_the_graders(lab):
     found = lab.caught_up("analysis")
 
     assert found["agreement"] is None
-    assert {one["detector"] for one in found["agreements"]} == set(lab.in_use().values())
+    in_use = {lab.in_use()[channels] for channels in ("confocal", "confocal+split")}
+    assert {one["detector"] for one in found["agreements"]} == in_use
     for limits in found["agreements"]:
         pairs = [one for one in found["density_pairs"] if one["detector"] == limits["detector"]]
         first, second = (pair["model"] - pair["grader"] for pair in pairs)

@@ -9,7 +9,7 @@ from ml.detection.modality import contradiction, modality_seen_in
 from ml.errors import InputError
 from ml.formats.archives import is_clutter
 from ml.formats.marks import FileMarks
-from ml.formats.matching import Matcher, PointFile, choose, open_point_file
+from ml.formats.matching import ImageMatcher, PointFile, best_point_files, open_point_file
 from ml.formats.placing import place
 from ml.formats.read import area_files_among, area_files_beside, with_ungradable
 from ml.formats.registry import is_point_file
@@ -131,7 +131,7 @@ def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[F
 
     Each comes with the ungradable areas that lie beside its file.
     """
-    matcher = Matcher(
+    matcher = ImageMatcher(
         (names_of(path.name for path in each.files.values()), each.first_file.parent.as_posix())
         for each in acquisitions
     )
@@ -151,7 +151,7 @@ def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[F
     for files in matched:
         chosen = [
             with_ungradable(file.marks, file.name, area_files)
-            for file in choose(files)
+            for file in best_point_files(files)
             if isinstance(file.marks, FileMarks)
         ]
         for file in files:

@@ -23,7 +23,10 @@ def um_per_degree(axial_length_mm: float | None = None) -> float:
 
 @dataclass(frozen=True)
 class Position:
-    """From the fovea: two components (nasal and inferior are negative), or only a distance."""
+    """A place on the retina, from the fovea.
+
+    It has two components (nasal and inferior are negative), or only a distance.
+    """
 
     unit: Literal["um", "deg"]
     temporal: float | None = None
@@ -75,22 +78,22 @@ _DATES = (
 
 
 def name_key(name: str) -> str:
-    """For comparing names: macOS decomposes accents, and Windows ignores case."""
+    """A name in the form for comparing: macOS decomposes accents, and Windows ignores case."""
     return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def subject_key(code: str) -> str:
-    """Two codes are one subject if their keys are equal, as with JC_0002 and jc_0002."""
+    """A subject's code in the form for comparing, in which JC_0002 and jc_0002 are one."""
     return name_key(code)
 
 
 def acquisition_key(name: str) -> str:
-    """Equal for file names that differ only in the channel, which are read as one image."""
+    """A key that is equal for file names that differ only in the channel, and are one image."""
     return name_key(parse_name(name).channel_free)
 
 
 def image_stem(name: str) -> str:
-    """Without folders and image suffix. Other dots are part of the name."""
+    """A file's name without its folders and image suffix. Other dots are part of the name."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
     if path.name.lower().endswith("_annotated.mat"):  # ConeMapper's, which holds the image
         return path.name.rpartition("_")[0]
@@ -114,7 +117,7 @@ def parse_name(name: str) -> NameFacts:
 
 
 def parse_position(text: str) -> Position | None:
-    """Such as `1.25e+03um T178um S` or `2deg N`."""
+    """Reads a retinal position such as `1.25e+03um T178um S` or `2deg N`."""
     offsets = _OFFSET.findall(text)
     units = {unit.lower() in ("deg", "°") for _, unit, _ in offsets}
     along = {side.upper(): float(re.sub("[,pP]", ".", size)) for size, _, side in offsets}

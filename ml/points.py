@@ -89,7 +89,10 @@ class Points:
         score: ArrayLike = np.nan,
         ids: ArrayLike | None = None,
     ) -> Self:
-        """Each attribute is one value for all, or one per point. Ids default to 1, 2, 3..."""
+        """Makes points at these positions.
+
+        Each attribute is one value for all, or one per point. Ids default to 1, 2, 3...
+        """
         positions = np.asarray(xy, dtype=np.float64).reshape(-1, 2)
         records = np.zeros(len(positions), RECORD)
         records["id"] = np.arange(1, len(positions) + 1) if ids is None else ids

@@ -13,7 +13,7 @@ from backend.accounts.projects import create_project
 from backend.cli.following import follow_job, progress_bar
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import build_tiles, commit_import
-from backend.exchange.importing.dropped import DroppedFile, Role, plain
+from backend.exchange.importing.dropped import DroppedFile, Role, one_line
 from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.summary import summary_of
 from backend.jobs.progress import part
@@ -101,7 +101,7 @@ def command(
 def _given(paths: Sequence[Path], role: Role) -> Iterator[DroppedFile]:
     for path in paths:
         for file in files_in(path):
-            yield DroppedFile(plain(file.absolute().as_posix(), 4000), file, role)
+            yield DroppedFile(one_line(file.absolute().as_posix(), 4000), file, role)
 
 
 def _choices(*, as_proposals: bool, pages: str | None, **options: str | None) -> Choices:

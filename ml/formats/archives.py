@@ -10,12 +10,15 @@ from ml import limits
 from ml.errors import InputError, decoding
 
 
-def check_archive(archive: zipfile.ZipFile, path: Path, most_bytes: int) -> None:
-    """Declared sizes can be trusted: zipfile never inflates a member beyond its own."""
+def check_archive(archive: zipfile.ZipFile, path: Path, max_bytes: int) -> None:
+    """Refuses an archive that would unpack to more than the limits.
+
+    Declared sizes can be trusted: zipfile never inflates a member beyond its own.
+    """
     members = archive.infolist()
     size = sum(member.file_size for member in members)
     allowed = max(limits.ARCHIVE_FREE_BYTES, limits.ARCHIVE_EXPANSION * path.stat().st_size)
-    if size > (limit := min(allowed, most_bytes)):
+    if size > (limit := min(allowed, max_bytes)):
         raise InputError(
             f"{path.name}: would expand to {size // limits.MB:,} MB, over the limit of "
             f"{limit // limits.MB:,} MB for an archive of its size"
@@ -33,7 +36,7 @@ def leaves_its_folder(name: str) -> bool:
 
 
 def is_clutter(name: str) -> bool:
-    """What operating systems and editors leave in folders."""
+    """Whether a file is one that operating systems and editors leave in folders."""
     parts = PurePosixPath(name).parts
     return any(
         part.startswith((".", "~$")) or part.lower() in ("__macosx", "thumbs.db", "desktop.ini")
@@ -51,7 +54,7 @@ def safe_file_name(name: str) -> str:
 
 
 def unpack(path: Path, into: Path) -> Iterator[tuple[str, Path | InputError]]:
-    """Each member's name, with its unpacked copy or the reason why there is none."""
+    """Unpacks a zip, giving each member's name with its copy or the reason why there is none."""
     with decoding(path.name, "a zip archive"), zipfile.ZipFile(path) as archive:
         if len(archive.infolist()) > limits.IMPORT_FILES:
             raise InputError(f"{path.name}: holds over the limit of {limits.IMPORT_FILES:,} files")

@@ -18,7 +18,7 @@ class Fovea:
 
 @dataclass(frozen=True)
 class Facts:
-    """None means that this source does not say."""
+    """What one source says about an image. None means that it does not say."""
 
     subject: str | None = None
     split: Literal["train", "test"] | None = None
@@ -49,7 +49,10 @@ class Facts:
         return {name: value for name, value in values.items() if value is not None}
 
     def over(self, weaker: Self) -> Self:
-        """A mere distance does not replace a position with a direction that agrees with it."""
+        """These facts, with the gaps filled from weaker ones.
+
+        A mere distance does not replace a position with a direction that agrees with it.
+        """
         merged = replace(weaker, **self.known())  # type: ignore[arg-type]
         if self.position and self.position.distance is not None and weaker.position:
             one, other = (

@@ -75,7 +75,7 @@ class Manifest(_Part):
 
 
 def read_manifest(path: Path) -> Manifest | None:
-    """None if the file is some other tool's manifest."""
+    """Reads a manifest, or returns None if the file is some other tool's."""
     with decoding(path.name, "JSON"):
         document = json.loads(read_text(path))
     if not isinstance(document, dict) or document.get("format") != FORMAT:

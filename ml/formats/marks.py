@@ -93,7 +93,10 @@ def kind_named(label: str) -> Kind | None:
 
 
 def kinds_of_labels(file: str, labels: list[str]) -> tuple[list[Kind], tuple[str, ...]]:
-    """Tools with free labels: a single label of any name means cones, several must say which."""
+    """The kind that each free label names, and notes on them.
+
+    A single label of any name means cones. Of several, each must name a kind.
+    """
     named = {label: kind_named(label) for label in labels}
     unknown = sorted(label for label, kind in named.items() if kind is None)
     if unknown and len(named) > 1:

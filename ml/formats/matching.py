@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError
 from ml.formats.marks import FileMarks
-from ml.formats.read import as_named, image_names_for, read_marks
+from ml.formats.read import image_names_for, read_marks, with_kind_from_name
 from ml.names import image_stem, name_key
 from ml.points import Kind
 
@@ -34,8 +34,8 @@ def open_point_file(name: str, path: Path) -> list[PointFile]:
         return [PointFile(name, error)]
 
 
-class Matcher:
-    """Images are known by number, with every name that they go by and the folder they lie in."""
+class ImageMatcher:
+    """Finds a point file's image, by number, from each image's names and folder."""
 
     def __init__(self, images: Iterable[tuple[Iterable[str], str]]) -> None:
         self._named: defaultdict[str, dict[int, str]] = defaultdict(dict)
@@ -58,12 +58,12 @@ class Matcher:
             if others:
                 raise InputError(f"{file.name}: matches {len(others) + 1} images called {name}")
             if isinstance(file.marks, FileMarks):
-                return best, PointFile(file.name, as_named(file.marks, name))
+                return best, PointFile(file.name, with_kind_from_name(file.marks, name))
             return best, file
         return None
 
 
-def choose(files: list[PointFile]) -> list[PointFile]:
+def best_point_files(files: list[PointFile]) -> list[PointFile]:
     """Of one image's readable files, those to use: one for each kind."""
     chosen: list[PointFile] = []
     taken: set[Kind] = set()
@@ -87,7 +87,7 @@ def choose(files: list[PointFile]) -> list[PointFile]:
 
 
 def _rank(name: str, marks: FileMarks) -> tuple[bool, bool, bool]:
-    """A grader's marks before a detector's, points before masks, confocal before other channels."""
+    """Sorts a grader's marks first, then points before masks, then the confocal channel's."""
     lower = name.lower()
     return (
         "manual" not in lower,

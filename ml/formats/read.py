@@ -43,7 +43,7 @@ def read_marks(path: Path) -> list[FileMarks]:
     raise InputError(f"{path.name}: is not a {' or '.join(each.title for each in readers)} file")
 
 
-def as_named(marks: FileMarks, image: str) -> FileMarks:
+def with_kind_from_name(marks: FileMarks, image: str) -> FileMarks:
     """Gives marks the kind that their file is named for, as in `<image>_rods_coords.csv`."""
     added = name_key(Path(marks.file).stem).removeprefix(name_key(image))
     named = _KIND_SUFFIX.fullmatch(added)
@@ -88,7 +88,10 @@ def read_points(
     convention: Convention | None = None,
     units_per_px: float | None = None,
 ) -> PlacedPoints:
-    """One image's points. `image` is its file name, needed where the file covers several."""
+    """Reads and places one image's points, less the ungradable areas that lie beside the file.
+
+    `image` is its file name, needed where the file covers several.
+    """
     found = read_marks(path)
     if len(found) > 1:
         wanted = name_key(image_stem(image))
@@ -96,6 +99,6 @@ def read_points(
         if len(found) != 1:
             raise InputError(f"{path.name}: covers several images, and {image} is not one of them")
     marks = with_ungradable(
-        as_named(found[0], image_stem(image)), path.as_posix(), area_files_beside(path)
+        with_kind_from_name(found[0], image_stem(image)), path.as_posix(), area_files_beside(path)
     )
     return place([marks], shape, convention=convention, units_per_px=units_per_px)

@@ -9,7 +9,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "�
 
 
 def safe_cell(value: object) -> object:
-    """Text that would be a formula gains an apostrophe. None and NaN are empty cells."""
+    """Escapes text that would be a formula with an apostrophe, and empties None and NaN."""
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
         return f"'{value}"
     return "" if value is None or (isinstance(value, float) and math.isnan(value)) else value
@@ -27,5 +27,5 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
-    """The first row is the header, if there is one."""
+    """Writes rows as CSV, with every cell made safe."""
     return "".join(csv_lines(rows))

@@ -71,7 +71,10 @@ def within(table: Table, row: Row, column: int, what: str, bounds: tuple[float, 
 
 
 def metricks_table(images: Iterable[tuple[str, Facts]]) -> str:
-    """With no axial length, the standard eye's stands in, and the scale still holds."""
+    """Writes Metricks' scale table.
+
+    With no axial length, the standard eye's stands in, and the scale still holds.
+    """
     return csv_text(
         (
             name,

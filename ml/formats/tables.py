@@ -42,7 +42,10 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """No row is blank, no cell has spaces round it, and no row ends in an empty cell."""
+    """The rows of a text file or a workbook.
+
+    No row is blank, no cell has spaces round it, and no row ends in an empty cell.
+    """
 
     name: str
     rows: list[Row]
@@ -183,7 +186,10 @@ def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str
 
 
 def _delimiter(lines: Sequence[str]) -> str:
-    """csv.Sniffer takes the comma in `12,5;30,25`. A comma separates only if nothing else does."""
+    """Finds what separates the cells.
+
+    csv.Sniffer takes the comma in `12,5;30,25`. A comma separates only if nothing else does.
+    """
 
     def rows_split(delimiter: str) -> int:
         rows = ([cell for cell in cells if cell.strip()] for _, cells in _split(lines, delimiter))

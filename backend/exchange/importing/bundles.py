@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from backend.exchange.importing.dropped import DroppedFile, Remarks
-from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import file_checksum, pages_of
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.jobs.progress import OnProgress, each
 from ml.errors import InputError
 from ml.formats.columns import read_columns
@@ -21,7 +21,7 @@ from ml.regions import Region
 
 @dataclass
 class Bundles:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PlannedImage] = field(default_factory=list)
     other_files: list[DroppedFile] = field(default_factory=list)
 
 
@@ -76,7 +76,7 @@ def _entry(
     inside: dict[str, DroppedFile],
     inspections: dict[str, Any],
     remarks: Remarks,
-) -> Entry:
+) -> PlannedImage:
     pages = {}
     for channel in image.channels:
         page = pages_of(_file(channel.path, inside), inspections)[0]
@@ -90,7 +90,7 @@ def _entry(
     return entry
 
 
-def _add_points(entry: Entry, version: ListedVersion, file: DroppedFile) -> None:
+def _add_points(entry: PlannedImage, version: ListedVersion, file: DroppedFile) -> None:
     marks = read_columns(read_table(file.path), ungraded_too=True)
     entry.tool, entry.convention = marks.tool, Convention.XY_FROM_0
     entry.placed = place(

@@ -15,10 +15,10 @@ from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.errors import ConflictError
 from backend.exchange.facts import facts_of, set_facts
-from backend.exchange.importing.dropped import plain
-from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.dropped import one_line
 from backend.exchange.importing.identity import newest_channel
 from backend.exchange.importing.plan import Plan
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
 from backend.grading.workflow import record_version
@@ -37,7 +37,10 @@ def commit_import(
     report: OnProgress,
     transaction: Callable[[], AbstractContextManager[Any]],
 ) -> Job | None:
-    """Returns the job that gives the new images their proposals, if any is needed."""
+    """Stores the plan's files and adds its rows.
+
+    Returns the job that gives the new images their proposals, if any is needed.
+    """
     project = transfer.project
     stored = _store_originals(transfer, plan.entries, report)
     report(1, "Adding the images to the project")
@@ -59,16 +62,19 @@ def commit_import(
 
 
 def build_tiles(*, transfer: Import, report: OnProgress) -> None:
-    """Only so that first views are quick: an image without tiles gets them when it is opened."""
+    """Cuts the new images into tiles, so that their first views are quick."""
     channels = Channel.objects.filter(original__startswith=transfer.originals_folder, pyramid=None)
     for channel in each(list(channels), report, "Preparing the images for viewing", 0, 1):
         pyramid_of(channel=channel)
 
 
 def _store_originals(
-    transfer: Import, entries: Sequence[Entry], report: OnProgress
+    transfer: Import, entries: Sequence[PlannedImage], report: OnProgress
 ) -> dict[str, str]:
-    """Their stored names, by given name. The names in storage say nothing about subjects."""
+    """Copies the image files into storage, and returns each one's name there by its dropped name.
+
+    The names in storage say nothing about subjects.
+    """
     files = {page.file.name: page for entry in entries for page in entry.new_channels.values()}
     stored = {}
     for number, page in enumerate(each(list(files.values()), report, "Storing the images", 0, 1)):
@@ -81,7 +87,11 @@ def _store_originals(
 
 
 def _add_entries(
-    transfer: Import, plan: Plan, subject: Subject, entries: Sequence[Entry], stored: dict[str, str]
+    transfer: Import,
+    plan: Plan,
+    subject: Subject,
+    entries: Sequence[PlannedImage],
+    stored: dict[str, str],
 ) -> None:
     batches = {batch.label: batch for batch in subject.batches.all()}
     channels = []
@@ -98,7 +108,7 @@ def _add_entries(
                 image=image,
                 modality=modality,
                 original=stored[page.file.name],
-                original_name=plain(page.file.base_name, 255),
+                original_name=one_line(page.file.base_name, 255),
                 page=page.number,
                 sha256=page.sha256,
             )
@@ -127,11 +137,11 @@ def _add_entries(
     Channel.objects.bulk_create(channels)
 
 
-def _says(entry: Entry, fact: str) -> bool:
+def _says(entry: PlannedImage, fact: str) -> bool:
     return entry.existing is None or fact in entry.changed_facts
 
 
-def _saved_image(project: Project, entry: Entry, batch: Batch) -> Image:
+def _saved_image(project: Project, entry: PlannedImage, batch: Batch) -> Image:
     if entry.existing is None:
         height, width = entry.shape
         image = Image(project=project, name=entry.name, width=width, height=height, batch=batch)

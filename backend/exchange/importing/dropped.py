@@ -32,7 +32,7 @@ class DroppedFile:
 
 @dataclass(frozen=True)
 class Remark:
-    """An error is a file that should have been used. The rest are told, but are no failure."""
+    """A line of an import's report. It is an error if a file that should have been used was not."""
 
     message: str
     is_error: bool
@@ -43,20 +43,20 @@ class Remarks:
     made: list[Remark] = field(default_factory=list)
 
     def add(self, message: str, *, is_error: bool) -> None:
-        self.made.append(Remark(plain(message, 1000), is_error))
+        self.made.append(Remark(one_line(message, 1000), is_error))
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """A bad file is named with its cause, and the rest goes on."""
+        """Turns a bad file's error into a remark, so that the rest of the import goes on."""
         try:
             yield
         except InputError as error:
             self.add(str(error), is_error=True)
 
 
-def plain(text: str, most: int) -> str:
-    """One line that every database can hold."""
-    return "".join(each if each.isprintable() else " " for each in text).strip()[:most]
+def one_line(text: str, max_length: int) -> str:
+    """Makes text one printable line that every database can hold."""
+    return "".join(each if each.isprintable() else " " for each in text).strip()[:max_length]
 
 
 def unpacked(files: Sequence[DroppedFile], scratch: Path, remarks: Remarks) -> list[DroppedFile]:
@@ -81,7 +81,7 @@ def _members(archive: DroppedFile, folder: Path, remarks: Remarks) -> list[Dropp
         with remarks.catching():
             if isinstance(copy, InputError):
                 raise copy
-            member = replace(archive, name=f"{archive.name}/{plain(name, 600)}", path=copy)
+            member = replace(archive, name=f"{archive.name}/{one_line(name, 600)}", path=copy)
             if member.suffix == ".zip" and not is_roi_set(copy):
                 raise InputError(f"{name}: is an archive within an archive; unpack it first")
             members.append(member)

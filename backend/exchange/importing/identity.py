@@ -8,8 +8,8 @@ from django.db.models import Max
 from backend.accounts.models import Project
 from backend.exchange.facts import facts_of
 from backend.exchange.importing.dropped import Remarks
-from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.inspection import Page, pixels_checksum
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Channel, Image
 from backend.imaging.pixels import load_channel
 from ml.folders import check_same_size
@@ -18,7 +18,7 @@ from ml.samples import Modality
 
 
 def newest_channel(project: Project | None) -> int | None:
-    """Changes whenever an import adds anything that a plan might add a second time."""
+    """The id of the project's last channel, which shows whether an import has come in between."""
     channels = Channel.objects.filter(image__project=project)
     return channels.aggregate(newest=Max("pk"))["newest"] if project else None
 
@@ -34,10 +34,10 @@ class KnownImages:
                 self._by_checksum[channel.sha256, channel.page] = image
             self._by_name[acquisition_key(image.name)].append(image)
 
-    def recognise(self, entries: Sequence[Entry], remarks: Remarks) -> list[Entry]:
+    def recognise(self, entries: Sequence[PlannedImage], remarks: Remarks) -> list[PlannedImage]:
         """The entries less their repeats, each linked to its image if the project has it."""
-        kept: list[Entry] = []
-        seen: dict[object, Entry] = {}
+        kept: list[PlannedImage] = []
+        seen: dict[object, PlannedImage] = {}
         for entry in entries:
             with remarks.catching():
                 entry.existing = self._find(entry)
@@ -55,11 +55,11 @@ class KnownImages:
                     kept.append(entry)
         return kept
 
-    def others(self, entries: Sequence[Entry]) -> list[Entry]:
+    def others(self, entries: Sequence[PlannedImage]) -> list[PlannedImage]:
         """Entries for the project's remaining images, which later files may be meant for."""
         dropped = {entry.existing for entry in entries}
         return [
-            Entry(
+            PlannedImage(
                 key=f"image {image.pk}",
                 name=image.name,
                 shape=image.shape,
@@ -72,7 +72,7 @@ class KnownImages:
             if image not in dropped and not image.deleted_at
         ]
 
-    def _find(self, entry: Entry) -> Image | None:
+    def _find(self, entry: PlannedImage) -> Image | None:
         first = next(iter(entry.pages.values()))
         if image := self._by_checksum.get((first.sha256, first.number)):
             return image
@@ -99,7 +99,7 @@ class KnownImages:
         return None
 
     @staticmethod
-    def _lacking(entry: Entry) -> dict[Modality, Page]:
+    def _lacking(entry: PlannedImage) -> dict[Modality, Page]:
         if entry.existing is None:
             return entry.pages
         channels = list(entry.existing.channels.all())
@@ -116,7 +116,7 @@ class KnownImages:
         return lacking
 
 
-def _is_another_channel(entry: Entry, image: Image) -> bool:
+def _is_another_channel(entry: PlannedImage, image: Image) -> bool:
     """Whether the names pair up as they would have, had the files come together."""
     channels = list(image.channels.all())
     names = [*entry.file_names, *(channel.original_name for channel in channels)]

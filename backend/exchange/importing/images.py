@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import Remarks, plain
-from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.dropped import Remarks, one_line
 from backend.exchange.importing.inspection import Page
+from backend.exchange.importing.planned_images import PlannedImage
 from ml.detection.modality import contradiction
 from ml.errors import InputError
 from ml.folders import TAKEN_FOR_SPLIT, check_same_size, pair_channels
@@ -16,7 +16,9 @@ from ml.samples import Modality
 from ml.simulator.files import is_simulated
 
 
-def entries_of(files: Sequence[list[Page]], choices: Choices, remarks: Remarks) -> list[Entry]:
+def images_of(
+    files: Sequence[list[Page]], choices: Choices, remarks: Remarks
+) -> list[PlannedImage]:
     entries = []
     single = {Path(pages[0].file.name): pages[0] for pages in files if len(pages) == 1}
     for acquisition in pair_channels(list(single)):
@@ -37,7 +39,7 @@ def _lone_modality(page: Page, choices: Choices) -> Modality:
     return choices.modality or named or page.looks_like or Modality.CONFOCAL
 
 
-def note_modalities(entry: Entry, choices: Choices) -> None:
+def note_modalities(entry: PlannedImage, choices: Choices) -> None:
     """Notes the new channels whose pixels decided what they are, or disagree with what was said."""
     for modality, page in entry.new_channels.items():
         name = page.file.base_name
@@ -48,13 +50,13 @@ def note_modalities(entry: Entry, choices: Choices) -> None:
             entry.notes.append(TAKEN_FOR_SPLIT)
 
 
-def new_entry(name: str, pages: dict[Modality, Page]) -> Entry:
+def new_entry(name: str, pages: dict[Modality, Page]) -> PlannedImage:
     check_same_size([(page.file.base_name, page.shape) for page in pages.values()])
     first = next(iter(pages.values()))
     calibration = Facts(um_per_px=first.um_per_px)
-    return Entry(
+    return PlannedImage(
         key=f"{first.file.name}#{first.number}",
-        name=plain(name, 255),
+        name=one_line(name, 255),
         simulated=is_simulated(name),
         shape=first.shape,
         pages=pages,
@@ -64,7 +66,7 @@ def new_entry(name: str, pages: dict[Modality, Page]) -> Entry:
     )
 
 
-def _from_stack(pages: list[Page], choices: Choices) -> list[Entry]:
+def _from_stack(pages: list[Page], choices: Choices) -> list[PlannedImage]:
     file = pages[0].file
     named = parse_name(file.name)
     if choices.pages == "images":

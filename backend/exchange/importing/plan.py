@@ -9,12 +9,12 @@ from backend.accounts.models import Project
 from backend.exchange.importing.bundles import read_bundles
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import DroppedFile, Remark, Remarks, unpacked
-from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.identity import KnownImages, newest_channel
-from backend.exchange.importing.images import entries_of, note_modalities
+from backend.exchange.importing.images import images_of, note_modalities
 from backend.exchange.importing.inspection import Page, pages_of
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.points import (
-    Owners,
+    PointFileRouter,
     claimed_area_files,
     decide_points,
     place_points,
@@ -32,7 +32,7 @@ from ml.formats.ungradable import is_ungradable_file
 @dataclass(frozen=True)
 class Plan:
     choices: Choices
-    entries: list[Entry]
+    entries: list[PlannedImage]
     subjects: list[PlannedSubject]
     remarks: list[Remark]
     multi_page_files: list[str]
@@ -40,7 +40,7 @@ class Plan:
     newest_channel: int | None
 
     @property
-    def without_subject(self) -> list[Entry]:
+    def without_subject(self) -> list[PlannedImage]:
         return [entry for entry in self.entries if not entry.facts.subject]
 
     @property
@@ -57,7 +57,10 @@ def plan_import(
     inspections: dict[str, Any],
     report: OnProgress,
 ) -> Plan:
-    """`scratch` takes what is unpacked, and must last as long as the plan."""
+    """Works out what importing the files would do.
+
+    `scratch` takes what is unpacked, and must last as long as the plan.
+    """
     remarks = Remarks()
     report(0, "Opening the files")
     bundles = read_bundles(unpacked(files, scratch, remarks), inspections, remarks, report)
@@ -68,12 +71,12 @@ def plan_import(
 
     newest, known = newest_channel(project), KnownImages(project)
     stacks = _inspected(images, inspections, remarks, report)
-    dropped = bundles.entries + entries_of(stacks, choices, remarks)
+    dropped = bundles.entries + images_of(stacks, choices, remarks)
     # ConeMapper keeps the image within its point file.
-    owners = Owners(dropped, known.others([]))
+    router = PointFileRouter(dropped, known.others([]))
     mats = [f for f in rest if f.name.lower().endswith("_annotated.mat") and f.role != "points"]
-    lone = [given for given in mats if not owners.is_named_after_one(given)]
-    dropped += entries_of(_inspected(lone, inspections, Remarks(), report), choices, remarks)
+    lone = [given for given in mats if not router.is_named_after_one(given)]
+    dropped += images_of(_inspected(lone, inspections, Remarks(), report), choices, remarks)
     dropped = known.recognise(dropped, remarks)
     for entry in dropped:
         note_modalities(entry, choices)
@@ -82,7 +85,7 @@ def plan_import(
     areas = [f for f in rest if is_ungradable_file(f.name)]
     area_files = area_files_among((given.name, given.path) for given in areas)
     rest = [given for given in rest if not is_ungradable_file(given.name)]
-    tables = _hand_out(rest, Owners(dropped, others), remarks, report)
+    tables = _hand_out(rest, PointFileRouter(dropped, others), remarks, report)
     marked = [entry for entry in dropped + others if entry.point_files]
     claimed = claimed_area_files(marked, area_files)
     for entry in each(marked, report, "Placing the points", 0.75, 0.95):
@@ -120,16 +123,16 @@ def _inspected(
 
 
 def _hand_out(
-    files: Sequence[DroppedFile], owners: Owners, remarks: Remarks, report: OnProgress
+    files: Sequence[DroppedFile], router: PointFileRouter, remarks: Remarks, report: OnProgress
 ) -> Tables:
     tables = Tables()
     for given in each(files, report, "Reading points and tables", 0.5, 0.75):
-        may_be_table = given.suffix in TABLE_SUFFIXES and not owners.is_named_after_one(given)
+        may_be_table = given.suffix in TABLE_SUFFIXES and not router.is_named_after_one(given)
         if (given.role == "table" or may_be_table) and tables.take(given, remarks):
             continue
         if not is_point_file(given.name):
             cause = "is not an image, a point file or a table"
             remarks.add(f"{given.base_name}: {cause}", is_error=False)
         elif given.role != "not points":
-            owners.hand_out(given, remarks)
+            router.hand_out(given, remarks)
     return tables

@@ -10,12 +10,18 @@ from scipy.spatial import KDTree
 from backend.annotations.proposals import models_may_help
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import DroppedFile, Remarks
-from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Image
 from backend.storage import local_path
 from ml.errors import InputError
 from ml.formats.marks import FileMarks
-from ml.formats.matching import Matcher, PointFile, choose, open_point_file, points_differ
+from ml.formats.matching import (
+    ImageMatcher,
+    PointFile,
+    best_point_files,
+    open_point_file,
+    points_differ,
+)
 from ml.formats.placing import PlacedPoints, place
 from ml.formats.read import area_file_of, image_names_for, with_ungradable
 from ml.images.read import read_header
@@ -26,12 +32,12 @@ from ml.regions import Region
 _SAME_PLACE_PX = 0.01
 
 
-class Owners:
-    """The images of this import come before the project's other images of the same name."""
+class PointFileRouter:
+    """Finds each point file's image: among this import's first, then among the project's."""
 
-    def __init__(self, *groups: Sequence[Entry]) -> None:
+    def __init__(self, *groups: Sequence[PlannedImage]) -> None:
         self._groups = [
-            (entries, Matcher((entry.names, entry.folder) for entry in entries))
+            (entries, ImageMatcher((entry.names, entry.folder) for entry in entries))
             for entries in groups
         ]
 
@@ -62,12 +68,12 @@ def _why_unused(given: DroppedFile, file: PointFile) -> str:
 
 
 def _is_faulty_points(given: DroppedFile, file: PointFile) -> bool:
-    """A text file that is named after no image and holds no points is a licence or a note."""
+    """Whether an unreadable file was meant as points, and is not a licence or a note."""
     return isinstance(file.marks, InputError) and given.suffix not in (".txt", ".json", ".xml")
 
 
 def claimed_area_files(
-    entries: Sequence[Entry], area_files: Mapping[str, Path]
+    entries: Sequence[PlannedImage], area_files: Mapping[str, Path]
 ) -> set[Path | None]:
     """The files of ungradable areas that lie beside any of the entries' point files."""
     return {
@@ -79,13 +85,13 @@ def claimed_area_files(
 
 
 def place_points(
-    entry: Entry, area_files: Mapping[str, Path], choices: Choices, remarks: Remarks
+    entry: PlannedImage, area_files: Mapping[str, Path], choices: Choices, remarks: Remarks
 ) -> None:
     """Puts the best of the entry's point files on its image, less the areas beside them."""
     entry.points_refused = True
     chosen: list[PointFile] = []
     with remarks.catching():
-        chosen = choose(entry.point_files)
+        chosen = best_point_files(entry.point_files)
     for file in entry.point_files:
         if isinstance(file.marks, InputError):
             # Cellpose leaves a pickle beside the masks that it saves.
@@ -123,14 +129,14 @@ def _repeats(marks: FileMarks, chosen: Sequence[PointFile]) -> bool:
     return any(not points_differ(marks, each) for each in used)
 
 
-def _calibration(entry: Entry) -> float | None:
+def _calibration(entry: PlannedImage) -> float | None:
     if entry.existing is None:
         return next(iter(entry.pages.values())).units_per_px
     with local_path(str(entry.existing.channels.all()[0].original.name)) as path:
         return read_header(path).units_per_px
 
 
-def decide_points(entry: Entry, *, checked: bool) -> None:
+def decide_points(entry: PlannedImage, *, checked: bool) -> None:
     if entry.placed is None or entry.points_refused:
         return
     entry.notes += entry.placed.notes

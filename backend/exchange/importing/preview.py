@@ -9,8 +9,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from numpy.typing import NDArray
 
-from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.plan import Plan
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import understood
 from backend.exchange.models import Import, PreviewImage
 from backend.imaging.pixels import load_channel
@@ -25,7 +25,7 @@ MAX_DRAWN_POINTS = 40_000
 
 
 def preview_images(*, transfer: Import, plan: Plan, report: OnProgress) -> list[PreviewImage]:
-    """Unsaved rows, those that need a look first. Their pictures are stored."""
+    """Makes the preview's unsaved rows, those that need a look first, and stores their pictures."""
     entries = sorted(plan.entries, key=lambda entry: not _needs_a_look(entry))
     return [
         PreviewImage(
@@ -40,12 +40,12 @@ def preview_images(*, transfer: Import, plan: Plan, report: OnProgress) -> list[
     ]
 
 
-def _needs_a_look(entry: Entry) -> bool:
+def _needs_a_look(entry: PlannedImage) -> bool:
     return bool(entry.notes or entry.points_refused or not entry.facts.subject)
 
 
-def _picture(transfer: Import, entry: Entry) -> str:
-    """Empty for an image that only gains a fact from a table."""
+def _picture(transfer: Import, entry: PlannedImage) -> str:
+    """Stores the image's picture and returns its name: empty if it only gains a fact."""
     if page := next(iter(entry.pages.values()), None):
         label, load = (
             f"{page.sha256}-{page.number}",
@@ -66,7 +66,7 @@ def _picture(transfer: Import, entry: Entry) -> str:
     )
 
 
-def _drawing(entry: Entry) -> dict[str, Any]:
+def _drawing(entry: PlannedImage) -> dict[str, Any]:
     if (placed := entry.placed) is None:
         layers = [*(kind.plural for kind in Kind), "duplicates", "outside"]
         return {**{layer: [] for layer in layers}, **Region().to_json()}

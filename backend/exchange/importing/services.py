@@ -14,7 +14,7 @@ from backend.accounts.models import User
 from backend.errors import ConflictError
 from backend.exchange.cleanup import remove_import
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import plain
+from backend.exchange.importing.dropped import one_line
 from backend.exchange.models import Import, Upload
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job, start_job
@@ -24,11 +24,14 @@ from ml.formats.archives import leaves_its_folder, safe_file_name
 
 
 def add_files(*, transfer: Import, files: Sequence[tuple[str, "File[Any]"]]) -> None:
-    """A name that is sent again replaces its file, so a retried request doubles nothing."""
+    """Stores uploaded files with the import.
+
+    A name that is sent again replaces its file, so a retried request doubles nothing.
+    """
     _check_limits(transfer, files)
     uploads = []
     for given, file in files:
-        name = plain(given.replace("\\", "/"), 600)
+        name = one_line(given.replace("\\", "/"), 600)
         stored = (
             f"{transfer.uploads_folder}/{uuid4().hex}/{safe_file_name(PurePosixPath(name).name)}"
         )
@@ -106,7 +109,7 @@ def _locked(transfer: Import) -> Import:
 
 
 def _still_open(transfer: Import) -> Import:
-    """The row, locked, with any preview that is under way called off."""
+    """Locks an import that is not yet confirmed, and calls off any preview that is under way."""
     transfer = _locked(transfer)
     if transfer.is_confirmed:
         raise ConflictError("This import has been confirmed. Start another for further files.")

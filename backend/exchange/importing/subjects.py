@@ -9,7 +9,7 @@ from typing import Any, cast
 from backend.accounts.models import Project
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Remarks
-from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Split
 from backend.iterations.models import ModelOrigin
 from ml.names import subject_key
@@ -22,13 +22,16 @@ class PlannedSubject:
     code: str
     split: str
     is_new: bool
-    entries: list[Entry]
+    entries: list[PlannedImage]
 
 
 def plan_subjects(
-    project: Project | None, entries: Sequence[Entry], choices: Choices, remarks: Remarks
+    project: Project | None, entries: Sequence[PlannedImage], choices: Choices, remarks: Remarks
 ) -> list[PlannedSubject]:
-    """A subject whose split would contradict the project's is left out, with its images."""
+    """Groups the images by subject, and gives each subject its split.
+
+    A subject whose split would contradict the project's is left out, with its images.
+    """
     stored = {subject_key(each.code): each for each in project.subjects.all()} if project else {}
     learned = _learned_subjects(project) if project else set()
     grouped = defaultdict(list)
@@ -58,7 +61,10 @@ def plan_subjects(
 
 
 def _learned_subjects(project: Project) -> set[str]:
-    """A model that was uploaded may know subjects that the project has yet to import."""
+    """The subjects that any of the project's models has learned from.
+
+    A model that was uploaded may know subjects that the project has yet to import.
+    """
     models = project.trained_models.exclude(origin=ModelOrigin.STARTER)
     return {subject_key(code) for model in models for code in model.card.subjects}
 
@@ -75,7 +81,10 @@ def _conflict(code: str, fixed: str | None, *, is_stored: bool) -> str:
 
 
 def _share_out(subjects: list[PlannedSubject], stored_splits: list[str]) -> None:
-    """Keeps the project at 70:30. Labelled subjects go first, so that both splits get some."""
+    """Gives new subjects the splits that keep the project at 70:30.
+
+    Labelled subjects go first, so that both splits get some.
+    """
     splits = stored_splits + [each.split for each in subjects if each.is_new and each.split]
 
     def turn(subject: PlannedSubject) -> tuple[bool, bytes]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from backend.exchange.importing.entries import Entry
 from backend.exchange.importing.plan import Plan
+from backend.exchange.importing.planned_images import PlannedImage
 from ml.names import Position
 from ml.points import Kind
 
@@ -47,7 +47,7 @@ def summary_of(plan: Plan) -> dict[str, Any]:
     }
 
 
-def understood(entry: Entry) -> dict[str, Any]:
+def understood(entry: PlannedImage) -> dict[str, Any]:
     facts, placed = entry.facts, entry.placed
     known = entry.existing.channel_set.split("+") if entry.existing else []
     return {

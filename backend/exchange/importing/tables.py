@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from backend.exchange.facts import facts_of
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.dropped import DroppedFile, Remarks, plain
-from backend.exchange.importing.entries import Entry
+from backend.exchange.importing.dropped import DroppedFile, Remarks, one_line
+from backend.exchange.importing.planned_images import PlannedImage
 from ml.errors import InputError
 from ml.formats.columns import has_point_header
 from ml.formats.facts import Facts
@@ -48,7 +48,7 @@ class Tables:
                 remarks.add(str(error), is_error=True)
         return must_be
 
-    def facts_for(self, entry: Entry, known: Facts) -> Facts:
+    def facts_for(self, entry: PlannedImage, known: Facts) -> Facts:
         facts = Facts()
         # Where two sheets speak of one image, the one kept nearest to it has the last word.
         for name in sorted(self.sheets, key=lambda name: _shared_folders(name, entry)):
@@ -63,7 +63,7 @@ class Tables:
         names = [*entry.names, known.subject or facts.subject or ""]
         return _with_scale(facts, self._scale_for(entry, names), entry)
 
-    def _scale_for(self, entry: Entry, names: list[str]) -> Facts:
+    def _scale_for(self, entry: PlannedImage, names: list[str]) -> Facts:
         found = {
             n: each for n, table in self.scales.items() if (each := table.identifier_in(names))
         }
@@ -77,7 +77,7 @@ class Tables:
         return scales.pop() if len(scales) == 1 else Facts()
 
 
-def _with_scale(said: Facts, scale: Facts, entry: Entry) -> Facts:
+def _with_scale(said: Facts, scale: Facts, entry: PlannedImage) -> Facts:
     if not said.um_per_px or not scale.um_per_px:
         return scale.over(said)
     if not math.isclose(said.um_per_px, scale.um_per_px, rel_tol=1e-3):
@@ -90,14 +90,14 @@ def _with_scale(said: Facts, scale: Facts, entry: Entry) -> Facts:
     return said if scale.axial_length_mm == STANDARD_AXIAL_LENGTH_MM else said.over(scale)
 
 
-def _shared_folders(name: str, entry: Entry) -> int:
+def _shared_folders(name: str, entry: PlannedImage) -> int:
     return len(set(name.split("/")[:-1]) & set(entry.folder.split("/")))
 
 
 def give_facts(
-    entries: Sequence[Entry], tables: Tables, choices: Choices, remarks: Remarks
+    entries: Sequence[PlannedImage], tables: Tables, choices: Choices, remarks: Remarks
 ) -> None:
-    """The lead's word comes first, then the tables', then the file's name."""
+    """Sets each image's facts: from the lead's choices, else the tables, else the file's name."""
     only_tables = not any(entry.pages or entry.point_files for entry in entries)
     typed = Facts(visit=choices.visit or None, um_per_px=choices.um_per_px)
     for entry in entries:
@@ -124,7 +124,7 @@ def give_facts(
 
 def _tidied(facts: Facts) -> Facts:
     def text(value: str | None) -> str | None:
-        return " ".join(plain(value or "", 100).split()) or None
+        return " ".join(one_line(value or "", 100).split()) or None
 
     return replace(
         facts,

@@ -4,7 +4,7 @@ import type { Draft, Kind } from "../draft/types";
 import { type ImagePoint, clampToImage } from "../viewer/geometry/coordinates";
 import type { Picture } from "../viewer/pixels/picture";
 import type { Stage } from "../viewer/stage/stage";
-import { LOBED_LOOKS, type Look, lobesAt, snapped } from "./geometry/snap";
+import { type Look, lobesAt, lobesByTexture, snapped } from "./geometry/snap";
 import type { Mosaic } from "./mosaic";
 import type { Preferences } from "./preferences";
 
@@ -27,7 +27,7 @@ export function placeFor(image: MarkedImage, at: ImagePoint, kind: Kind, alt = f
   let looks: Look[] = ["spot"];
   if (picture.tiles.channel.modality === "split") {
     const marks = mosaic.neighbours(at, kind).map(({ slot }) => mosaic.positionOf(slot));
-    looks = spacingPx ? [lobesAt(sample, marks, spacingPx)] : LOBED_LOOKS;
+    looks = spacingPx ? [lobesAt(sample, marks, spacingPx)] : lobesByTexture(sample, at);
   }
   // Among rods a cone is a small spot, however far off the next cone is.
   const ownPx = looks[0] === "spot" ? spacingPx && mosaic.spacingNear(at) : spacingPx;

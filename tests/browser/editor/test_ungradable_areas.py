@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from backend.annotations.proposals import record_proposal
 from ml.points import Kind, Points, Source
 from ml.regions import Cause, Region
+from tests.browser.fixtures import assert_accessible
 
 VESSEL = ((30.0, -0.5), (60.0, -0.5), (60.0, 149.5), (30.0, 149.5))
 SMEAR = ((90.0, 90.0), (135.0, 90.0), (135.0, 140.0), (90.0, 140.0))
@@ -39,6 +40,7 @@ def test_proposed_areas_are_gone_through_with_their_causes_and_submitted(editor,
     for name in ("Vessel shadow", "Blur or smear"):
         editor.press("j")
         expect(cause(editor, name)).to_have_attribute("aria-pressed", "true")
+    assert_accessible(editor.page)
     cause(editor, "Unresolved mosaic").click()
     editor.submit()
     expect(editor.page).to_have_url(f"/projects/{image.project_id}/queue")

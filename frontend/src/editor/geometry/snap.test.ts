@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 
 import { distance, imagePoint } from "../../viewer/geometry/coordinates";
-import { LOBED_LOOKS, type Look, type Sampler, lobesAt, snapped } from "./snap";
+import { LOBED_LOOKS, type Look, type Sampler, lobesAt, lobesByTexture, snapped } from "./snap";
 
 const CENTRE = imagePoint(100.3, 99.6);
 
@@ -42,7 +42,8 @@ test.each(LOBED_LOOKS)("marked cells show that they are %s", (look) => {
 });
 
 test.each(LOBED_LOOKS)("with no marks to go by, the size of a %s cell is found too", (look) => {
-  const at = snapped(cells(look, 14), imagePoint(102, 101), LOBED_LOOKS, [5, 7, 10, 14, 20]);
+  const [sample, click] = [cells(look, 14), imagePoint(102, 101)];
+  const at = snapped(sample, click, lobesByTexture(sample, click), [5, 7, 10, 14, 20]);
   expect(distance(at, CENTRE)).toBeLessThan(0.3);
 });
 

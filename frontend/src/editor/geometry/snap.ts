@@ -23,6 +23,8 @@ const SPOT_SIGMA = 0.25;
 const LOBES_SIGMA = 0.28;
 /** Further than this, in spacings, lies another cell than the one that was clicked. */
 const REACH = 0.5;
+const TEXTURE_SPACING_PX = 10;
+const TEXTURE_GRID_PX = Array.from({ length: 13 }, (_, at) => 5 * (at - 6));
 const STEPS = [-1, 0, 1].flatMap((dx) => [-1, 0, 1].map((dy) => [dx, dy] as const));
 
 /** The best match over the looks and spacings that are possible, or the click where none is near. */
@@ -49,6 +51,18 @@ export function lobesAt(sample: Sampler, marks: readonly ImagePoint[], spacingPx
     return marks.reduce((sum, { x, y }) => sum + (response(Math.round(x), Math.round(y)) || 0), 0);
   });
   return LOBED_LOOKS[totals.indexOf(Math.max(...totals))];
+}
+
+/** The two looks along the axis in which the pixels around a place change most, for want of marks. */
+export function lobesByTexture(sample: Sampler, { x, y }: ImagePoint): Look[] {
+  const [across, down] = (["bright-right", "bright-below"] as const).map((look) => {
+    const response = matchedFilter(sample, look, TEXTURE_SPACING_PX);
+    const values = TEXTURE_GRID_PX.flatMap((dx) =>
+      TEXTURE_GRID_PX.map((dy) => response(Math.round(x) + dx, Math.round(y) + dy)),
+    );
+    return values.reduce((sum, value) => sum + (value ** 2 || 0), 0);
+  });
+  return down > across ? ["bright-below", "bright-above"] : ["bright-right", "bright-left"];
 }
 
 /** A Laplacian of Gaussian, or its derivative towards the bright lobe, normalised so that scales compare. */

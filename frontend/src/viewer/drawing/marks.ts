@@ -22,10 +22,10 @@ export class MarkBatch {
   private dots: ImageData | null = null;
   private readonly scratch = new Scratch();
 
-  restart(most: number): void {
+  restart(capacity: number): void {
     this.count = 0;
-    if (most <= this.x.length) return;
-    const room = Math.ceil(1.25 * most);
+    if (capacity <= this.x.length) return;
+    const room = Math.ceil(1.25 * capacity);
     this.x = new Float64Array(room);
     this.y = new Float64Array(room);
     this.style = new Uint8Array(room);

@@ -15,7 +15,7 @@ from ml.samples import Modality
 
 
 @dataclass(eq=False)
-class Entry:
+class PlannedImage:
     key: str  # by which the lead's choices refer to it
     name: str
     shape: Shape

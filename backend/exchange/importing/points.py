@@ -102,6 +102,11 @@ def place_points(
         return
     convention = choices.convention_of.get(entry.key) or choices.convention
     entry.point_files = chosen
+    if choices.checked and all(marks.detected and len(marks.written) for marks in sources):
+        entry.notes.append(
+            "Every point has a detector's score. Unless a person has checked them, import them "
+            "as proposals."
+        )
     entry.tool, entry.convention = sources[0].tool, convention or sources[0].convention
     if sources[0].um_per_px:
         entry.facts = replace(entry.facts, um_per_px=sources[0].um_per_px)

@@ -58,6 +58,13 @@ def test_the_same_files_under_each_channels_name_count_once(desk):
     assert ["ungradable" in note for note in desk.rows()[0]["notes"]] == [True]
 
 
+def test_a_detectors_file_is_pointed_out_if_it_would_count_as_checked(desk):
+    desk.preview(MARKED | dict.fromkeys(POINTS, "x,y,kind,score\n3,7,cone,0.9\n"), split="train")
+    assert "import them as proposals" in desk.rows()[0]["notes"][0]
+    desk.preview(checked=False, split="train")
+    assert desk.rows()[0]["notes"] == []
+
+
 def test_areas_without_their_points_are_said_to_be_unused(desk):
     desk.take_in(MARKED)
     (remark,) = desk.preview(AREAS)["remarks"]

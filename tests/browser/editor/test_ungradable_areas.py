@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from backend.annotations.proposals import record_proposal
+from ml.metrics.tessellation import tessellate
 from ml.points import Kind, Points, Source
 from ml.regions import Cause, Region
 from tests.browser.fixtures import assert_accessible
@@ -85,6 +86,9 @@ def test_a_new_area_takes_a_cause_and_its_marks_stop_counting(editor, image):
     graded = marks.region.contains(marks.points.xy, image.shape)
     assert not graded.all()
     editor.expect_count(graded.sum())
+    cells = tessellate(marks.points.xy, marks.region.geometry(image.shape))
+    per_mm2 = 1e6 / image.um_per_px**2 / cells.area_px2[cells.bound].mean()
+    expect(editor.page.get_by_text(f"{per_mm2:,.0f} /mm²")).to_be_visible()
 
 
 def test_delete_spares_an_area_once_the_grader_is_back_to_marking(editor):

@@ -45,12 +45,13 @@ def test_the_report_follows_test_labels_though_nobody_opens_the_dashboard(lab, s
 
 def test_a_new_split_channel_gives_dark_cones_on_every_page_alike(lab):
     (image,) = lab.take_in("S1", checked=True, size_px=160)
+    lab.take_in("S2", channels=PAIR)  # So that the channel is all that is new, and no model is.
     assert lab.get("dashboard")["reflectivity"][0]["paired_cones"] == 0
 
     lab.add_split_channel(image)
 
     on_dashboard = lab.caught_up("dashboard")["reflectivity"][0]
-    in_analysis, (row,) = lab.get(f"images/{image.pk}/analysis")["reflectivity"], lab.table()
+    in_analysis, (row,) = lab.get(f"images/{image.pk}/analysis")["reflectivity"], lab.table()[:1]
     assert (
         on_dashboard["paired_cones"] == in_analysis["paired_cones"] == int(row["paired_cones"]) > 0
     )

@@ -1,5 +1,4 @@
-import re
-
+import pytest
 from playwright.sync_api import expect
 
 from ml.simulator import simulate, simulate_cones
@@ -19,7 +18,7 @@ def test_a_viewer_reads_the_study_and_takes_its_table_and_report(
     # Enough to need a worker.
     for number in range(15):
         lattice(project, subject=f"S{number % 2}", eccentricity_deg=number / 5)
-    lattice(project, name="unchecked", spacing=20, checked=False)
+    unchecked = make_image(project, name="unchecked", um_per_px=0.5)
     pair = simulate(eccentricity_deg=5)
     check(make_image(project, name="pair", sample=pair, um_per_px=0.45, eccentricity_deg=5))
     page.reload()
@@ -41,9 +40,11 @@ def test_a_viewer_reads_the_study_and_takes_its_table_and_report(
     page.get_by_label("Cells").select_option("cone")
     page.get_by_label("Points").select_option("proposals")
     expect(page.get_by_text("Nobody has checked these points")).to_be_visible()
-    expect(page.get_by_role("row", name="unchecked")).to_contain_text(
-        re.compile(r"11,5\d\d.*Starter")
-    )
+    row = page.get_by_role("row", name="unchecked")
+    expect(row).to_contain_text("Starter (confocal)")
+    shown = row.get_by_role("cell", name="per mm²").inner_text().split()[0]
+    true_per_mm2 = 4e6 * len(unchecked.sample.points) / (unchecked.width * unchecked.height)
+    assert int(shown.replace(",", "")) == pytest.approx(true_per_mm2, rel=0.05)
 
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.get_by_text("We analysed 16 images")).to_be_visible()
@@ -79,3 +80,22 @@ def test_a_montage_shows_its_density_map_and_sampling_windows(page_for, project,
     )
     expect(windows).to_contain_text("short of cells: 4 windows")
     assert_accessible(page)
+
+
+def test_an_old_f1_cannot_be_followed_or_downloaded_until_it_has_caught_up(
+    start_service, open_browser, project, lab, lead
+):
+    lab.take_in("S1", split="test", checked=True)
+    (new,) = lab.take_in("S2", split="test")
+    lab.submit(new)
+    page = open_browser(start_service("web"), lead)
+    page.goto(f"/projects/{project.pk}/dashboard")
+
+    expect(page.get_by_text("The faded figures are out of date")).to_be_visible()
+    faded = page.locator("[inert]")
+    expect(faded.get_by_label("Download Scores as CSV")).to_have_count(1)
+    expect(faded.get_by_text("1 test image of one subject")).to_have_count(1)
+
+    lab.run_jobs()
+    expect(page.get_by_text("2 subjects")).to_be_visible()
+    expect(faded).to_have_count(0)

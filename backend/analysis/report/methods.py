@@ -44,7 +44,7 @@ def methods(*, project: Project, results: Sequence[Result], source: PointSource)
 
 def _images(results: Sequence[Result]) -> Iterator[str]:
     subjects = {one.subject.pk for one in results}
-    channels = Counter(one.image.channel_set.replace("+", " and ") for one in results)
+    channels = Counter(one.image.channel_set.replace("+", " + ") for one in results)
     kinds = _listed(f"{count:,} {name}" for name, count in channels.most_common())
     yield (
         f"We analysed {_counted(len(results), 'image')} ({kinds}) of "

@@ -69,7 +69,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
         closed: true,
       });
     }
-    return layers;
+    return layers.filter((layer) => layer.paths.length);
   }, [outlines, windows]);
   const { densityUnit } = headline(metrics, analysis.um_per_px !== null);
 

@@ -67,9 +67,9 @@ function Detector({
 }) {
   if (!points || !channels) return null;
   const shares = Object.entries(channel_shares).map(
-    ([channel, share]) => `${fixed(100 * share)}% from ${channelNames(channel)}`,
+    ([channel, share]) => `${fixed(100 * share)}% ${channelNames(channel)}`,
   );
-  return `${detectorLabel(points)}: ${detector} (${shares.join(", ") || channelNames(channels)})`;
+  return `${detectorLabel(points)}: ${detector}. Channels: ${shares.join(", ") || channelNames(channels)}.`;
 }
 
 function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }) {

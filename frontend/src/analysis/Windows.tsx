@@ -28,6 +28,16 @@ interface Props {
 
 export function Windows({ analysis, asked, answer, onAsk }: Props) {
   const origin = analysis.fovea ? "the fovea" : "the cone density centroid, as no fovea is set";
+  if (!analysis.fovea && analysis.why_no_peak) {
+    return (
+      <Card title="Sampling windows">
+        <p className="muted">
+          They are counted from the fovea, and this image shows none. A lead can set where it lies,
+          under Images.
+        </p>
+      </Card>
+    );
+  }
   return (
     <>
       <Card

@@ -4,10 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
+from backend.accounts.models import Role
 from backend.accounts.users import setup_token
 from backend.imaging.models import Image
 from tests.backend.seats import plain_image, plain_images
 from tests.browser.loop_driver import go_to
+from tests.factories import make_member
 
 PASSWORD = "a long enough pass phrase"
 
@@ -52,8 +54,35 @@ def test_from_the_first_account_to_a_grader_who_is_removed_again(page_for):
     press(lead.get_by_role("row").filter(has_text="grader1"), "Remove")
     press(dialog, "Remove")
     expect(dialog).to_be_hidden()
-    grader.reload()
     expect(grader.get_by_text("you are not one of its members")).to_be_visible()
+    assert "Pilot" not in grader.content()
+
+
+def test_a_stale_form_undoes_nothing_that_a_colleague_changed(
+    page_for, seat, project, lead, grader
+):
+    page, colleague = page_for(lead), seat(make_member(project, "lead2", Role.LEAD))
+    page.goto(f"/projects/{project.pk}/settings")
+    page.get_by_label("Project name").fill("Renamed")
+    colleague.set(masked_grading=True, second_grading_share=0.25)
+    with page.expect_request(lambda request: request.method == "PATCH") as sent:
+        press(page, "Save")
+    assert sent.value.post_data_json == {"name": "Renamed"}
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(page.get_by_label("Masked grading")).to_be_checked()
+    expect(page.get_by_label("Blind second grading")).to_have_value("25")
+
+    go_to(page, "Team")
+    row, dialog = page.get_by_role("row").filter(has_text="grader1"), page.get_by_role("dialog")
+    press(row, "Change role")
+    colleague.send("put", f"members/{grader.pk}", {"role": "viewer"})
+    press(dialog, "Change")
+    expect(dialog).to_be_hidden()
+    assert grader.memberships.get().role == Role.VIEWER
+
+    colleague.send("put", f"members/{lead.pk}", {"role": "viewer"})
+    expect(page.get_by_role("heading", name="This page is not for your role")).to_be_visible()
+    expect(page.get_by_role("button")).to_have_count(0)
 
 
 def test_images_are_found_assigned_deleted_and_restored(page_for, seat, project, lead, grader):

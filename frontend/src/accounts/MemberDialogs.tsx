@@ -2,6 +2,7 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, type Schema } from "../api/client";
 import { useProject, useUser } from "../api/context";
+import { useChanges } from "../ui/changes";
 import { Field, FormModal } from "../ui/forms";
 import { Secret } from "./Secret";
 
@@ -13,11 +14,10 @@ const ROLES: Record<Role, string> = {
   lead: "Grades too, and runs the project: imports, iterations, review and the team.",
 };
 
-function RoleField({ initial }: { initial: Role }) {
-  const [role, setRole] = useState(initial);
+function RoleField({ role, onChoose }: { role: Role; onChoose: (role: Role) => void }) {
   return (
     <Field label="Role" hint={ROLES[role]}>
-      <select name="role" value={role} onChange={(event) => setRole(event.target.value as Role)}>
+      <select value={role} onChange={(event) => onChoose(event.target.value as Role)}>
         {Object.keys(ROLES).map((name) => (
           <option key={name}>{name}</option>
         ))}
@@ -41,6 +41,7 @@ function Handover({ to, password, onClose }: { to: string; password: string; onC
 
 export function AddMember({ onClose }: Omit<Props, "member">) {
   const project = useProject();
+  const [role, setRole] = useState<Role>("grader");
   const add = api.useMutation("post", "/api/projects/{project_id}/members", {
     onSuccess: ({ password }) => password ?? onClose(),
   });
@@ -58,7 +59,7 @@ export function AddMember({ onClose }: Omit<Props, "member">) {
           params: { path: { project_id: project.id } },
           body: {
             username: String(form.get("username")),
-            role: form.get("role") as Role,
+            role,
             new_account: !form.has("known"),
           },
         })
@@ -70,7 +71,7 @@ export function AddMember({ onClose }: Omit<Props, "member">) {
       <label className="row">
         <input type="checkbox" name="known" /> They have an account here already
       </label>
-      <RoleField initial="grader" />
+      <RoleField role={role} onChoose={setRole} />
     </FormModal>
   );
 }
@@ -83,6 +84,7 @@ function useAfterChange({ member, onClose }: Props) {
 
 export function ChangeRole({ member, onClose }: Props) {
   const path = { project_id: useProject().id, user_id: member.user_id };
+  const { changes, values, set } = useChanges({ role: member.role ?? "grader" });
   const change = api.useMutation("put", "/api/projects/{project_id}/members/{user_id}", {
     onSuccess: useAfterChange({ member, onClose }),
   });
@@ -92,11 +94,11 @@ export function ChangeRole({ member, onClose }: Props) {
       action="Change"
       mutation={change}
       onClose={onClose}
-      onSubmit={(form) =>
-        change.mutate({ params: { path }, body: { role: form.get("role") as Role } })
+      onSubmit={() =>
+        changes.role ? change.mutate({ params: { path }, body: values }) : onClose()
       }
     >
-      <RoleField initial={member.role ?? "grader"} />
+      <RoleField role={values.role} onChoose={(role) => set("role", role)} />
       <p>If they become a viewer, their queue is shared among the graders.</p>
     </FormModal>
   );

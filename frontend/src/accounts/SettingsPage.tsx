@@ -1,8 +1,9 @@
 import { ScrollText, Trash2, Undo2 } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useState, type ComponentProps } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, queryClient } from "../api/client";
 import { useProject } from "../api/context";
+import { useChanges } from "../ui/changes";
 import { Notice, Problem } from "../ui/feedback";
 import { Field, FormModal } from "../ui/forms";
 import { Card, Page } from "../ui/layout";
@@ -33,60 +34,56 @@ export function SettingsPage() {
   );
 }
 
-function Switch(props: { name: string; label: string; on: boolean; children: ReactNode }) {
+function Switch({ label, children, ...input }: { label: string } & ComponentProps<"input">) {
   return (
     <label className="setting">
-      <input type="checkbox" name={props.name} defaultChecked={props.on} />
-      <strong>{props.label}</strong>
-      <small className="muted">{props.children}</small>
+      <input type="checkbox" {...input} />
+      <strong>{label}</strong>
+      <small className="muted">{children}</small>
     </label>
   );
 }
 
 function SettingsForm() {
   const project = useProject();
-  const save = api.useMutation("patch", "/api/projects/{project_id}");
+  const { name, review_required, masked_grading } = project;
+  const percent = String(Number((project.second_grading_share * 100).toFixed(4)));
+  const form = useChanges({ name, review_required, masked_grading, percent });
+  const save = api.useMutation("patch", "/api/projects/{project_id}", {
+    // Until the project has been read again, the fields would fall back to their old values.
+    onSuccess: () => queryClient.invalidateQueries().then(form.clear),
+  });
   return (
     <form
       className="card stack"
       onChange={() => save.reset()}
       onSubmit={(event) => {
         event.preventDefault();
-        const form = new FormData(event.currentTarget);
+        const { percent, ...changes } = form.changes;
         save.mutate({
           params: { path: { project_id: project.id } },
           body: {
-            name: String(form.get("name")),
-            review_required: form.has("review"),
-            masked_grading: form.has("masked"),
-            second_grading_share: Number(form.get("share")) / 100,
+            ...changes,
+            second_grading_share: percent === undefined ? undefined : Number(percent) / 100,
           },
         });
       }}
     >
       <Field label="Project name">
-        <input name="name" required maxLength={200} defaultValue={project.name} />
+        <input required maxLength={200} {...form.text("name")} />
       </Field>
-      <Switch name="review" label="Review" on={project.review_required}>
+      <Switch label="Review" {...form.checkbox("review_required")}>
         A submitted image counts only once a lead has approved it. Switching this off accepts
         whatever is waiting.
       </Switch>
-      <Switch name="masked" label="Masked grading" on={project.masked_grading}>
+      <Switch label="Masked grading" {...form.checkbox("masked_grading")}>
         Graders see coded image names in a shuffled order, and no subject, group or visit.
       </Switch>
       <Field
         label="Blind second grading (% of the graded images)"
         hint="Someone else grades these again without seeing the first marks, so that you can measure agreement. 0 switches it off."
       >
-        <input
-          name="share"
-          type="number"
-          required
-          min={0}
-          max={100}
-          step="any"
-          defaultValue={Number((project.second_grading_share * 100).toFixed(4))}
-        />
+        <input type="number" required min={0} max={100} step="any" {...form.text("percent")} />
       </Field>
       <Problem error={save.error} />
       {save.isSuccess && <Notice tone="good">Saved.</Notice>}

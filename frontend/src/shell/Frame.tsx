@@ -2,26 +2,23 @@ import * as icons from "lucide-react";
 import { Link, NavLink, Outlet } from "react-router";
 import { SimulatedBadge } from "../ui/feedback";
 import { useProject, useUser } from "../api/context";
+import { mayOpen } from "./access";
 import "./frame.css";
 
-const EVERYONE = ["viewer", "grader", "lead"];
-const WORKERS = ["grader", "lead"];
-const LEADS = ["lead"];
-
 const SECTIONS = [
-  { to: "dashboard", label: "Dashboard", Icon: icons.LayoutDashboard, roles: EVERYONE },
-  { to: "queue", label: "My queue", Icon: icons.ListChecks, roles: WORKERS },
-  { to: "images", label: "Images", Icon: icons.Images, roles: EVERYONE },
-  { to: "review", label: "Review", Icon: icons.BadgeCheck, roles: LEADS },
-  { to: "iterations", label: "Iterations", Icon: icons.RefreshCw, roles: EVERYONE },
-  { to: "models", label: "Models", Icon: icons.Network, roles: LEADS },
-  { to: "analysis", label: "Analysis", Icon: icons.ChartScatter, roles: EVERYONE },
-  { to: "import", label: "Import", Icon: icons.Upload, roles: LEADS },
-  { to: "export", label: "Export", Icon: icons.Download, roles: LEADS },
-  { to: "subjects", label: "Subjects", Icon: icons.Eye, roles: LEADS },
-  { to: "team", label: "Team", Icon: icons.Users, roles: LEADS },
-  { to: "jobs", label: "Background work", Icon: icons.Activity, roles: LEADS },
-  { to: "settings", label: "Settings", Icon: icons.Settings, roles: LEADS },
+  { to: "dashboard", label: "Dashboard", Icon: icons.LayoutDashboard },
+  { to: "queue", label: "My queue", Icon: icons.ListChecks },
+  { to: "images", label: "Images", Icon: icons.Images },
+  { to: "review", label: "Review", Icon: icons.BadgeCheck },
+  { to: "iterations", label: "Iterations", Icon: icons.RefreshCw },
+  { to: "models", label: "Models", Icon: icons.Network },
+  { to: "analysis", label: "Analysis", Icon: icons.ChartScatter },
+  { to: "import", label: "Import", Icon: icons.Upload },
+  { to: "export", label: "Export", Icon: icons.Download },
+  { to: "subjects", label: "Subjects", Icon: icons.Eye },
+  { to: "team", label: "Team", Icon: icons.Users },
+  { to: "jobs", label: "Background work", Icon: icons.Activity },
+  { to: "settings", label: "Settings", Icon: icons.Settings },
 ];
 
 function Frame({ children }: { children?: React.ReactNode }) {
@@ -63,7 +60,7 @@ export function ProjectFrame() {
       <p className="frame-project name">
         {project.name} <SimulatedBadge label={project.simulated_label} />
       </p>
-      {SECTIONS.filter(({ roles }) => roles.includes(project.role)).map(({ to, label, Icon }) => (
+      {SECTIONS.filter(({ to }) => mayOpen(project, to)).map(({ to, label, Icon }) => (
         <NavLink key={to} to={`/projects/${project.id}/${to}`}>
           <Icon /> {label}
         </NavLink>

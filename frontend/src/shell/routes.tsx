@@ -2,7 +2,7 @@ import type { ComponentType } from "react";
 import { Navigate, type RouteObject } from "react-router";
 import { useProject } from "../api/context";
 import { HomeFrame, ProjectFrame } from "./Frame";
-import { Crashed, InProject, Lost, SignedIn } from "./Gates";
+import { Crashed, InProject, Lost, RoleGate, SignedIn } from "./Gates";
 
 /** A page whose code is fetched when it is first opened. */
 function page<Name extends string>(
@@ -11,6 +11,10 @@ function page<Name extends string>(
   name: Name,
 ): RouteObject {
   return { path, lazy: async () => ({ Component: (await load())[name] }) };
+}
+
+function gated(route: RouteObject): RouteObject {
+  return { element: <RoleGate path={route.path ?? ""} />, children: [route] };
 }
 
 function ProjectHome() {
@@ -75,7 +79,7 @@ export const routes: RouteObject[] = [
             path: "projects/:projectId",
             Component: InProject,
             children: [
-              { Component: ProjectFrame, children: framedProjectPages },
+              { Component: ProjectFrame, children: framedProjectPages.map(gated) },
               ...fullScreenProjectPages,
             ],
           },

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from backend.accounts.models import Project
 from backend.exchange.models import Export, Import
+from backend.exchange.undo.recording import undoable_imports
 from backend.imaging.models import Channel
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job
@@ -23,14 +24,21 @@ def remove_uploads(*, transfer: Import) -> None:
 
 
 def remove_import(*, transfer: Import) -> None:
-    """Removes an import, its uploads, and originals that it stored and no image came to use."""
+    """Removes an import's uploads, and the originals that it stored and no image uses.
+
+    Its row goes too, unless it can still be undone: then only the names in it go.
+    """
     remove_uploads(transfer=transfer)
     channels = Channel.objects.filter(original__startswith=transfer.originals_folder)
     for name in set(stored_names(transfer.originals_folder)).difference(
         channels.values_list("original", flat=True)
     ):
         default_storage.delete(name)
-    transfer.delete()
+    if undoable_imports(project=transfer.project).filter(pk=transfer.pk).exists():
+        transfer.choices, transfer.summary, transfer.job = {}, None, None
+        transfer.save(update_fields=["choices", "summary", "job"])
+    else:
+        transfer.delete()
 
 
 def remove_export(*, export: Export) -> None:

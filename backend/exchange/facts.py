@@ -1,11 +1,15 @@
 """An image's facts as files carry them, to and from its row."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from backend.imaging.models import Image
 from backend.imaging.positions import eccentricity_of
+from backend.imaging.visits import drop_empty_visits, is_named_by_date, visit_of
 from ml.formats.facts import Facts, Fovea
-from ml.names import Position
+from ml.names import Position, um_per_degree
 
 
 def facts_of(image: Image) -> Facts:
@@ -30,7 +34,37 @@ def facts_of(image: Image) -> Facts:
         position=position,
         location=image.location or None,
         fovea=fovea,
+        px_per_degree=image.px_per_degree,
     )
+
+
+def set_by_hand(image: Image) -> set[str]:
+    """Which of the image's facts a lead has corrected: its own, its visit's and its subject's."""
+    return {*image.set_by_hand, *image.batch.set_by_hand, *image.batch.subject.set_by_hand}
+
+
+def update_facts(image: Image, changes: Mapping[str, Any]) -> None:
+    """Changes and saves a stored image's facts. A date or a group is also its fellows'."""
+    batch, subject = image.batch, image.batch.subject
+    facts = replace(facts_of(image), **changes)
+    if "group" in changes:
+        subject.group = facts.group or ""
+        subject.mark_by_hand(["group"], by_hand=False)
+        subject.save(update_fields=["group", "set_by_hand"])
+    label = facts.visit or ""
+    if "visit" not in changes and changes.get("date") and is_named_by_date(batch):
+        label = str(facts.date)
+    if "visit" in changes or label != batch.label:
+        image.batch = visit_of(subject=subject, label=label, date=facts.date)
+    if "date" in changes:
+        image.batch.date = facts.date
+        image.batch.mark_by_hand(["date"], by_hand=False)
+        image.batch.save(update_fields=["date", "set_by_hand"])
+    set_facts(image, facts)
+    image.mark_by_hand(changes, by_hand=False)
+    image.save()
+    if image.batch != batch:
+        drop_empty_visits(subject.batches.filter(pk=batch.pk))
 
 
 def set_facts(image: Image, facts: Facts) -> None:
@@ -39,6 +73,9 @@ def set_facts(image: Image, facts: Facts) -> None:
     image.eye = facts.eye or ""
     image.axial_length_mm = facts.axial_length_mm
     image.um_per_px = facts.um_per_px
+    degree_px = facts.um_per_px and um_per_degree(facts.axial_length_mm) / facts.um_per_px
+    agrees = math.isclose(degree_px or 0, facts.px_per_degree or 0)
+    image.px_per_degree = facts.px_per_degree if agrees else None
     image.location = facts.location or ""
     image.position_unit = position.unit if position else ""
     image.position_temporal = position.temporal if position else None

@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 
 from backend.accounts.models import Project, User
+from backend.imaging.models import Image, Subject
 from backend.jobs.models import Job
 
 
@@ -20,6 +21,7 @@ class Import(models.Model):
     summary = models.JSONField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     imported_at = models.DateTimeField(null=True, blank=True)
+    undone_at = models.DateTimeField(null=True, blank=True)
 
     @property
     def is_confirmed(self) -> bool:
@@ -33,6 +35,19 @@ class Import(models.Model):
     @property
     def originals_folder(self) -> str:
         return f"originals/{self.key.hex}"
+
+
+class ImportChange(models.Model):
+    """What an import did to one subject, or to one image, so that it can be undone."""
+
+    transfer = models.ForeignKey(Import, models.CASCADE, related_name="changes")
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="+")
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
+    # Each value that it changed: [before, after].
+    values = models.JSONField(default=dict)
+    # The ids of what it added. Its channels are known by the folder of their files.
+    version_ids = models.JSONField(default=list)
+    proposal_ids = models.JSONField(default=list)
 
 
 class Upload(models.Model):

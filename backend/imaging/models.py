@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.db import models
@@ -14,19 +15,57 @@ class Split(models.TextChoices):
     TEST = "test"
 
 
-class Subject(models.Model):
+class Mendable(models.Model):
+    """A row whose values come from imports, and that a lead can correct."""
+
+    # Which of `ml.formats.facts.Facts` were corrected. An import does not undo those unasked.
+    set_by_hand = models.JSONField(default=list)
+
+    class Meta:
+        abstract = True
+
+    def mark_by_hand(self, facts: Iterable[str], *, by_hand: bool = True) -> None:
+        """Records, unsaved, whether a lead or an import has now set these facts."""
+        marked = set(self.set_by_hand)
+        self.set_by_hand = sorted(marked.union(facts) if by_hand else marked.difference(facts))
+
+
+SHARING_NUMBERS = 10**6
+
+
+def new_sharing_number() -> int:
+    return secrets.randbelow(SHARING_NUMBERS)
+
+
+class Subject(Mendable):
     """A person, both eyes: wholly in one split."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="subjects")
     code = models.CharField(max_length=100)
     split = models.CharField(max_length=5, choices=Split)
     group = models.CharField(max_length=100, blank=True)
+    # Its images' codes before a renaming, a merge or a move. A model may know it by one of them.
+    former_codes = models.JSONField(default=list)
+    # Stands for the code in exports that replace codes.
+    sharing_number = models.PositiveIntegerField(default=new_sharing_number)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="one_subject_code")]
 
+    @property
+    def codes(self) -> list[str]:
+        return [self.code, *self.former_codes]
 
-class Batch(models.Model):
+
+class ErasureTrace(models.Model):
+    """The digest of an erased subject's code or of one of its files, to know them again by."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64)
+    erased_at = models.DateTimeField(default=timezone.now)
+
+
+class Batch(Mendable):
     """One imaging visit of a subject. The label is empty where the visit is not known."""
 
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="batches")
@@ -73,7 +112,7 @@ class LiveImages(models.Manager["Image"]):
         return super().get_queryset().filter(deleted_at=None)
 
 
-class Image(models.Model):
+class Image(Mendable):
     project = models.ForeignKey(Project, models.CASCADE, related_name="images")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="images")
     name = models.CharField(max_length=255)
@@ -82,10 +121,14 @@ class Image(models.Model):
     height = models.PositiveIntegerField()
     # The image's modalities, sorted and joined by "+": what decides which model fits it.
     channel_set = models.CharField(max_length=40)
+    # How often its channels were renamed or taken away, which `channel_set` alone may not show.
+    channel_changes = models.PositiveIntegerField(default=0)
     simulated = models.BooleanField(default=False)
     eye = models.CharField(max_length=2, choices=Eye, blank=True)
     axial_length_mm = models.FloatField(null=True, blank=True)
     um_per_px = models.FloatField(null=True, blank=True)
+    # Where the scale was given in this unit, `um_per_px` follows the axial length.
+    px_per_degree = models.FloatField(null=True, blank=True)
 
     # Where the image's centre lies from the fovea, as it was given: two components, or a distance.
     position_unit = models.CharField(max_length=3, choices=PositionUnit, blank=True)
@@ -125,6 +168,11 @@ class Image(models.Model):
                     *("project", "deleted_at", "batch", "status", "channel_set", "simulated"),
                     *("reference", "eccentricity_deg"),
                 ]
+            ),
+            models.Index(
+                fields=["project", "channel_changes"],
+                condition=models.Q(channel_changes__gt=0),
+                name="images_with_changed_channels",
             ),
         ]
 

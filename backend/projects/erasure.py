@@ -13,6 +13,7 @@ from backend.accounts.projects import lock_project
 from backend.analysis.models import DashboardFigures
 from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
+from backend.imaging.erased import leave_trace
 from backend.imaging.models import Channel, Image, Subject, undo_limit
 from backend.iterations.library.lineage import models_that_learned_from
 from backend.iterations.models import Iteration, TrainedModel, UsedVersion
@@ -47,6 +48,7 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
         if iteration := unfinished.filter(used_versions__version__image__in=images).first():
             cancel_job(job=iteration.job)
             discard_unfinished(project)
+        leave_trace(subject=subject)
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         images.update(deleted_at=undo_limit())
     _forget_copies(project)

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass, fields, replace
 from typing import Literal, Self
 
-from ml.names import Position, parse_name
+from ml.names import Position, parse_name, um_per_degree
 
 _SAME_ECCENTRICITY_DEG = 0.005
 
@@ -31,6 +31,7 @@ class Facts:
     position: Position | None = None
     location: str | None = None
     fovea: Fovea | None = None
+    px_per_degree: float | None = None  # where `um_per_px` came from this and the axial length
 
     @classmethod
     def from_name(cls, name: str) -> Self:
@@ -52,8 +53,14 @@ class Facts:
         """These facts, with the gaps filled from weaker ones.
 
         A mere distance does not replace a position with a direction that agrees with it.
+        A scale that came from an axial length follows the stronger axial length.
         """
         merged = replace(weaker, **self.known())  # type: ignore[arg-type]
+        if self.um_per_px:
+            merged = replace(merged, px_per_degree=self.px_per_degree)
+        if merged.px_per_degree:
+            um_per_px = um_per_degree(merged.axial_length_mm) / merged.px_per_degree
+            merged = replace(merged, um_per_px=um_per_px)
         if self.position and self.position.distance is not None and weaker.position:
             one, other = (
                 position.eccentricity_deg(merged.axial_length_mm)

@@ -36,7 +36,7 @@ LISTED_IMPORTS = 10
 class ImportsView(ProjectView):
     @property
     def imports(self) -> QuerySet[Import]:
-        own = self.project.imports.filter(created_by=self.user)
+        own = self.project.imports.filter(created_by=self.user).exclude(choices={})
         return own.select_related("job").defer("inspections")
 
     def transfer(self) -> Import:

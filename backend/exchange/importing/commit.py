@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import Any
 
 from django.core.files import File
@@ -14,16 +13,18 @@ from backend.accounts.projects import lock_project
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.errors import ConflictError
-from backend.exchange.facts import facts_of, set_facts
+from backend.exchange.facts import set_facts, update_facts
 from backend.exchange.importing.dropped import one_line
 from backend.exchange.importing.identity import newest_channel
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
+from backend.exchange.undo.recording import undoable
 from backend.grading.workflow import record_version
 from backend.imaging.channel_sets import channel_set_of
-from backend.imaging.models import Batch, Channel, Image, Subject
+from backend.imaging.models import Channel, Image, Subject
+from backend.imaging.visits import visit_of
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
 from backend.jobs.progress import OnProgress, each
@@ -48,11 +49,13 @@ def commit_import(
         lock_project(project=project)
         if newest_channel(project) != plan.newest_channel:
             raise ConflictError("Another import has just changed this project. Try again.")
-        for planned in plan.subjects:
-            subject, _ = project.subjects.get_or_create(
-                code=planned.code, defaults={"split": planned.split}
-            )
-            _add_entries(transfer, plan, subject, planned.entries, stored)
+        known = [one.existing for one in plan.entries if one.existing and one.changes_anything]
+        with undoable(transfer=transfer, known=known):
+            for planned in plan.subjects:
+                subject, _ = project.subjects.get_or_create(
+                    code=planned.code, defaults={"split": planned.split}
+                )
+                _add_entries(transfer, plan, subject, planned.entries, stored)
         transfer.summary, transfer.imported_at = summary_of(plan), timezone.now()
         transfer.inspections = {}
         transfer.save(update_fields=["summary", "imported_at", "inspections"])
@@ -93,16 +96,13 @@ def _add_entries(
     entries: Sequence[PlannedImage],
     stored: dict[str, str],
 ) -> None:
-    batches = {batch.label: batch for batch in subject.batches.all()}
     channels = []
     for entry in (one for one in entries if one.changes_anything):
         facts = entry.facts
-        if facts.group and facts.group != subject.group and _says(entry, "group"):
+        if facts.group and facts.group != subject.group and entry.existing is None:
             subject.group = facts.group
             subject.save(update_fields=["group"])
-        if (label := facts.visit or "") not in batches:
-            batches[label] = subject.batches.create(label=label, date=facts.date)
-        image = _saved_image(transfer.project, entry, batches[label])
+        image = _saved_image(transfer.project, entry, subject)
         channels += [
             Channel(
                 image=image,
@@ -137,12 +137,9 @@ def _add_entries(
     Channel.objects.bulk_create(channels)
 
 
-def _says(entry: PlannedImage, fact: str) -> bool:
-    return entry.existing is None or fact in entry.changed_facts
-
-
-def _saved_image(project: Project, entry: PlannedImage, batch: Batch) -> Image:
+def _saved_image(project: Project, entry: PlannedImage, subject: Subject) -> Image:
     if entry.existing is None:
+        batch = visit_of(subject=subject, label=entry.facts.visit or "", date=entry.facts.date)
         height, width = entry.shape
         image = Image(project=project, name=entry.name, width=width, height=height, batch=batch)
         image.channel_set, image.simulated = channel_set_of(entry.new_channels), entry.simulated
@@ -156,7 +153,5 @@ def _saved_image(project: Project, entry: PlannedImage, batch: Batch) -> Image:
     image = current
     if entry.new_channels or entry.changed_facts:
         image.channel_set = channel_set_of([*image.channel_set.split("+"), *entry.new_channels])
-        image.batch = batch if _says(entry, "visit") else image.batch
-        set_facts(image, replace(facts_of(image), **entry.changed_facts))
-        image.save()
+        update_facts(image, entry.changed_facts)
     return image

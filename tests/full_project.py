@@ -75,6 +75,7 @@ def fill_project():
     known = {
         "project_id": project.pk,
         "subject_id": twice.batch.subject_id,
+        "visit_id": twice.batch_id,
         "user_id": second.pk,
         "iteration_id": iteration.pk,
         "job_id": iteration.job_id,

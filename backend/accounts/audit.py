@@ -1,7 +1,7 @@
 """The audit log. The middleware records each change and download; all else calls `record`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -11,6 +11,7 @@ from backend.accounts.audit_actions import ACTIONS, UNLOGGED
 from backend.accounts.models import AuditEntry, Project, User
 
 DETAIL_LENGTH = 500
+ERASED = "The particulars were erased along with a subject."
 NOTE_KEY = "coneloop.audit_note"
 PROJECT_PREFIX = "/api/projects/{project_id}"
 TARGETS = ("project_id", "image_id", "subject_id")
@@ -30,10 +31,22 @@ def record(
 
 
 def note(request: HttpRequest, detail: str, *, project: Project | None = None) -> None:
-    """Adds particulars to the entry that this request gets. They outlive an erasure."""
+    """Adds particulars to this request's entry. Any about a subject must have it `quoted`."""
     request.META[NOTE_KEY] = {"detail": detail[:DETAIL_LENGTH]}
     if project:
         request.META[NOTE_KEY]["project_id"] = project.pk
+
+
+def quoted(code: str) -> str:
+    """A subject's code as particulars must give it, so that an erasure finds them."""
+    return f"“{code}”"
+
+
+def forget_particulars(*, project: Project, codes: Iterable[str] | None) -> None:
+    """Erases the particulars that quote one of these subject codes, or with None any code."""
+    entries = AuditEntry.objects.filter(project=project)
+    for words in ["“"] if codes is None else map(quoted, codes):
+        entries.filter(detail__icontains=words).update(detail=ERASED)
 
 
 def describe(changes: Mapping[str, Any]) -> str:

@@ -57,21 +57,28 @@ def inputs_of(*, project: Project, images: QuerySet[Image]) -> list[Inputs]:
     models, detected = CurrentModels(project), stored_detection_keys(images)
 
     @cache
-    def shared(channel_set: str, simulated: bool) -> tuple[TrainedModel | None, str, str | None]:
+    def shared(
+        channel_set: str, changes: int, simulated: bool
+    ) -> tuple[TrainedModel | None, str, str | None]:
         model = models.serving(channel_set, simulated=simulated)
-        return model, detection_key(model, channel_set), gradable_area_key(channel_set)
+        return (
+            model,
+            detection_key(model, channel_set, changes),
+            gradable_area_key(channel_set, changes),
+        )
 
     rows = measurable(images).values_list(
-        *("pk", "width", "height", "channel_set", "simulated", "reference"),
+        *("pk", "width", "height", "channel_set", "channel_changes", "simulated", "reference"),
         *("batch__subject__split", "measurement__key", "gradable_area__key"),
         *("fovea_x_px", "fovea_y_px", "um_per_px", "axial_length_mm", "temporal_direction_deg"),
     )
     found = []
     for row in rows.order_by("name", "pk"):
-        pk, width, height, channels, simulated, version, split, measured, area, *montage = row
-        model, model_key, area_key = shared(channels, simulated)
+        pk, width, height, channels, changes, simulated, version, *rest = row
+        split, measured, area, *montage = rest
+        model, model_key, area_key = shared(channels, changes, simulated)
         detection = model_key if not version or (model and split == Split.TEST) else None
-        key = key_of(channels, version, detection, None if montage[0] is None else montage)
+        key = key_of(channels, changes, version, detection, None if montage[0] is None else montage)
         found.append(
             Inputs(
                 image_id=pk,

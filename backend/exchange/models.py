@@ -43,6 +43,7 @@ class ImportChange(models.Model):
     transfer = models.ForeignKey(Import, models.CASCADE, related_name="changes")
     subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="+")
     image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+")
+    is_new_image = models.BooleanField(default=False)
     # Each value that it changed: [before, after].
     values = models.JSONField(default=dict)
     # The ids of what it added. Its channels are known by the folder of their files.

@@ -13,7 +13,7 @@ from backend.grading.visibility import (
     require_unmasked,
     sees_second_grader,
 )
-from backend.imaging.eccentricity import in_degree_bin
+from backend.imaging.eccentricity import UNKNOWN, in_degree_bin
 from backend.imaging.models import Batch, Image
 
 REVEALING = {"subject": "subject", "batch": "pk", "split": "subject__split"}
@@ -28,6 +28,9 @@ def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QueryS
         images = images.filter(batch__in=batches)
     for word in filters.get("search", "").split():
         images = images.filter(Q(**{f"{name}__icontains": word}) | Q(masked_name=word.upper()))
+    if "eye" in filters:
+        require_unmasked(membership=membership)
+        images = images.filter(eye="" if filters["eye"] == UNKNOWN else filters["eye"])
     if "status" in filters:
         images = images.filter(status=filters["status"])
     if "eccentricity" in filters:

@@ -123,6 +123,10 @@ class Image(Mendable):
     channel_set = models.CharField(max_length=40)
     # How often its channels were renamed or taken away, which `channel_set` alone may not show.
     channel_changes = models.PositiveIntegerField(default=0)
+    # The image whose channel it was, in which a model may have learned from its pixels.
+    parted_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     simulated = models.BooleanField(default=False)
     eye = models.CharField(max_length=2, choices=Eye, blank=True)
     axial_length_mm = models.FloatField(null=True, blank=True)

@@ -9,10 +9,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from backend.imaging.models import Image, PositionUnit
+from ml.errors import InputError
+from ml.limits import scale_fault
 from ml.names import um_per_degree
 
 POSITION_FIELDS = ("position_unit", "position_temporal", "position_superior", "position_distance")
 FOVEA_FIELDS = ("fovea_x_px", "fovea_y_px", "temporal_direction_deg")
+SCALE_FACTS = {"um_per_px", "px_per_degree"}
 
 
 def set_position(
@@ -50,30 +53,42 @@ def eccentricity_of(*, image: Image) -> float | None:
 
 
 @transaction.atomic
-def describe_images(*, images: QuerySet[Image], details: Mapping[str, Any]) -> int:
-    """Sets details on all the images, and returns how many there were.
+def describe_images(*, images: QuerySet[Image], details: Mapping[str, Any]) -> tuple[int, int]:
+    """Sets details by hand. Returns how many images there were, and how many scales followed.
 
-    `details` may hold eye, um_per_px, axial_length_mm, and a position or a montage's fovea.
+    `details` may hold eye, location, axial_length_mm, um_per_px or px_per_degree, and a position
+    or a montage's fovea. A scale in pixels per degree follows the axial length.
     """
     fields = {key: new for key, new in details.items() if key not in ("position", "fovea")}
+    facts = set(details)
+    if facts & SCALE_FACTS:
+        fields, facts = dict.fromkeys(SCALE_FACTS) | fields, facts | SCALE_FACTS
     if "position" in details:
         fields |= _position_fields(details["position"] or {"unit": ""})
     if "fovea" in details:
         fields |= details["fovea"] or dict.fromkeys(FOVEA_FIELDS)
     if details.get("position"):
-        fields |= dict.fromkeys(FOVEA_FIELDS)
+        fields, facts = fields | dict.fromkeys(FOVEA_FIELDS), facts | {"fovea"}
     elif details.get("fovea"):
-        fields |= _position_fields({"unit": ""})
+        fields, facts = fields | _position_fields({"unit": ""}), facts | {"position"}
 
-    chosen = Image.objects.filter(pk__in=list(images.values_list("pk", flat=True)))
+    chosen = Image.with_deleted.filter(pk__in=list(images.values_list("pk", flat=True)))
     chosen.update(**fields)
-    by_eccentricity = defaultdict(list)
+    alike, rescaled = defaultdict(list), 0
     for image in chosen:
-        by_eccentricity[eccentricity_of(image=image)].append(image.pk)
-    return sum(
-        Image.objects.filter(pk__in=image_ids).update(eccentricity_deg=eccentricity_deg)
-        for eccentricity_deg, image_ids in by_eccentricity.items()
-    )
+        if image.px_per_degree:
+            um_per_px = um_per_degree(image.axial_length_mm) / image.px_per_degree
+            if fault := scale_fault(um_per_px):
+                raise InputError(f"Nothing was changed: with that, {fault}.")
+            rescaled += image.um_per_px not in (None, um_per_px)
+            image.um_per_px = um_per_px
+        image.mark_by_hand(facts)
+        alike[image.um_per_px, eccentricity_of(image=image), *image.set_by_hand].append(image.pk)
+    for (scale, eccentricity_deg, *by_hand), image_ids in alike.items():
+        Image.with_deleted.filter(pk__in=image_ids).update(
+            um_per_px=scale, eccentricity_deg=eccentricity_deg, set_by_hand=by_hand
+        )
+    return len(chosen), rescaled
 
 
 def _position_fields(position: Mapping[str, Any]) -> dict[str, Any]:

@@ -58,7 +58,8 @@ def missing_scores(project: Project, models: Iterable[TrainedModel]) -> list[Mis
     )
     rows = list(
         versions.values_list(
-            "pk", "image", "image__channel_set", "kinds", F("image__width") * F("image__height")
+            *("pk", "image", "image__channel_set", "image__channel_changes", "kinds"),
+            F("image__width") * F("image__height"),
         )
     )
     scored = set(ImageScore.objects.filter(version__in=versions).values_list("version", "key"))
@@ -66,8 +67,8 @@ def missing_scores(project: Project, models: Iterable[TrainedModel]) -> list[Mis
     missing = []
     for model in models:
         reads, finds = channels_read_by(model), {kind.label for kind in model.card.kinds}
-        for version, image, channel_set, kinds, pixels in rows:
-            key = detection_key(model, channel_set)
+        for version, image, channel_set, changes, kinds, pixels in rows:
+            key = detection_key(model, channel_set, changes)
             if includes(channel_set, reads) and finds & set(kinds) and (version, key) not in scored:
                 undetected = (image, key) not in detected
                 missing.append(MissingScore(model, image, version, pixels, key, undetected))

@@ -14,7 +14,8 @@ from backend.analysis.models import DashboardFigures
 from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
 from backend.imaging.erased import leave_trace
-from backend.imaging.models import Channel, Image, Subject, undo_limit
+from backend.imaging.models import Batch, Channel, Image, Subject, undo_limit
+from backend.imaging.visits import drop_empty_visits
 from backend.iterations.library.lineage import models_that_learned_from
 from backend.iterations.models import Iteration, TrainedModel, UsedVersion
 from backend.iterations.training.starting import discard_unfinished
@@ -49,10 +50,11 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
             cancel_job(job=iteration.job)
             discard_unfinished(project)
         leave_trace(subject=subject)
+        audit.forget_particulars(project=project, codes=subject.codes)
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         images.update(deleted_at=undo_limit())
     _forget_copies(project)
-    _purge_images(images)
+    purge_images(images)
     subject.delete()
     transaction.on_commit(_forget_old_pages)
     return models
@@ -63,14 +65,15 @@ def purge_deleted() -> None:
     for project in Project.objects.filter(deleted_at__lte=undo_limit()):
         _forget_copies(project)
         discard_unfinished(project)
-        _purge_images(Image.with_deleted.filter(project=project))
+        purge_images(Image.with_deleted.filter(project=project))
         for name in list(stored_names(f"models/{project.pk}")):
             default_storage.delete(name)
+        audit.forget_particulars(project=project, codes=None)
         project.delete()
         audit.record(action="Purged a project that was deleted 30 days ago", detail=project.name)
     due = Image.with_deleted.filter(deleted_at__lte=undo_limit())
     for project in Project.objects.filter(pk__in=due.values("project")):
-        count = _purge_images(due.filter(project=project))
+        count = purge_images(due.filter(project=project))
         audit.record(action="Purged deleted images", project=project, detail=f"{count} in all")
 
 
@@ -90,7 +93,8 @@ def _forget_old_pages() -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _purge_images(images: QuerySet[Image]) -> int:
+def purge_images(images: QuerySet[Image]) -> int:
+    """Removes images with their files and labels, and the visits that are left empty."""
     count = 0
     while image_ids := list(images.values_list("pk", flat=True)[:IMAGES_AT_ONCE]):
         channels = Channel.objects.filter(image__in=image_ids)
@@ -105,6 +109,9 @@ def _purge_images(images: QuerySet[Image]) -> int:
             uses = UsedVersion.objects.filter(version__image__in=image_ids)
             for pk, used in uses.values_list("iteration").annotate(Count("pk")):
                 Iteration.objects.filter(pk=pk).update(purged_images=F("purged_images") + used)
-            Image.with_deleted.filter(pk__in=image_ids).delete()
+            purged = Image.with_deleted.filter(pk__in=image_ids)
+            visit_ids = set(purged.values_list("batch", flat=True))
+            purged.delete()
+            drop_empty_visits(Batch.objects.filter(pk__in=visit_ids))
         count += len(image_ids)
     return count

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from backend.projects.api import audit, deletion, details, jobs, members, projects, subjects
+from backend.projects.api import (
+    audit,
+    deletion,
+    details,
+    jobs,
+    members,
+    mending,
+    past_imports,
+    projects,
+    subjects,
+    visits,
+)
 
 PROJECT = "projects/<int:project_id>"
 
@@ -20,6 +31,14 @@ urlpatterns = [
     path(f"{PROJECT}/subjects", subjects.SubjectList.as_view()),
     path(f"{PROJECT}/subjects/<int:subject_id>", subjects.SubjectDetail.as_view()),
     path(f"{PROJECT}/subjects/<int:subject_id>/erase", subjects.SubjectErasure.as_view()),
+    path(f"{PROJECT}/subjects/<int:subject_id>/merge", subjects.SubjectMerge.as_view()),
+    path(f"{PROJECT}/visits/<int:visit_id>", visits.VisitDetail.as_view()),
+    path(f"{PROJECT}/visits/<int:visit_id>/merge", visits.VisitMerge.as_view()),
+    path(f"{PROJECT}/past-imports", past_imports.PastImports.as_view()),
+    path(f"{PROJECT}/past-imports/<int:import_id>/undo", past_imports.UndoImport.as_view()),
+    path(f"{PROJECT}/images/move", mending.MoveImages.as_view()),
+    path(f"{PROJECT}/images/modality", mending.ChangeModality.as_view()),
+    path(f"{PROJECT}/images/part", mending.PartChannels.as_view()),
     path(f"{PROJECT}/images/describe", details.DescribeImages.as_view()),
     path(f"{PROJECT}/images/delete", deletion.DeleteImages.as_view()),
     path(f"{PROJECT}/deleted-images", deletion.DeletedImages.as_view()),

@@ -32,14 +32,14 @@ def reflectivity_of(*, image: Image, channels: Channels, cones: Points) -> Refle
     return measure_reflectivity(without_split, cones.xy)
 
 
-def gradable_area_key(channel_set: str) -> str | None:
+def gradable_area_key(channel_set: str, channel_changes: int) -> str | None:
     """The key that an image's gradable area should have. None unless the image is a pair."""
-    return key_of(PAIR) if includes(channel_set, PAIR) else None
+    return key_of(PAIR, channel_changes) if includes(channel_set, PAIR) else None
 
 
 def store_gradable_area(*, image: Image, channels: Channels) -> None:
     """Finds and stores a pair's gradable area, unless it is there. Loads torch."""
-    key = gradable_area_key(image.channel_set)
+    key = gradable_area_key(image.channel_set, image.channel_changes)
     if key is None or _stored_area(image):
         return
     found = {"key": key, "region": gradable_in_every_channel(channels).to_json()}
@@ -81,5 +81,5 @@ def pooled(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _stored_area(image: Image) -> GradableArea | None:
-    key = gradable_area_key(image.channel_set)
+    key = gradable_area_key(image.channel_set, image.channel_changes)
     return GradableArea.objects.filter(image=image, key=key).first() if key else None

@@ -12,7 +12,7 @@ from backend.grading.workflow import open_draft
 from backend.iterations.library.model_files import model_path
 from backend.iterations.proposing import detecting
 from backend.iterations.proposing.cold_start import prepare_images
-from backend.projects.subjects import move_subject
+from backend.projects.subjects import change_subject
 from ml.detection.card import pixel_checksum, read_card
 from ml.points import Points
 from ml.regions import Region
@@ -52,13 +52,13 @@ def test_1_a_subject_that_a_model_learns_from_cannot_become_a_test_subject(proje
     unseen = add_images(project, "S2", 1)[0].batch.subject
     iteration = start(project, share_percent=0)
     with pytest.raises(ConflictError, match="is training on it"):
-        move_subject(subject=learned, split="test")
+        change_subject(subject=learned, split="test")
     finish(iteration)
     learned.code = "Renamed"
     learned.save()
     with pytest.raises(ConflictError, match="Iteration 1 learned from it"):
-        move_subject(subject=learned, split="test")
-    move_subject(subject=unseen, split="test")
+        change_subject(subject=learned, split="test")
+    change_subject(subject=unseen, split="test")
 
 
 def test_2_only_reference_versions_are_trained_on(project, grader):

@@ -48,6 +48,7 @@ def project_pages(full):
     within = [*pages("framedProjectPages"), *pages("fullScreenProjectPages")]
     return [
         f"/projects/{full.ids['project_id']}/{one}".replace(":imageId", str(full.ids["image_id"]))
+        .replace(":subjectId", str(full.ids["subject_id"]))
         .replace(":iterationId", str(full.ids["iteration_id"]))
         .replace("dashboard/images", f"dashboard/images?model={full.ids['model_id']}")
         for one in within

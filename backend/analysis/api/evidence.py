@@ -122,7 +122,7 @@ class FigureOverlay(ImageView):
         if query["figure"] == "scores":
             require_not_grading(user=self.user, image=image)
             model = get_object_or_404(self.project.trained_models, pk=query["model"])
-            key = detection_key(model, image.channel_set)
+            key = detection_key(model, image.channel_set, image.channel_changes)
             detection = get_object_or_404(model.detections, image=image, key=key)
             kind = Kind[query["kind"].upper()]
             overlay = overlays.scored(version=version, detection=detection, kind=kind)

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast, Coalesce
 from backend.accounts.models import Project
 from backend.grading.models import SecondGrading
 from backend.imaging.derived import key_of
-from backend.imaging.models import Batch
+from backend.imaging.models import Batch, Image
 from backend.iterations.library.current import models_in_use
 from backend.iterations.models import TrainedModel
 
@@ -54,4 +54,6 @@ def state_of(project: Project) -> ProjectState:
     in_use = models_in_use(project, {(group[2], group[3]) for group in groups})
     models = list(project.trained_models.order_by("pk").values_list("pk", flat=True))
     graded_twice = SecondGrading.objects.filter(image__project=project).aggregate(Max("pk"))
-    return ProjectState(image_counts, in_use, key_of(labels, models, graded_twice))
+    mended = Image.with_deleted.filter(project=project, channel_changes__gt=0)
+    channel_changes = mended.aggregate(Sum("channel_changes"))
+    return ProjectState(image_counts, in_use, key_of(labels, models, graded_twice, channel_changes))

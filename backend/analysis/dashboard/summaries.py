@@ -59,12 +59,13 @@ def score_rows(project: Project) -> list[Row]:
 def overlap_rows(project: Project) -> list[Row]:
     """Models that learned from test images, or from subjects with a test subject's code."""
     graded = images_in(project, Split.TEST).exclude(reference=None)
-    codes = set(graded.values_list("batch__subject__code", flat=True).distinct())
+    tested = list(project.subjects.filter(pk__in=graded.values("batch__subject")).order_by("code"))
     learned = StoredDetection.objects.filter(image__in=graded, learned=True)
     images = dict(learned.values_list("model").annotate(Count("pk")))
     rows = []
     for model in project.trained_models.order_by("pk"):
-        subjects = sorted(filter(model.card.learned_subject, codes))
+        card = model.card
+        subjects = [one.code for one in tested if any(map(card.learned_subject, one.codes))]
         if subjects or model.pk in images:
             rows.append(
                 {"model": model.pk, "images": images.get(model.pk, 0), "subjects": subjects}

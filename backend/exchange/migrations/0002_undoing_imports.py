@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
             name='ImportChange',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ("is_new_image", models.BooleanField(default=False)),
                 ('values', models.JSONField(default=dict)),
                 ('version_ids', models.JSONField(default=list)),
                 ('proposal_ids', models.JSONField(default=list)),

@@ -47,6 +47,7 @@ def undoable(*, transfer: Import, known: Sequence[Image]) -> Iterator[None]:
         ImportChange(
             transfer=transfer,
             image_id=pk,
+            is_new_image=pk not in images,
             values=changed.get(pk, {}),
             version_ids=version_ids[pk],
             proposal_ids=proposal_ids[pk],

@@ -12,7 +12,7 @@ from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.grading.search import find_images
 from backend.imaging.eccentricity import UNKNOWN
-from backend.imaging.models import Image, Split, Status
+from backend.imaging.models import Eye, Image, Split, Status
 from backend.web.fields import IdField
 
 MAX_IDS = 20_000
@@ -22,6 +22,7 @@ class ImageFilterSerializer(serializers.Serializer[Any]):
     search = serializers.CharField(max_length=255, required=False, help_text="Words of the name.")
     subject = IdField(required=False)
     batch = IdField(required=False)
+    eye = serializers.ChoiceField([*Eye.values, UNKNOWN], required=False)
     split = serializers.ChoiceField(Split.choices, required=False)
     eccentricity = serializers.RegexField(
         rf"^([0-9]{{1,3}}|{UNKNOWN})$", required=False, help_text="To the nearest degree."

@@ -58,6 +58,17 @@ class Migration(migrations.Migration):
             name='sharing_number',
             field=models.PositiveIntegerField(default=backend.imaging.models.new_sharing_number),
         ),
+        migrations.AddField(
+            model_name="image",
+            name="parted_from",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="imaging.image",
+            ),
+        ),
         migrations.AddIndex(
             model_name='image',
             index=models.Index(condition=models.Q(('channel_changes__gt', 0)), fields=['project', 'channel_changes'], name='images_with_changed_channels'),

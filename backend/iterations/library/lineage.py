@@ -1,42 +1,45 @@
 """Which models have learned from a subject."""
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from backend.errors import ConflictError
-from backend.imaging.models import Subject
+from backend.imaging.models import Image, Subject
 from backend.iterations.models import ModelOrigin, TrainedModel, Use, UsedVersion
 from backend.jobs.models import ACTIVE
 
 
 def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
-    """The models that learned from the subject's images, or whose cards list its code.
+    """The models that learned from the subject's images, or whose cards know one of its codes.
 
     The card covers ancestors and uploads. Starters are left out: they came before the project,
     and the dashboard warns of an overlap.
     """
-    taught = set(_training_uses(subject).values_list("iteration__model", flat=True))
+    taught = set(_training_uses(subject).values_list("iteration__model", flat=True).distinct())
     own = subject.project.trained_models.filter(
         origin__in=[ModelOrigin.TRAINED, ModelOrigin.UPLOADED]
     )
-    models = own.order_by("pk")
-    return [one for one in models if one.pk in taught or one.card.learned_subject(subject.code)]
+    return [
+        one
+        for one in own.order_by("pk")
+        if one.pk in taught or any(map(one.card.learned_subject, subject.codes))
+    ]
 
 
-def require_unlearned(*, subject: Subject) -> None:
-    """Refuses a test subject that a model has learned from, or is learning from now."""
-    if models := models_that_learned_from(subject=subject):
-        names = ", ".join(model.name for model in models)
-        raise ConflictError(
-            f"{subject.code} cannot move to the test split: {names} learned from it, "
-            "so its scores would flatter the model."
-        )
-    if _training_uses(subject).filter(iteration__job__state__in=ACTIVE).exists():
-        raise ConflictError(
-            f"{subject.code} cannot move to the test split: an iteration is training on it."
-        )
+def is_being_learned(*, subject: Subject) -> bool:
+    """Whether an iteration that trains on the subject is waiting or running."""
+    return _training_uses(subject).filter(iteration__job__state__in=ACTIVE).exists()
+
+
+def codes_known_to_uploads(*, subject: Subject) -> list[str]:
+    """Those of its codes that an uploaded model learned from, on images that nobody here knows."""
+    uploads = subject.project.trained_models.filter(origin=ModelOrigin.UPLOADED)
+    cards = [model.card for model in uploads]
+    return [code for code in subject.codes if any(card.learned_subject(code) for card in cards)]
 
 
 def _training_uses(subject: Subject) -> QuerySet[UsedVersion]:
-    return UsedVersion.objects.filter(version__image__batch__subject=subject).exclude(
-        use=Use.SCORED
+    images = Image.with_deleted.filter(batch__subject=subject)
+    parted_since = images.filter(
+        parted_from=OuterRef("version__image"), created_at__gt=OuterRef("iteration__created_at")
     )
+    uses = UsedVersion.objects.filter(iteration__project=subject.project).exclude(use=Use.SCORED)
+    return uses.filter(Q(version__image__in=images) | Exists(parted_since))

@@ -38,9 +38,9 @@ class _DetectedImage:
     learned: bool
 
 
-def detection_key(model: TrainedModel | None, channel_set: str) -> str:
+def detection_key(model: TrainedModel | None, channel_set: str, channel_changes: int) -> str:
     """The key of what a model finds in an image, and of its scores there."""
-    return key_of(model and model.pk, channel_set)
+    return key_of(model and model.pk, channel_set, channel_changes)
 
 
 def stored_detection_keys(images: QuerySet[Image]) -> set[tuple[int, str]]:
@@ -146,7 +146,7 @@ def _propose(project: Project, model: TrainedModel | None, found: list[_Detected
 def _store(model: TrainedModel | None, found: _DetectedImage) -> None:
     detection = found.detection
     fields = {
-        "key": detection_key(model, found.image.channel_set),
+        "key": detection_key(model, found.image.channel_set, found.image.channel_changes),
         "points": detection.points.to_bytes(),
         "kinds": kind_labels(found.kinds),
         "region": detection.region.to_json(),

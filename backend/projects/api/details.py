@@ -5,14 +5,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.accounts import audit
-from backend.grading.api.selection import (
-    ImageCountSerializer,
-    ImageSelectionSerializer,
-    SelectionView,
-)
+from backend.grading.api.selection import ImageSelectionSerializer, SelectionView
 from backend.imaging.models import Eye, PositionUnit
 from backend.imaging.positions import describe_images
+from backend.projects.api.outcome import NameField, OutcomeSerializer, told
+from backend.projects.wording import details_set
 from backend.web.fields import FiniteField, ScaleField, checked
 from ml.limits import AXIAL_LENGTH_MM
 
@@ -54,6 +51,10 @@ class ImageDetailsSerializer(serializers.Serializer[Any]):
     position = RetinalPositionSerializer(required=False, allow_null=True)
     fovea = FoveaSerializer(required=False, allow_null=True)
     um_per_px = ScaleField(required=False, allow_null=True)
+    px_per_degree = FiniteField(
+        min_value=1, required=False, help_text="A scale that follows the axial length."
+    )
+    location = NameField(required=False, allow_blank=True)
     axial_length_mm = FiniteField(
         min_value=AXIAL_LENGTH_MM[0], max_value=AXIAL_LENGTH_MM[1], required=False, allow_null=True
     )
@@ -64,6 +65,8 @@ class ImageDetailsSerializer(serializers.Serializer[Any]):
             raise serializers.ValidationError("Choose something to change.")
         if attrs.get("position") and attrs.get("fovea"):
             raise serializers.ValidationError("An image has a position or a fovea, not both.")
+        if "um_per_px" in attrs and "px_per_degree" in attrs:
+            raise serializers.ValidationError("Give the scale in one unit, not both.")
         return attrs
 
 
@@ -72,8 +75,8 @@ class DescribeImagesSerializer(ImageSelectionSerializer):
 
 
 class DescribeImages(SelectionView):
-    @extend_schema(request=DescribeImagesSerializer, responses=ImageCountSerializer)
+    @extend_schema(request=DescribeImagesSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         given = checked(DescribeImagesSerializer, request.data)
-        count = describe_images(images=self.selected(given), details=given["details"])
-        return self.changed(count, audit.describe(given["details"]))
+        count, rescaled = describe_images(images=self.selected(given), details=given["details"])
+        return told(request, details_set(given["details"], count, rescaled))

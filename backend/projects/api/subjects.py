@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Count, Max, Min, Prefetch, Q, QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,11 +14,12 @@ from backend.accounts.models import Role
 from backend.grading.visibility import (
     require_unmasked,
 )
-from backend.imaging.models import Batch, Split, Subject
+from backend.imaging.models import Batch, Eye, Image, Split, Subject
 from backend.iterations.library.lineage import models_that_learned_from
-from backend.iterations.proposing.cold_start import prepare_images
+from backend.projects.api.outcome import MergeSerializer, NameField, OutcomeSerializer, told
 from backend.projects.erasure import erase_subject
-from backend.projects.subjects import move_subject
+from backend.projects.moving import merge_subject
+from backend.projects.subjects import change_subject
 from backend.web.fields import checked
 
 
@@ -41,9 +42,33 @@ class SubjectSerializer(serializers.ModelSerializer[Subject]):
         )
 
 
+class EyeAtVisitSerializer(serializers.Serializer[Any]):
+    batch = serializers.IntegerField()
+    eye = serializers.ChoiceField(Eye.choices, allow_blank=True)
+    images = serializers.IntegerField()
+    shortest_mm = serializers.FloatField(allow_null=True, help_text="Of its images' axial lengths.")
+    longest_mm = serializers.FloatField(allow_null=True)
+
+
+class SubjectRecordSerializer(SubjectSerializer):
+    former_codes = serializers.ListField(child=serializers.CharField(), read_only=True)
+    eyes = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Subject
+        fields = read_only_fields = (*SubjectSerializer.Meta.fields, "former_codes", "eyes")
+
+    @extend_schema_field(EyeAtVisitSerializer(many=True))
+    def get_eyes(self, subject: Subject) -> list[Any]:
+        eyes = Image.objects.filter(batch__subject=subject).values("batch", "eye").order_by("eye")
+        lengths = {"shortest_mm": Min("axial_length_mm"), "longest_mm": Max("axial_length_mm")}
+        return list(eyes.annotate(images=Count("pk"), **lengths))
+
+
 class SubjectChangeSerializer(serializers.Serializer[Any]):
+    code = NameField(required=False)
     split = serializers.ChoiceField(Split.choices, required=False)
-    group = serializers.CharField(max_length=100, required=False, allow_blank=True)
+    group = NameField(required=False, allow_blank=True)
 
 
 class ErasureConfirmationSerializer(serializers.Serializer[Any]):
@@ -74,22 +99,35 @@ class SubjectList(SubjectsView):
 
 
 class SubjectDetail(SubjectsView):
-    roles = {"PATCH": Role.LEAD}
+    roles = {"GET": Role.LEAD, "PATCH": Role.LEAD}
+
+    @extend_schema(responses=SubjectRecordSerializer)
+    def get(self, request: Request, project_id: int, subject_id: int) -> Response:
+        """A subject, with what each visit holds of each eye."""
+        subject = self.counted.filter(pk=subject_id).first()
+        if subject is None:
+            raise NotFound("This project has no such subject. It may have been merged or erased.")
+        return Response(SubjectRecordSerializer(subject).data)
 
     @extend_schema(request=SubjectChangeSerializer, responses=SubjectSerializer)
     def patch(self, request: Request, project_id: int, subject_id: int) -> Response:
-        """Sets a subject's split or group. A move that would flatter a model is refused."""
+        """Sets a subject's code, split or group. A change that would flatter a model is refused."""
         subject = get_object_or_404(self.counted, pk=subject_id)
         given = checked(SubjectChangeSerializer, request.data)
-        with transaction.atomic():
-            if given.get("split", subject.split) != subject.split:
-                move_subject(subject=subject, split=given["split"])
-                prepare_images(project=self.project, user=self.user)
-            subject.group = given.get("group", subject.group)
-            subject.save(update_fields=["group"])
-        # A group is often a diagnosis, which must not outlive an erasure.
-        audit.note(request, f"split: {subject.split}" if "split" in given else "group")
-        return Response(SubjectSerializer(subject).data)
+        audit.note(request, change_subject(subject=subject, user=self.user, **given).sentence)
+        return Response(SubjectSerializer(self.counted.get(pk=subject_id)).data)
+
+
+class SubjectMerge(ProjectView):
+    roles = {"POST": Role.LEAD}
+
+    @extend_schema(request=MergeSerializer, responses=OutcomeSerializer)
+    def post(self, request: Request, project_id: int, subject_id: int) -> Response:
+        """Gives all of the subject's images to another, whose code and split they take."""
+        subject = get_object_or_404(self.project.subjects, pk=subject_id)
+        into_id = checked(MergeSerializer, request.data)["into"]
+        into = get_object_or_404(self.project.subjects, pk=into_id)
+        return told(request, merge_subject(subject=subject, into=into, user=self.user))
 
 
 class SubjectErasure(ProjectView):

@@ -8,6 +8,7 @@ import { counted, fixed, moment } from "../ui/format";
 import { Card, Page } from "../ui/layout";
 import { DropZone } from "./DropZone";
 import "./exchange.css";
+import { PastImports } from "./PastImports";
 import { Preview } from "./Preview";
 import { Remarks } from "./Remarks";
 import { useUpload, type Import } from "./useUpload";
@@ -27,6 +28,7 @@ export function ImportPage() {
       about="Originals are kept exactly as they are, and nothing is imported twice."
     >
       <Loaded query={imports}>{([latest]) => <Steps latest={latest} />}</Loaded>
+      <PastImports key={imports.data?.[0]?.imported_at} />
     </Page>
   );
 }

@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { api, type Schema } from "../api/client";
 import { useProject } from "../api/context";
-import { counted } from "../ui/format";
 import { Field, FormModal } from "../ui/forms";
 import type { SelectionDialogProps } from "./selection";
 
@@ -20,7 +19,6 @@ function detailsFrom(form: FormData, place: Place): Details {
   const number = (name: string) => Number(form.get(name));
   const optional = (name: string) => (form.get(name) ? number(name) : undefined);
   const unit = form.get("unit") === "um" ? "um" : "deg";
-  const eye = String(form.get("eye"));
   const places: Record<Place, Details> = {
     keep: {},
     distance: { position: { unit, distance: number("distance") } },
@@ -36,9 +34,10 @@ function detailsFrom(form: FormData, place: Place): Details {
   };
   return {
     ...places[place],
-    um_per_px: form.has("no-scale") ? null : optional("scale"),
+    ...(form.has("no-scale")
+      ? { um_per_px: null }
+      : { [String(form.get("scale-unit"))]: optional("scale") }),
     axial_length_mm: optional("axial"),
-    eye: eye === "keep" ? undefined : (eye as Details["eye"]),
   };
 }
 
@@ -94,7 +93,7 @@ export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogPr
   const params = { path: { project_id: useProject().id } };
   const [place, setPlace] = useState<Place>("keep");
   const describe = api.useMutation("post", "/api/projects/{project_id}/images/describe", {
-    onSuccess: ({ images }) => onDone(images, `${counted(images, "image")} changed.`),
+    onSuccess: ({ images, sentence }) => onDone(images, sentence),
   });
   return (
     <FormModal
@@ -116,17 +115,16 @@ export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogPr
       </Field>
       <PlaceFields place={place} />
       <div className="row details-row">
-        <Figure label="Scale (µm per pixel)" name="scale" placeholder="As it is" />
-        <Figure label="Axial length (mm)" name="axial" placeholder="As it is" />
-        <Field label="Eye">
-          <select name="eye">
-            <option value="keep">As it is</option>
-            <option value="OD">Right (OD)</option>
-            <option value="OS">Left (OS)</option>
-            <option value="">Unknown</option>
+        <Figure label="Scale" name="scale" placeholder="As it is" />
+        <Field label="Measured in">
+          <select name="scale-unit">
+            <option value="um_per_px">µm per pixel</option>
+            <option value="px_per_degree">pixels per degree</option>
           </select>
         </Field>
+        <Figure label="Axial length (mm)" name="axial" placeholder="As it is" />
       </div>
+      <small className="muted">A scale in pixels per degree follows the axial length.</small>
       <label className="row">
         <input type="checkbox" name="no-scale" /> The scale is unknown: give results in pixels
       </label>

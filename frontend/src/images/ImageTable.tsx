@@ -81,7 +81,14 @@ function Cells({ image }: { image: Image }) {
       {subject && (
         <td>
           {subject.code}
-          <Note parts={[subject.split === "test" && "test", image.eye, subject.visit]} />
+          <Note
+            parts={[
+              subject.split === "test" && "test",
+              image.eye,
+              subject.visit,
+              image.channel_set,
+            ]}
+          />
         </td>
       )}
       <td className="number">
@@ -110,7 +117,7 @@ function Cells({ image }: { image: Image }) {
             <Link
               key={to}
               className="button quiet small"
-              to={`${image.id}/${to}`}
+              to={`../images/${image.id}/${to}`}
               title={title}
               aria-label={`${title} of ${image.name}`}
             >

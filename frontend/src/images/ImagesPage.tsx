@@ -1,15 +1,13 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { useState } from "react";
 import { Link } from "react-router";
-import { api, type Schema } from "../api/client";
+import { api } from "../api/client";
 import { useProject } from "../api/context";
 import { Loaded, Problem } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
-import { Pager, usePage } from "../ui/Pager";
-import { ImageFilters, useFilters, type Filters } from "./ImageFilters";
-import { ImageTable, type Ticked } from "./ImageTable";
-import { SelectionBar } from "./SelectionBar";
+import { usePage } from "../ui/Pager";
+import { ImageFilters, useFilters } from "./ImageFilters";
+import { ImageResults } from "./ImageResults";
 
 export function ImagesPage() {
   const project = useProject();
@@ -55,30 +53,10 @@ export function ImagesPage() {
           <ImageFilters />
           {images.data && <Problem error={images.error} />}
           <Loaded query={images}>
-            {(page) => <Results key={JSON.stringify(filters)} page={page} filters={filters} />}
+            {(page) => <ImageResults key={JSON.stringify(filters)} page={page} filters={filters} />}
           </Loaded>
         </>
       )}
     </Page>
-  );
-}
-
-function Results({ page, filters }: { page: Schema<"ImagePage">; filters: Filters }) {
-  const isLead = useProject().role === "lead";
-  const [ticked, setTicked] = useState<Ticked>([]);
-  return (
-    <div className="card stack">
-      {isLead && (
-        <SelectionBar filters={filters} matching={page.count} ticked={ticked} onTick={setTicked} />
-      )}
-      {page.count === 0 ? (
-        <Empty title="No image matches">
-          Loosen a filter, or <Link to=".">show all images</Link>.
-        </Empty>
-      ) : (
-        <ImageTable images={page.results} ticked={ticked} onTick={isLead ? setTicked : undefined} />
-      )}
-      <Pager of={page} />
-    </div>
   );
 }

@@ -5,9 +5,11 @@ import { useProject } from "../api/context";
 import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { FormModal } from "../ui/forms";
+import { ChannelsDialog } from "./ChannelsDialog";
 import { DetailsDialog } from "./DetailsDialog";
 import type { Filters } from "./ImageFilters";
 import type { Ticked } from "./ImageTable";
+import { MoveDialog } from "./MoveDialog";
 import type { Selection, SelectionDialogProps } from "./selection";
 
 interface Props {
@@ -20,7 +22,9 @@ interface Props {
 /** What a lead can do to many images at once. */
 export function SelectionBar({ filters, matching, ticked, onTick }: Props) {
   const params = { path: { project_id: useProject().id } };
-  const [dialog, setDialog] = useState<"assign" | "unassign" | "details" | "delete">();
+  const [dialog, setDialog] = useState<
+    "assign" | "unassign" | "details" | "move" | "channels" | "delete"
+  >();
   const [outcome, setOutcome] = useState("");
   const selection: Selection = ticked === "all" ? { matching: filters } : { image_ids: ticked };
   const count = ticked === "all" ? matching : ticked.length;
@@ -71,6 +75,8 @@ export function SelectionBar({ filters, matching, ticked, onTick }: Props) {
             </>
           )}
           {opener("details", "Set position or scale")}
+          {opener("move", "Move")}
+          {opener("channels", "Channels")}
           {opener("delete", "Delete")}
         </div>
       </div>
@@ -79,6 +85,12 @@ export function SelectionBar({ filters, matching, ticked, onTick }: Props) {
       {dialog === "assign" && <AssignDialog {...shared} title={`Assign ${them}`} offerBlind />}
       {dialog === "unassign" && <Unassign {...shared} title={`Take ${them} out of the queues`} />}
       {dialog === "details" && <DetailsDialog {...shared} title={`Change ${them}`} />}
+      {dialog === "move" && (
+        <MoveDialog {...shared} title={`Move ${them}`} subjectId={filters.subject} />
+      )}
+      {dialog === "channels" && (
+        <ChannelsDialog {...shared} title={`Change a channel of ${them}`} />
+      )}
       {dialog === "delete" && <Delete {...shared} title={`Delete ${them}?`} count={count} />}
     </>
   );

@@ -1,19 +1,17 @@
 import { useState } from "react";
 import { Link } from "react-router";
-import { api, type Schema } from "../api/client";
-import { useProject } from "../api/context";
+import type { Schema } from "../api/client";
 import { Badge, Loaded, Notice } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
-import { Field, FormModal } from "../ui/forms";
 import { Empty, Page } from "../ui/layout";
 import { EraseDialog } from "./EraseDialog";
+import { ChangeSubjectDialog } from "./SubjectDialogs";
+import { useSubjects } from "./subjects";
 
 type Subject = Schema<"Subject">;
 
 export function SubjectsPage() {
-  const subjects = api.useQuery("get", "/api/projects/{project_id}/subjects", {
-    params: { path: { project_id: useProject().id } },
-  });
+  const subjects = useSubjects();
   const [open, setOpen] = useState<{ subject: Subject; Dialog: typeof EraseDialog }>();
   const inSplit = (split: Subject["split"]) =>
     subjects.data?.filter((subject) => subject.split === split).length ?? 0;
@@ -76,7 +74,7 @@ function Row({ subject, onOpen }: { subject: Subject; onOpen(dialog: typeof Eras
   return (
     <tr>
       <th scope="row" className="name">
-        <Link to={`../images?subject=${subject.id}`}>{subject.code}</Link>
+        <Link to={`${subject.id}`}>{subject.code}</Link>
       </th>
       <td>
         {subject.split === "test" ? <Badge tone="info">Test</Badge> : <Badge>Training</Badge>}
@@ -86,7 +84,7 @@ function Row({ subject, onOpen }: { subject: Subject; onOpen(dialog: typeof Eras
       <td className="number">{fixed(subject.images)}</td>
       <td className="number">{fixed(subject.checked_images)}</td>
       <td className="number">
-        <button className="quiet small" onClick={() => onOpen(ChangeDialog)}>
+        <button className="quiet small" onClick={() => onOpen(ChangeSubjectDialog)}>
           Change
         </button>
         <button className="quiet small" onClick={() => onOpen(EraseDialog)}>
@@ -94,39 +92,5 @@ function Row({ subject, onOpen }: { subject: Subject; onOpen(dialog: typeof Eras
         </button>
       </td>
     </tr>
-  );
-}
-
-function ChangeDialog({ subject, onClose }: { subject: Subject; onClose: () => void }) {
-  const path = { project_id: useProject().id, subject_id: subject.id };
-  const change = api.useMutation("patch", "/api/projects/{project_id}/subjects/{subject_id}", {
-    onSuccess: onClose,
-  });
-  return (
-    <FormModal
-      title={subject.code}
-      action="Save"
-      mutation={change}
-      onClose={onClose}
-      onSubmit={(form) =>
-        change.mutate({
-          params: { path },
-          body: { split: form.get("split") as Subject["split"], group: String(form.get("group")) },
-        })
-      }
-    >
-      <Field
-        label="Split"
-        hint="Once a model has learned from a subject, or its images were corrected from a model's proposals, it cannot become a test subject."
-      >
-        <select name="split" defaultValue={subject.split}>
-          <option value="train">Training</option>
-          <option value="test">Test</option>
-        </select>
-      </Field>
-      <Field label="Group" hint="Such as control or achromatopsia.">
-        <input name="group" maxLength={100} defaultValue={subject.group} />
-      </Field>
-    </FormModal>
   );
 }

@@ -20,6 +20,7 @@ const LEAST_ROLE: Partial<Record<string, Role>> = {
   "second-gradings": "lead",
   settings: "lead",
   subjects: "lead",
+  "subjects/:subjectId": "lead",
   team: "lead",
 };
 

@@ -39,6 +39,7 @@ const framedProjectPages: RouteObject[] = [
   page("images", () => import("../images/ImagesPage"), "ImagesPage"),
   page("deleted-images", () => import("../images/DeletedImagesPage"), "DeletedImagesPage"),
   page("subjects", () => import("../images/SubjectsPage"), "SubjectsPage"),
+  page("subjects/:subjectId", () => import("../images/SubjectPage"), "SubjectPage"),
   page("settings", () => import("../accounts/SettingsPage"), "SettingsPage"),
   page("audit", () => import("../accounts/AuditPage"), "ProjectAuditPage"),
   page("analysis", () => import("../analysis/AnalysisPage"), "AnalysisPage"),

@@ -71,7 +71,7 @@ class Users:
             raise NothingToDoError
 
     def add_a_channel(self):
-        if not (image := self.pick(channel_set="confocal")):
+        if not (image := self.pick(channel_set="confocal", channel_changes=0)):
             raise NothingToDoError
         self.lab.add_split_channel(image)
 
@@ -84,10 +84,59 @@ class Users:
         position = {"unit": "deg", "distance": self.rng.choice([0.5, 1, 2])}
         self.lab.post("images/describe", image_ids=[self.pick().pk], details={"position": position})
 
+    def mend(self, path, **body):
+        """Makes a change, unless the rules on test subjects refuse it."""
+        answer = self.lab.client.post(f"/api/projects/{self.lab.project.pk}/{path}", body)
+        if answer.status_code == 409:
+            raise NothingToDoError
+        assert answer.status_code == 200, answer.content
+
+    def move_an_image(self):
+        code = self.rng.choice(
+            [self.new_code(), *(one["code"] for one in self.lab.get("subjects"))]
+        )
+        self.mend("images/move", image_ids=[self.pick().pk], to={"subject": code})
+
+    def new_code(self):
+        return f"N{self.rng.randrange(10**6)}"
+
+    def rename_a_subject(self):
+        subject = self.rng.choice(self.lab.get("subjects"))
+        self.lab.send("patch", f"subjects/{subject['id']}", {"code": self.new_code()})
+
+    def merge_subjects(self):
+        subject, into = self.rng.sample(self.lab.get("subjects"), 2)
+        self.mend(f"subjects/{subject['id']}/merge", into=into["id"])
+
+    def swap_channels(self):
+        if not (image := self.pick(channel_set="confocal+split")):
+            raise NothingToDoError
+        self.mend("images/modality", image_ids=[image.pk], modality="confocal", to="split")
+
+    def part_a_channel(self):
+        if not (image := self.pick(channel_set="confocal+split")):
+            raise NothingToDoError
+        self.mend("images/part", image_ids=[image.pk], modality="split")
+
+    def change_an_axial_length(self):
+        image_ids = [self.pick().pk]
+        for details in ({"px_per_degree": 600}, {"axial_length_mm": self.rng.uniform(21, 27)}):
+            self.mend("images/describe", image_ids=image_ids, details=details)
+
+    def undo_an_import(self):
+        """One that added a channel, once the figures have taken that in."""
+        self.add_a_channel()
+        self.lab.run_jobs()
+        self.mend(f"past-imports/{self.lab.get('past-imports')[0]['id']}/undo")
+
 
 ACTIONS = [
     *(Users.grade, Users.restore, Users.settle, Users.delete, Users.move_a_subject),
     *(Users.add_a_channel, Users.choose_a_model, Users.place_an_image),
+]
+MENDS = [
+    *(Users.move_an_image, Users.rename_a_subject, Users.merge_subjects, Users.swap_channels),
+    *(Users.part_a_channel, Users.change_an_axial_length, Users.undo_an_import),
 ]
 
 
@@ -97,7 +146,7 @@ class Fresh:
     def __init__(self, lab):
         self.lab, opened = lab, cache(open_detector)
         self.found = cache(lambda model, image, _: opened(model).detect(load_channels(image)))
-        self.gradable = cache(lambda image: gradable_in_every_channel(load_channels(image)))
+        self.gradable = cache(lambda image, _: gradable_in_every_channel(load_channels(image)))
 
     def compute(self):
         in_use = self.lab.in_use()
@@ -106,10 +155,11 @@ class Fresh:
         self.places = defaultdict(list)
         for image in self.lab.project.images.all():
             channels, version = load_channels(image), image.reference
+            state = image.channel_set, image.channel_changes
             if version:
                 points, region = version.read_points(), version.read_region()
             else:
-                found = self.found(models[in_use[image.channel_set]], image, image.channel_set)
+                found = self.found(models[in_use[image.channel_set]], image, state)
                 points, region = found.points, found.region
             metrics = measure_image(channels, points, region, [Kind.CONE])[Kind.CONE].metrics
             per_px2 = metrics["bound_density"]
@@ -120,12 +170,12 @@ class Fresh:
                 place = image.batch.subject.code, image.eccentricity_deg
                 self.places[place].append(self.density[image.name])
             xy = points.xy[region.contains(points.xy, image.shape)]
-            gradable = self.gradable(image) if len(channels) > 1 else None
+            gradable = self.gradable(image, state) if len(channels) > 1 else None
             self.dark_cones += measure_reflectivity(channels, xy, gradable).dark_cones or 0
             self.cones += len(xy)
             for name, model in models.items() if image.batch.subject.split == "test" else ():
                 if set(model.card.channels) <= set(channels):
-                    found = self.found(model, image, image.channel_set).points
+                    found = self.found(model, image, state).points
                     score = score_image(points, found, image.shape, region=region)
                     scores[name, image.channel_set].append(score.f1)
         self.f1 = {key: (len(f1s), round(fmean(f1s), 4)) for key, f1s in scores.items()}
@@ -191,8 +241,10 @@ def report_agrees(lab, fresh):
     } == fresh.f1
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed):
+@pytest.mark.parametrize(
+    ("seed", "actions"), [(1, ACTIONS * 3), (2, ACTIONS * 3), (3, ACTIONS + MENDS * 2)]
+)
+def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed, actions):
     rng = random.Random(seed)
     images = [
         *lab.take_in("S1", 2, checked=True),
@@ -204,7 +256,7 @@ def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed
     lab.upload_model("Strict", starter_with("confocal", thresholds=(0.6,)))
     users, fresh = Users(lab, [seat(grader), seat(grader2)], images, rng), Fresh(lab)
     done, readers = set(), [dashboard_agrees, analysis_agrees, table_agrees, report_agrees]
-    for action in rng.sample(ACTIONS * 3, 3 * len(ACTIONS)):
+    for action in rng.sample(actions, len(actions)):
         with suppress(NothingToDoError):
             action(users)
             done.add(action)
@@ -215,4 +267,4 @@ def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed
             agrees(lab, fresh)
     for agrees in readers:
         agrees(lab, fresh)
-    assert done == set(ACTIONS)
+    assert done == set(actions)

@@ -128,3 +128,25 @@ def test_the_mark_lasts_through_an_export_with_new_codes(lab, lead):
         True,
         True,
     ]
+
+
+def test_channels_that_change_places_are_measured_and_scored_again(lab):
+    (checked,) = lab.take_in("S1", checked=True, split="test", channels=PAIR)
+    (unchecked,) = lab.take_in("S2", channels=PAIR)
+
+    def figures():
+        dashboard, rows = lab.caught_up("dashboard"), lab.table()
+        return [
+            [row["f1"] for row in dashboard["scores"]],
+            dashboard["reflectivity"],
+            next(row["bound_density_per_mm2"] for row in rows if row["source"] != "checked"),
+        ]
+
+    def swap():
+        image_ids = [checked.pk, unchecked.pk]
+        lab.post("images/modality", image_ids=image_ids, modality="confocal", to="split")
+        return figures()
+
+    before = figures()
+    assert all(one != other for one, other in zip(swap(), before, strict=True))
+    assert swap() == before

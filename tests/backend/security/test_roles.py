@@ -20,7 +20,7 @@ def test_each_route_is_open_to_those_it_is_for_and_no_others(full, rank):
         if "deleted-projects/" in path:
             ids["project_id"] = full.deleted_project.pk
         status = ask(full, user, method, path, **ids).status_code
-        if rank == "administrator" and ("{import_id}" in path or "{export_id}" in path):
+        if rank == "administrator" and ("/imports/{import_id}" in path or "{export_id}" in path):
             right = {404}  # They belong to the lead who started them.
         elif RANKS.index(rank) >= RANKS.index(least):
             # The empty body may be refused, but only once the caller has been let in.

@@ -1,0 +1,128 @@
+"""Mending an image's channels: their modalities, and which belong together. Labels stay."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from backend.accounts.models import Project, User
+from backend.accounts.projects import lock_project
+from backend.annotations.drafts import restart
+from backend.annotations.models import Draft, Proposal, Version
+from backend.annotations.proposals import starting_proposal
+from backend.exchange.facts import facts_of, set_facts
+from backend.imaging.channel_sets import channel_set_of
+from backend.imaging.models import Channel, Image
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.projects.wording import MODALITIES, Outcome, counted, outcome
+from ml.errors import InputError
+from ml.names import image_stem
+
+
+@transaction.atomic
+def change_modality(
+    *, project: Project, images: QuerySet[Image], modality: str, to: str, user: User
+) -> Outcome:
+    """Calls each image's channel by another modality. Where it has both, the two change places."""
+    if modality == to:
+        raise InputError("Choose another modality than the one that the channel has.")
+    lock_project(project=project)
+    image_ids = list(images.filter(channels__modality=modality).values_list("pk", flat=True))
+    if not image_ids:
+        raise InputError(f"None of these images has a {MODALITIES[modality]} channel.")
+    channels = Channel.objects.filter(image__in=image_ids)
+    # In three steps, since an image never has two channels of one modality.
+    swapped = channels.filter(modality=to).update(modality="")
+    channels.filter(modality=modality).update(modality=to)
+    channels.filter(modality="").update(modality=modality)
+    _note_changed_channels(image_ids)
+    prepare_images(project=project, user=user)
+    return outcome(
+        f"The {MODALITIES[modality]} channel of {counted(len(image_ids))} is now {MODALITIES[to]}.",
+        f"In {counted(swapped)} that had both, the two changed places." * bool(swapped),
+        images=len(image_ids),
+    )
+
+
+@transaction.atomic
+def part_channels(
+    *, project: Project, images: QuerySet[Image], modality: str, user: User
+) -> Outcome:
+    """Makes an unlabelled image of this channel of each image that has others too."""
+    lock_project(project=project)
+    joined = images.exclude(channel_set=modality).values("pk")
+    parted = part(Channel.objects.filter(image__in=joined, modality=modality))
+    if not parted:
+        raise InputError(
+            f"None of these images has a {MODALITIES[modality]} channel beside another."
+        )
+    prepare_images(project=project, user=user)
+    return outcome(
+        f"The {MODALITIES[modality]} channel of {counted(len(parted))} is now an image of its own, "
+        "with the same subject and details. The labels stayed with the other channels.",
+        images=len(parted),
+    )
+
+
+def part(channels: QuerySet[Channel]) -> list[Image]:
+    """Takes channels out of images that have others, and returns a new image for each."""
+    leaving = list(channels.select_related("image__batch__subject"))
+    parted = Image.objects.bulk_create(_image_for(channel) for channel in leaving)
+    left_ids = [channel.image_id for channel in leaving]
+    for channel, image in zip(leaving, parted, strict=True):
+        channel.image = image
+    Channel.objects.bulk_update(leaving, ["image"], batch_size=500)
+    _note_changed_channels(left_ids)
+    return parted
+
+
+def withdraw_proposals(proposals: QuerySet[Proposal]) -> None:
+    """Deletes those that nobody has worked from. Untouched drafts start again without them."""
+    drafts = Draft.objects.filter(proposal__in=proposals.values("pk"))
+    edited = drafts.filter(revision__gt=F("base_revision"))
+    submitted = Version.objects.filter(proposal__in=proposals.values("pk"))
+    # A grader may have one of these open at this moment.
+    opened = list(drafts.select_for_update().order_by("pk"))
+    unused = proposals.exclude(pk__in=edited.values("proposal"))
+    unused_ids = set(
+        unused.exclude(pk__in=submitted.values("proposal")).values_list("pk", flat=True)
+    )
+    Proposal.with_unfinished.filter(pk__in=unused_ids).only("pk").delete()
+    for draft in opened:
+        if draft.proposal_id in unused_ids:
+            restart(draft=draft, start=starting_proposal(image=draft.image, blind=draft.is_blind))
+
+
+def _image_for(channel: Channel) -> Image:
+    former, name = channel.image, image_stem(channel.original_name)
+    image = Image(
+        project_id=former.project_id,
+        batch=former.batch,
+        # The pages of one file have no names of their own.
+        name=f"{name[:240]}_{channel.modality}" if name == former.name else name,
+        width=former.width,
+        height=former.height,
+        channel_set=channel.modality,
+        simulated=former.simulated,
+        set_by_hand=former.set_by_hand,
+        parted_from=former,
+    )
+    set_facts(image, facts_of(former))
+    return image
+
+
+def _note_changed_channels(image_ids: Sequence[int]) -> None:
+    """Brings images into line with their channels, so that proposals and figures are made anew."""
+    modalities, by_set = defaultdict(list), defaultdict(list)
+    for pk, modality in Channel.objects.filter(image__in=image_ids).values_list(
+        "image", "modality"
+    ):
+        modalities[pk].append(modality)
+    for pk, own in modalities.items():
+        by_set[channel_set_of(own)].append(pk)
+    for channel_set, some in by_set.items():
+        Image.with_deleted.filter(pk__in=some).update(
+            channel_set=channel_set, channel_changes=F("channel_changes") + 1
+        )
+    withdraw_proposals(Proposal.objects.filter(image__in=image_ids).exclude(origin="imported"))

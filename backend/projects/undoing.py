@@ -1,0 +1,134 @@
+"""Undoing a whole import. What people have done since is never lost."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from backend.accounts.models import User
+from backend.accounts.projects import lock_project
+from backend.annotations.drafts import restart
+from backend.annotations.models import Draft, Origin, Proposal, Review, Version
+from backend.annotations.proposals import starting_proposal
+from backend.errors import ConflictError
+from backend.exchange.facts import facts_of, set_by_hand, set_facts
+from backend.exchange.models import Import, ImportChange
+from backend.exchange.undo.recording import FACTS, image_values, subject_values, undoable_imports
+from backend.grading.second_graders import withdraw_second_gradings
+from backend.grading.status import update_status
+from backend.imaging.models import Batch, Channel, Image, Subject, undo_limit
+from backend.imaging.visits import drop_empty_visits, visit_of
+from backend.iterations.proposing.cold_start import prepare_images
+from backend.jobs.models import JobState
+from backend.jobs.services import cancel_job
+from backend.projects.channels import part, withdraw_proposals
+from backend.projects.erasure import purge_images
+from backend.projects.undo_plan import UNDONE, plan_undoing
+from backend.projects.wording import Outcome, outcome
+from ml.formats.facts import Facts
+
+
+def undo_import(*, transfer: Import, user: User) -> Outcome:
+    """Takes out what the import brought, and puts back what it changed."""
+    project = transfer.project
+    with transaction.atomic():
+        lock_project(project=project)
+        if not undoable_imports(project=project).filter(pk=transfer.pk).exists():
+            raise ConflictError("This import is already undone, or too old, or changed nothing.")
+        for job in project.jobs.filter(state=JobState.RUNNING, parent=None):
+            if job.kind != "prepare":
+                raise ConflictError(
+                    "Background work is running, and may be reading this import's images. "
+                    "Let it finish or cancel it, then undo."
+                )
+            cancel_job(job=job)
+        # No edit may arrive between the plan and its carrying out.
+        list(Draft.objects.select_for_update().filter(image__project=project).values("pk"))
+        plan = plan_undoing(transfer=transfer)
+        _take_points_off(plan.relabelled)
+        _put_details_back(plan.redescribed)
+        parted = part(Channel.objects.filter(pk__in=plan.channel_ids))
+        gone = Image.with_deleted.filter(pk__in=[*plan.removed, *(image.pk for image in parted)])
+        subject_ids = set(gone.values_list("batch__subject", flat=True))
+        # From here on nobody sees or restores them, and the hourly purge would finish the rest.
+        gone.update(deleted_at=undo_limit())
+        Image.objects.filter(pk__in=plan.deleted).update(deleted_at=timezone.now())
+        transfer.undone_at, transfer.summary = timezone.now(), None
+        transfer.save(update_fields=["undone_at", "summary"])
+        prepare_images(project=project, user=user)
+    purge_images(gone)
+    with transaction.atomic():
+        lock_project(project=project)
+        project.subjects.filter(pk__in=subject_ids, batches=None).delete()
+    changed = {one.image_id for one in (*plan.relabelled, *plan.redescribed) if one.image_id}
+    changed |= plan.removed | plan.deleted | {image.parted_from_id or 0 for image in parted}
+    return outcome(*plan.sentences(done=True), images=len(changed))
+
+
+def _take_points_off(changes: list[ImportChange]) -> None:
+    """Sets the imported versions aside, where the history still shows them."""
+    proposal_ids = [pk for one in changes for pk in one.proposal_ids]
+    withdraw_proposals(Proposal.objects.filter(pk__in=proposal_ids))
+    version_ids = [pk for one in changes for pk in one.version_ids]
+    Version.objects.filter(pk__in=version_ids).update(origin=Origin.SET_ASIDE, key=UNDONE)
+    image_ids = [one.image_id for one in changes if one.image_id and one.version_ids]
+    remaining = Version.objects.filter(image__in=image_ids).main_pass().order_by("pk")
+    latest = dict(remaining.values_list("image", "pk"))
+    passed_over = Version.objects.filter(pk__in=latest.values(), review=Review.SUPERSEDED)
+    passed_over.update(review=Review.WAITING)
+    for draft in Draft.objects.filter(parent__in=version_ids).select_related("image"):
+        start = draft.image.versions.latest_main() or starting_proposal(image=draft.image)
+        restart(draft=draft, start=start)
+    withdraw_second_gradings(images=Image.with_deleted.filter(pk__in=set(image_ids) - set(latest)))
+    update_status(image_ids=image_ids)
+
+
+def _put_details_back(changes: list[ImportChange]) -> None:
+    by_subject = {one.subject_id: one for one in changes if one.subject_id}
+    for subject in Subject.objects.filter(pk__in=by_subject).prefetch_related("batches"):
+        _put_subject_back(subject, by_subject[subject.pk])
+    by_image = {one.image_id: one for one in changes if one.image_id}
+    images = Image.with_deleted.select_related("batch__subject").in_bulk(list(by_image))
+    visit_ids = {image.batch_id for image in images.values()}
+    for pk, image in images.items():
+        _put_image_back(image, by_image[pk])
+    drop_empty_visits(Batch.objects.filter(pk__in=visit_ids))
+
+
+def _put_subject_back(subject: Subject, change: ImportChange) -> None:
+    now = subject_values(subject)
+    earlier = {name: old for name, (old, new) in change.values.items() if now.get(name, old) == new}
+    for visit in subject.batches.all():
+        if str(visit.pk) in earlier:
+            visit.date = _date(earlier[str(visit.pk)])
+            visit.save(update_fields=["date"])
+    subject.group = earlier.get("group", subject.group)
+    subject.set_by_hand = earlier.get("set_by_hand", subject.set_by_hand)
+    subject.save(update_fields=["group", "set_by_hand"])
+
+
+def _put_image_back(image: Image, change: ImportChange) -> None:
+    now, by_hand = image_values(image), set_by_hand(image)
+    values = defaultdict(lambda: [[], []], change.values)
+    earlier = {
+        name: old
+        for name, (old, new) in change.values.items()
+        if name not in (*by_hand, "set_by_hand", "visit") and now[name] == new
+    }
+    if "um_per_px" not in earlier:
+        earlier.pop("px_per_degree", None)
+    old_facts = FACTS.validate_python(earlier)
+    facts = replace(facts_of(image), **{name: getattr(old_facts, name) for name in earlier})
+    set_facts(image, facts.over(Facts()))
+    old_visit, new_visit = values["visit"]
+    if old_visit[:1] != new_visit[:1] == [image.batch.label] and "visit" not in by_hand:
+        label, day = earlier["visit"] = old_visit
+        image.batch = visit_of(subject=image.batch.subject, label=label, date=_date(day))
+    image.mark_by_hand(earlier.keys() & values["set_by_hand"][0])
+    image.save()
+
+
+def _date(written: str | None) -> date | None:
+    return date.fromisoformat(written) if written else None

@@ -15,6 +15,7 @@ Outline = tuple[tuple[float, float], ...]
 Shape = tuple[int, int]  # height, width
 
 _SMALLEST_PIECE_PX2 = 50
+_HAIRLINE_PX = 1e-6
 
 
 class Cause(StrEnum):
@@ -56,6 +57,23 @@ class Region:
         )
         causes = tuple(Cause(one) if one else None for one in data.get("causes", ()))
         return cls(graded, ungradable, causes)
+
+    @classmethod
+    def of_area(cls, area: BaseGeometry, shape: Shape, *, like: Sequence["Region"]) -> Self:
+        """The region that is this area. What lies outside is ungradable where it is in `like`."""
+        rest = without_hairlines(cls().geometry(shape) - area)
+        pieces = [
+            (piece, cause)
+            for region in like
+            for outline, cause in zip(region.ungradable, region.causes, strict=True)
+            for piece in outlines_of(
+                without_hairlines(_union([outline]) & cls(region.graded).geometry(shape) & rest)
+            )
+        ]
+        ungradable, causes = tuple(one for one, _ in pieces), tuple(one for _, one in pieces)
+        ungraded = without_hairlines(rest - _union(ungradable))
+        graded = outlines_of(cls().geometry(shape) - ungraded) if ungraded.area else []
+        return cls(tuple(graded), ungradable, causes)
 
     def to_json(self) -> dict[str, list[Any]]:
         data: dict[str, list[Any]] = {
@@ -136,6 +154,11 @@ def outlines_of(area: BaseGeometry) -> list[Outline]:
         elif part.area:
             outlines.append(tuple((x, y) for x, y in part.exterior.coords[:-1]))
     return outlines
+
+
+def without_hairlines(area: BaseGeometry) -> BaseGeometry:
+    """The area without the slivers that rounding leaves where two outlines share an edge."""
+    return area.buffer(-_HAIRLINE_PX, join_style="mitre").buffer(_HAIRLINE_PX, join_style="mitre")
 
 
 def area_of(mask: NDArray[np.bool_], tolerance_px: float = 0.75) -> BaseGeometry:

@@ -34,6 +34,7 @@ ACTIONS = {
     "POST ~/images/{image_id}/drafts/{draft_id}/submit": "Submitted an image",
     "POST ~/images/{image_id}/versions/{version_id}/restore": "Restored a version",
     "POST ~/images/{image_id}/versions/{version_id}/approve": "Approved a version",
+    "POST ~/images/{image_id}/versions/{version_id}/unapprove": "Undid an approval",
     "POST ~/images/{image_id}/versions/{version_id}/return": "Returned a version",
     "POST ~/imports/{import_id}/confirm": "Imported files",
     "POST ~/exports": "Exported a dataset",

@@ -24,7 +24,8 @@ def agreement_rows(*, project: Project, user: User) -> list[Row]:
 
     They are of the same images, where there are any that both were scored on.
     """
-    people = {each.first_id: each.read_scores() for each in second_gradings_in(project)}
+    twice = second_gradings_in(project)
+    people = {each.first_id: scores for each in twice if (scores := each.read_scores())}
     if not people:
         return []
     model = _model_scores(project, user, first_ids=people)

@@ -8,9 +8,9 @@ from shapely.geometry.base import BaseGeometry
 from backend.analysis.density_picture import overlay_of
 from backend.analysis.inputs import Inputs
 from backend.analysis.models import Measurement
-from backend.analysis.provenance import CLASSICAL, provenances
 from backend.analysis.sampling import fovea_px, sample_windows
 from backend.annotations.models import Version
+from backend.annotations.provenance import CLASSICAL, provenances
 from backend.imaging.channel_sets import channel_set_of, readable
 from backend.imaging.derived import channels_to_measure, storing_for
 from backend.imaging.models import Image

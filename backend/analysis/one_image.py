@@ -14,9 +14,9 @@ from backend.analysis.updating import Available, Scope, bring_up_to_date
 from backend.errors import ConflictError
 from backend.grading.visibility import (
     require_seeing_detections,
-    require_unblinded,
     sees_detections,
-    shown_name,
+    show_marks_to,
+    shown_image,
 )
 from backend.imaging.models import Image
 from ml.errors import InputError
@@ -26,9 +26,10 @@ from ml.points import Kind
 
 def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
     available = _available(image, membership)
+    image = shown_image(image=image, membership=membership)
     scaled = image.um_per_px is not None
     about = {
-        "name": shown_name(image=image, membership=membership),
+        "name": image.name,
         "simulated": image.simulated,
         "um_per_px": image.um_per_px,
         "fovea": fovea_px(image),
@@ -81,6 +82,7 @@ def image_windows(
     if image.reference_id is None:
         require_seeing_detections(membership=membership, image=image)
     available = _available(image, membership)
+    image = shown_image(image=image, membership=membership)
     stored = available.measured[0].stored_points() if available.measured else None
     if stored is None:
         raise ConflictError("This image has not been measured yet.")
@@ -120,7 +122,7 @@ def image_windows(
 
 
 def _available(image: Image, membership: Membership) -> Available:
-    require_unblinded(user=membership.user, image=image)
+    show_marks_to(user=membership.user, image=image)
     scope = Scope(image_id=image.pk)
     return bring_up_to_date(project=membership.project, user=membership.user, scope=scope)
 

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from backend.annotations.models import Origin, Proposal, Version
+from backend.imaging.models import Image
 from ml.points import Kind, Points
-from ml.regions import Region
 from ml.scoring import tolerance_px
 
 CHANGES = ("added", "moved", "removed", "relabelled")
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def compare(before: Points, after: Points, *, same_ids: bool = False) -> Compari
     if same_ids:
         _, old, new = np.intersect1d(before.ids, after.ids, return_indices=True)
     else:
-        old, new = _mutually_nearest(before, after)
+        old, new = pairs_by_position(before, after)
     relabelled = before.kind[old] != after.kind[new]
     moved = ~relabelled & (before.xy[old] != after.xy[new]).any(axis=1)
     return Comparison(
@@ -52,23 +53,27 @@ def compare(before: Points, after: Points, *, same_ids: bool = False) -> Compari
     )
 
 
-def compare_stored(before: Proposal | Version, after: Version) -> Comparison:
+def compare_stored(before: Proposal | Version | None, after: Version) -> Comparison:
+    if before is None:
+        return compare(Points.empty(), after.read_points())
     same_ids = before.lineage == after.lineage
     return compare(before.read_points(), after.read_points(), same_ids=same_ids)
 
 
-def compare_versions(*, version: Version, against: Version | None) -> tuple[Comparison, Region]:
-    """The differences, and the other's region. By default, against what the version came from."""
-    if against is None and version.origin == Origin.RESTORED:
-        against = version.image.versions.filter(pk__lt=version.pk).latest_main()
+def started_from(version: Version) -> Proposal | Version | None:
+    """What a version changed. A first import changed nothing, and is set against itself."""
+    replaced = None
+    if version.origin == Origin.RESTORED:
+        replaced = version.image.versions.filter(pk__lt=version.pk).latest_main()
     # Of a settled version's two parents, the main pass's is the one that it replaced.
-    if against := against or version.parents.latest_main() or version.parents.first():
-        return compare_stored(against, version), against.read_region()
-    if version.proposal:
-        return compare_stored(version.proposal, version), Region()
-    if version.origin == Origin.IMPORTED:
-        return compare_stored(version, version), version.read_region()
-    return compare(Points.empty(), version.read_points()), Region()
+    start = replaced or version.parents.latest_main() or version.parents.first() or version.proposal
+    return start or (version if version.origin == Origin.IMPORTED else None)
+
+
+def first_proposal(image: Image) -> Proposal | None:
+    """The detector's points that an image's grading began with, if it began with any."""
+    first = image.versions.from_proposals().defer("points").first()
+    return first.proposal if first else None
 
 
 def same_cell_px(points: Points) -> float:
@@ -76,11 +81,30 @@ def same_cell_px(points: Points) -> float:
     return tolerance_px(points.xy, Kind.CONE) / 2
 
 
-def _mutually_nearest(before: Points, after: Points) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pairs_by_position(before: Points, after: Points) -> tuple[Rows, Rows]:
+    """The rows of the points that mark one cell in both sets.
+
+    Marks of two kinds do so only if they lie on each other, since rods crowd around a cone.
+    """
+    partner = np.full(len(before), -1, np.intp)
+    old, new = _mutually_nearest(before, after, min(same_cell_px(before), same_cell_px(after)))
+    partner[old] = new
+    for kind in Kind:
+        ours, theirs = np.flatnonzero(before.kind == kind), np.flatnonzero(after.kind == kind)
+        old, new = _mutually_nearest(
+            before[ours], after[theirs], tolerance_px(before.xy[ours], kind)
+        )
+        is_free = (partner[ours[old]] < 0) & ~np.isin(theirs[new], partner)
+        partner[ours[old[is_free]]] = theirs[new[is_free]]
+    paired = np.flatnonzero(partner >= 0)
+    return paired, partner[paired]
+
+
+def _mutually_nearest(before: Points, after: Points, within_px: float) -> tuple[Rows, Rows]:
     if not len(before) or not len(after):
         return np.zeros(0, np.intp), np.zeros(0, np.intp)
     distance_px, forward = KDTree(after.xy).query(before.xy)
     _, backward = KDTree(before.xy).query(after.xy)
     mutual = backward[forward] == np.arange(len(before))
-    old = np.flatnonzero(mutual & (distance_px <= tolerance_px(before.xy, Kind.CONE)))
+    old = np.flatnonzero(mutual & (distance_px <= within_px))
     return old, forward[old]

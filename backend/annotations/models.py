@@ -92,6 +92,10 @@ class Versions(models.QuerySet["Version"]):
         """Those that can become the reference: neither blind nor set aside."""
         return self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
 
+    def accepted(self) -> "Versions":
+        """Those that were approved, or needed no review."""
+        return self.filter(review__in=["", Review.APPROVED])
+
     def from_proposals(self) -> "Versions":
         """The main pass's submits that began as a detector's points, earliest first."""
         submitted = self.main_pass().filter(origin=Origin.SUBMITTED)
@@ -137,6 +141,14 @@ class Version(PointsInRegion):
     @property
     def corrections(self) -> int:
         return self.added + self.moved + self.removed + self.relabelled
+
+    @property
+    def submitter(self) -> User | None:
+        """Who pressed Submit. Their share is the first that is stored."""
+        if self.origin != Origin.SUBMITTED:
+            return None
+        share = min(self.authorships.all(), key=lambda each: each.pk, default=None)
+        return share.user if share else None
 
     def read_grading(self) -> Grading:
         return Grading(self.read_points(), self.read_region(), self.read_kinds())

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from backend.accounts.models import Project, User
-from backend.annotations.comparison import Comparison, compare, compare_stored
+from backend.annotations.comparison import Comparison, compare, compare_stored, first_proposal
 from backend.annotations.contents import DraftContents, kind_labels
-from backend.annotations.drafts import edits_after
+from backend.annotations.drafts import draft_contents, edits_after, set_base
 from backend.annotations.models import (
     Authorship,
     Draft,
@@ -56,6 +56,15 @@ def version_from_draft(
         for id_, spent in seconds.items()
     )
     return version
+
+
+def set_aside(draft: Draft) -> None:
+    """Keeps a locked draft's unsubmitted edits, if it has any, in the history."""
+    if draft.is_edited:
+        marks = draft_contents(draft)
+        version = version_from_draft(draft, marks, Origin.SET_ASIDE)
+        if draft.is_blind:  # It goes on from there. The shared draft is about to be replaced.
+            set_base(draft=draft, marks=marks, start=version)
 
 
 def version_from_points(
@@ -110,10 +119,9 @@ def _unsaved(
 def _save(version: Version, parents: Sequence[Version]) -> None:
     version.save()
     version.parents.set(parents)
-    first = version.image.versions.from_proposals().defer("points").first()
-    if first and first.proposal and version.grading_pass == GradingPass.MAIN:
-        counts = compare_stored(first.proposal, version).counts
-        NetCorrections.objects.create(version=version, proposal=first.proposal, **counts)
+    if version.grading_pass == GradingPass.MAIN and (proposal := first_proposal(version.image)):
+        counts = compare_stored(proposal, version).counts
+        NetCorrections.objects.create(version=version, proposal=proposal, **counts)
 
 
 def labelled_image(version: Version) -> LabelledImage:

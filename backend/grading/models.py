@@ -30,6 +30,16 @@ class Assignment(models.Model):
         ]
 
 
+class MarksSeen(models.Model):
+    """Somebody was shown an image's main pass, and so cannot grade it blind."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "user"], name="seen_once")]
+
+
 class SecondGrading(models.Model):
     """A blind grading, set against the main pass as it stood when the blind one was submitted."""
 
@@ -42,7 +52,9 @@ class SecondGrading(models.Model):
     settled = models.ForeignKey(Version, models.SET_NULL, null=True, blank=True, related_name="+")
 
     def read_scores(self) -> dict[Kind, Score]:
-        """The second grader's scores. Settling, or any later version, does not change them."""
-        return {
-            kind: Score(**self.scores[kind.label]) for kind in Kind if kind.label in self.scores
-        }
+        """The second grader's scores. Settling, or any later version, does not change them.
+
+        A kind has none where nothing was compared, as when the two graded different areas.
+        """
+        stored = {k: Score(**self.scores[k.label]) for k in Kind if k.label in self.scores}
+        return {kind: score for kind, score in stored.items() if score.f1 is not None}

@@ -10,7 +10,7 @@ from backend.grading.visibility import (
     blinded_image_ids,
     selection_order,
 )
-from backend.imaging.models import Status
+from backend.imaging.models import Image, Status
 
 
 def queue_of(*, membership: Membership, after_image_id: int | None = None) -> QuerySet[Assignment]:
@@ -36,8 +36,8 @@ def queue_of(*, membership: Membership, after_image_id: int | None = None) -> Qu
     return queue.exclude(image=after_image_id).order_by(rank, key)
 
 
-def take_next(*, membership: Membership, after_image_id: int | None) -> int | None:
-    """The id of the member's next image, if any.
+def take_next(*, membership: Membership, after_image_id: int | None) -> Image | None:
+    """The member's next image, if any.
 
     One that waited for anybody becomes theirs, so that two do not start on it.
     """
@@ -45,5 +45,5 @@ def take_next(*, membership: Membership, after_image_id: int | None) -> int | No
     while assignment := queue.first():
         unclaimed = Assignment.objects.filter(pk=assignment.pk, grader=None, done_at=None)
         if assignment.grader_id or unclaimed.update(grader=membership.user):
-            return assignment.image_id
+            return assignment.image
     return None

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import lock_project
-from backend.annotations.models import GradingPass
+from backend.annotations.drafts import lock_image
+from backend.annotations.models import Draft, GradingPass
+from backend.annotations.versions import set_aside
 from backend.errors import ConflictError
 from backend.grading.models import Assignment
 from backend.grading.status import update_status
-from backend.grading.visibility import is_blinded
+from backend.grading.visibility import is_blinded, require_editable
 from backend.imaging.models import Image, Status
 
 REASON_LENGTH = 300
@@ -26,6 +28,12 @@ def open_assignments(*, project: Project) -> QuerySet[Assignment]:
 def member_ids(*, project: Project, role: Role) -> list[int]:
     members = project.memberships.filter(role=role).order_by("pk")
     return list(members.values_list("user_id", flat=True))
+
+
+def has_role(user: User, role: Role, project: Project) -> bool:
+    """Whether a user has this role in the project, or a higher one."""
+    membership = project.memberships.filter(user=user).first()
+    return user.is_superuser or (membership is not None and membership.is_at_least(role))
 
 
 class QueueBalancer:
@@ -86,11 +94,7 @@ def hand_back(*, image: Image, grader: User | None) -> None:
     """Puts an image that a reviewer returned into its grader's queue, or else a colleague's."""
     project = image.project
     lock_project(project=project)
-    graders = member_ids(project=project, role=Role.GRADER)
-    if grader and (
-        grader.is_superuser or grader.pk in graders + member_ids(project=project, role=Role.LEAD)
-    ):
-        graders = [grader.pk]
+    graders = [grader.pk] if grader else member_ids(project=project, role=Role.GRADER)
     _hand_out(project, {image.pk: "Returned by the reviewer"}, graders)
 
 
@@ -99,9 +103,34 @@ def release_queue(*, project: Project, user: User) -> None:
     """Shares out the queue of someone who no longer grades in the project."""
     lock_project(project=project)
     theirs = Assignment.objects.filter(image__project=project, grader=user, done_at=None)
-    theirs.filter(grading_pass=GradingPass.BLIND).delete()
+    withdraw_blind(theirs)
     reasons = dict(theirs.order_by("pk").values_list("image_id", "reason"))
     _hand_out(project, reasons, member_ids(project=project, role=Role.GRADER))
+
+
+def withdraw_blind(assignments: QuerySet[Assignment]) -> int:
+    """Withdraws the blind gradings among these that are still owed, and returns their number.
+
+    Their graders' work so far goes into the history. Call it under the project's lock.
+    """
+    owed = assignments.filter(grading_pass=GradingPass.BLIND, done_at=None)
+    begun = Draft.objects.filter(
+        Exists(owed.filter(image=OuterRef("image"), grader=OuterRef("grader"))),
+        revision__gt=F("base_revision"),
+    )
+    drafts = list(begun.select_related("image__project", "grader"))
+    count, _ = owed.delete()
+    for draft in drafts:
+        keep_ended_blind_work(draft=draft)
+    return count
+
+
+def keep_ended_blind_work(*, draft: Draft) -> None:
+    """Puts the edits of a blind grading that can no longer be submitted into the history."""
+    if draft.grader and draft.is_edited and not is_blinded(user=draft.grader, image=draft.image):
+        with transaction.atomic():
+            lock_image(draft.image)
+            set_aside(Draft.objects.select_for_update().get(pk=draft.pk))
 
 
 def close_assignment(*, image: Image, grading_pass: str, user: User, skip_reason: str = "") -> None:
@@ -120,7 +149,10 @@ def skip_image(*, image: Image, user: User, reason: str) -> None:
     lock_project(project=image.project)
     if is_blinded(user=user, image=image):
         close_assignment(image=image, grading_pass=GradingPass.BLIND, user=user, skip_reason=reason)
+        for draft in image.drafts.filter(grader=user):
+            keep_ended_blind_work(draft=draft)
         return
+    require_editable(user=user, image=image)
     if Image.objects.filter(pk=image.pk, status=Status.SKIPPED).exists():
         return
     ungraded = Image.objects.filter(pk=image.pk, reference=None).exclude(status=Status.IN_REVIEW)

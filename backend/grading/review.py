@@ -1,17 +1,26 @@
 """A lead approves a submitted version, or returns it with comments."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Min, Q, QuerySet, Sum
 from django.utils import timezone
 
-from backend.accounts.models import Project, User
+from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import lock_image
-from backend.annotations.models import Comment, Review, Version
+from backend.annotations.models import (
+    Authorship,
+    Comment,
+    GradingPass,
+    Origin,
+    Review,
+    Version,
+    Versions,
+)
 from backend.errors import ConflictError
-from backend.grading.queues import hand_back
+from backend.grading.queues import hand_back, has_role
 from backend.grading.status import update_after_grading
 from backend.imaging.models import Image, Status
 from ml.errors import InputError
@@ -26,9 +35,68 @@ def waiting_versions(*, project: Project) -> QuerySet[Version]:
     ).defer("points")
 
 
+def last_decided(*, before: Version) -> Version | None:
+    """The last version that was accepted or returned. What came after it is new to a reviewer."""
+    return _earlier(before).exclude(review__in=[Review.WAITING, Review.SUPERSEDED]).latest_main()
+
+
+def last_accepted(*, before: Version) -> Version | None:
+    return _earlier(before).accepted().latest_main()
+
+
+def earlier_returns(*, version: Version) -> Versions:
+    """The versions that were returned on the way to this one, newest first."""
+    accepted = last_accepted(before=version)
+    returned = _earlier(version).filter(review=Review.RETURNED)
+    return returned.filter(pk__gt=accepted.pk if accepted else 0).order_by("-pk")
+
+
+def unreviewed_shares(*, version: Version) -> QuerySet[Authorship, dict[str, Any]]:
+    """Each person's part in all that is new to a reviewer, with the most corrections first."""
+    decided = last_decided(before=version)
+    new = version.image.versions.main_pass().filter(
+        pk__gt=decided.pk if decided else 0, pk__lte=version.pk
+    )
+    brought_back = Version.objects.filter(children__in=new, origin=Origin.SET_ASIDE)
+    return (
+        Authorship.objects.filter(Q(version__in=new) | Q(version__in=brought_back))
+        .values("user", "user__username")
+        .annotate(all_corrections=Sum("corrections"), seconds=Sum("seconds_spent"), first=Min("pk"))
+        .order_by("-all_corrections", "first")
+    )
+
+
+def grader_to_return_to(*, version: Version) -> User | None:
+    """Of a version's authors who still grade here, the one whose image it was, or did the most."""
+    image = version.image
+    assignments = image.assignments.filter(grading_pass=GradingPass.MAIN).order_by("pk")
+    holder_id = assignments.values_list("grader", flat=True).last()
+    author_ids = [share["user"] for share in unreviewed_shares(version=version)]
+    users = User.objects.in_bulk(author_ids)
+    authors = (users[pk] for pk in sorted(author_ids, key=lambda pk: pk != holder_id))
+    return next((one for one in authors if has_role(one, Role.GRADER, image.project)), None)
+
+
 @transaction.atomic
 def approve_version(*, version: Version, user: User) -> None:
     _decide(version, user, Review.APPROVED)
+
+
+@transaction.atomic
+def undo_approval(*, version: Version) -> None:
+    """Has an approved version wait for review again. The reference is what it was before."""
+    image = version.image
+    lock_project(project=image.project)
+    lock_image(image)
+    if not Project.objects.get(pk=image.project_id).review_required:
+        raise ConflictError("Review is off, so nothing can wait for it. Restore a version instead.")
+    if image.versions.latest_main() != version:
+        raise ConflictError("The image has a newer version, so this approval cannot be undone.")
+    approved = Version.objects.filter(pk=version.pk, review=Review.APPROVED)
+    if not approved.update(review=Review.WAITING, reviewer=None, reviewed_at=None):
+        raise ConflictError("This version is not approved.")
+    version.refresh_from_db(fields=["review", "reviewer", "reviewed_at"])
+    update_after_grading(image=image)
 
 
 @transaction.atomic
@@ -44,8 +112,7 @@ def return_version(*, version: Version, user: User, comments: Sequence[Comment])
         comment.version = version
     _decide(version, user, Review.RETURNED)
     Comment.objects.bulk_create(comments)
-    share = version.authorships.order_by("-corrections", "pk").first()
-    hand_back(image=version.image, grader=share.user if share else None)
+    hand_back(image=version.image, grader=grader_to_return_to(version=version))
 
 
 @transaction.atomic
@@ -55,6 +122,10 @@ def end_review(*, project: Project) -> None:
         lock_image(image)
         image.versions.filter(review=Review.WAITING).update(review="")
         update_after_grading(image=image)
+
+
+def _earlier(version: Version) -> Versions:
+    return version.image.versions.main_pass().filter(pk__lt=version.pk)
 
 
 def _decide(version: Version, user: User, review: Review) -> None:

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from backend.accounts.models import Membership
 from backend.annotations.models import Authorship, GradingPass, Origin
 from backend.grading.models import Assignment
 from backend.grading.visibility import (
+    blinded_image_ids,
     name_field,
     require_unmasked,
     sees_second_grader,
+    shown_status,
 )
 from backend.imaging.eccentricity import UNKNOWN, in_degree_bin
 from backend.imaging.models import Batch, Image
@@ -32,7 +34,10 @@ def find_images(*, membership: Membership, filters: Mapping[str, Any]) -> QueryS
         require_unmasked(membership=membership)
         images = images.filter(eye="" if filters["eye"] == UNKNOWN else filters["eye"])
     if "status" in filters:
-        images = images.filter(status=filters["status"])
+        # Most members owe no blind grading, and their filter can be read from an index.
+        user = membership.user
+        status = shown_status(user=user) if blinded_image_ids(user=user).exists() else F("status")
+        images = images.alias(shown_status=status).filter(shown_status=filters["status"])
     if "eccentricity" in filters:
         images = in_degree_bin(images, filters["eccentricity"])
     if "grader" in filters:
@@ -48,4 +53,7 @@ def _worked_on_by(user_id: int, asker: Membership) -> Q:
     shares = Authorship.objects.filter(
         user=user_id, version__origin=Origin.SUBMITTED, version__grading_pass__in=passes
     )
-    return Q(pk__in=assigned.values("image").union(shares.values("version__image")))
+    worked_on = Q(pk__in=assigned.values("image").union(shares.values("version__image")))
+    if user_id == asker.user.pk:
+        return worked_on
+    return worked_on & ~Q(pk__in=blinded_image_ids(user=asker.user))

@@ -9,9 +9,9 @@ from django.db.models import Case, Exists, OuterRef, QuerySet, When
 
 from backend.accounts.models import Project, Role
 from backend.accounts.projects import lock_project
-from backend.annotations.models import GradingPass, Version
-from backend.grading.models import Assignment
-from backend.grading.queues import QueueBalancer, member_ids
+from backend.annotations.models import Edit, GradingPass, Version
+from backend.grading.models import Assignment, MarksSeen
+from backend.grading.queues import QueueBalancer, member_ids, withdraw_blind
 from backend.imaging.models import Image, Status
 
 GRADED = (Status.CHECKED, Status.IN_REVIEW)
@@ -51,9 +51,10 @@ def ask_for_second_gradings(
     return _ask(project, chosen.order_by("name"), [grader_ids], replace=True)
 
 
-def withdraw_second_gradings(*, images: QuerySet[Image]) -> int:
-    waiting = Assignment.objects.filter(grading_pass=GradingPass.BLIND, done_at=None)
-    return waiting.filter(image__in=images).delete()[0]
+@transaction.atomic
+def withdraw_second_gradings(*, project: Project, images: QuerySet[Image]) -> int:
+    lock_project(project=project)
+    return withdraw_blind(Assignment.objects.filter(image__in=images))
 
 
 def _assignments(grading_pass: GradingPass) -> QuerySet[Assignment]:
@@ -81,7 +82,7 @@ def _ask(
         strangers = ([each for each in team if each not in involved[image_id]] for team in teams)
         if team := next(filter(None, strangers), None):
             chosen[image_id] = balancer.assign(team)
-    withdraw_second_gradings(images=project.images.filter(pk__in=list(chosen)))
+    withdraw_blind(Assignment.objects.filter(image__in=list(chosen)))
     Assignment.objects.bulk_create(
         Assignment(
             image_id=image_id,
@@ -95,8 +96,10 @@ def _ask(
 
 
 def _people_involved(images: QuerySet[Image]) -> dict[int, set[int]]:
+    """For each image, whoever has had it, worked on its main pass, or been shown its marks."""
     image_ids = images.order_by().values("pk")
-    versions = Version.objects.filter(image__in=image_ids)
+    versions = Version.objects.filter(image__in=image_ids, grading_pass=GradingPass.MAIN)
+    edits = Edit.objects.filter(draft__image__in=image_ids, draft__grader=None).order_by()
     assignments = Assignment.objects.filter(image__in=image_ids).exclude(
         grading_pass=GradingPass.BLIND, done_at=None
     )
@@ -104,6 +107,8 @@ def _people_involved(images: QuerySet[Image]) -> dict[int, set[int]]:
     for image_id, *user_ids in [
         *versions.values_list("image_id", "authors", "reviewer"),
         *assignments.values_list("image_id", "grader_id"),
+        *edits.values_list("draft__image", "author").distinct(),
+        *MarksSeen.objects.filter(image__in=image_ids).values_list("image", "user"),
     ]:
         involved[image_id].update(user_ids)
     return involved

@@ -17,13 +17,12 @@ def update_status(*, image_ids: Iterable[int]) -> None:
     was approved or needed no review.
     """
     versions = Version.objects.filter(image=OuterRef("pk")).main_pass().order_by("-pk")
-    accepted = versions.filter(review__in=["", Review.APPROVED])
     latest_review = Subquery(versions.values("review")[:1])
     queued = Assignment.objects.filter(
         image=OuterRef("pk"), grading_pass=GradingPass.MAIN, done_at=None
     )
     Image.with_deleted.filter(pk__in=list(image_ids)).update(
-        reference=Subquery(accepted.values("pk")[:1]),
+        reference=Subquery(versions.accepted().values("pk")[:1]),
         status=Case(
             When(~Q(skip_reason=""), then=Value(Status.SKIPPED)),
             When(Exact(latest_review, Review.WAITING), then=Value(Status.IN_REVIEW)),

@@ -25,6 +25,8 @@ urlpatterns = [
     path(f"{VERSION}/comparison", versions.VersionComparison.as_view()),
     path(f"{VERSION}/restore", versions.VersionRestore.as_view()),
     path(f"{VERSION}/approve", versions.VersionApprove.as_view()),
+    path(f"{VERSION}/unapprove", versions.VersionUnapprove.as_view()),
+    path(f"{VERSION}/review", versions.VersionReview.as_view()),
     path(f"{VERSION}/return", versions.VersionReturn.as_view()),
     path(f"{PROJECT}/review", versions.ReviewQueue.as_view()),
     path(f"{PROJECT}/second-gradings", second_gradings.SecondGradingList.as_view()),

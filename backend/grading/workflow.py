@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
+from rest_framework.exceptions import PermissionDenied
 
-from backend.accounts.models import User
+from backend.accounts.models import Role, User
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import (
     draft_contents,
     draft_of,
+    edits_after,
     lock_image,
     restart,
     set_base,
@@ -21,13 +24,14 @@ from backend.annotations.models import (
     Review,
     Version,
 )
-from backend.annotations.versions import version_from_draft, version_from_points
+from backend.annotations.versions import set_aside, version_from_draft, version_from_points
 from backend.errors import ConflictError
-from backend.grading.queues import close_assignment, open_main_assignments
+from backend.grading.queues import close_assignment, has_role, open_main_assignments
+from backend.grading.review import approve_version
 from backend.grading.second_graders import keep_second_grading_share
 from backend.grading.second_gradings import record_second_grading
 from backend.grading.status import update_after_grading
-from backend.grading.visibility import is_blinded
+from backend.grading.visibility import is_blinded, require_editable, show_marks_to
 from backend.imaging.models import Image
 from ml.limits import check_point_count
 from ml.points import Kind, Points
@@ -37,7 +41,10 @@ from ml.scoring import Grading
 
 def open_draft(*, image: Image, user: User) -> Draft:
     """The user's private draft while they owe a blind grading, and otherwise the shared one."""
-    return draft_of(image=image, grader=user if is_blinded(user=user, image=image) else None)
+    if is_blinded(user=user, image=image):
+        return draft_of(image=image, grader=user)
+    show_marks_to(user=user, image=image)
+    return draft_of(image=image, grader=None)
 
 
 @transaction.atomic
@@ -45,6 +52,7 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
     """Makes a version of the draft, once for each key, and takes the image out of its queue.
 
     `seen` is the last revision that the user saw; `seconds`, the time since their last edit.
+    If the marks have been submitted as they are, that version stands, and keeps its authors.
     """
     image = draft.image
     lock_project(project=image.project)
@@ -52,12 +60,9 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
     draft = image.drafts.select_for_update().get(pk=draft.pk)
     if repeated := image.versions.filter(key=key, authors=user).first():
         return repeated
-    if draft.is_blind and not is_blinded(user=user, image=image):
-        raise ConflictError("Your blind grading of this image was already submitted, or withdrawn.")
-    if not draft.can_follow(seen):
-        raise ConflictError("This image's marks have just been replaced. Check them, then submit.")
-    if draft.clashes:
-        raise ConflictError("Two people changed the same point. Settle the clash, then submit.")
+    _require_submittable(draft, user, seen)
+    if standing := _already_submitted(draft, user):
+        return _vouched_for(standing, user)
     marks = draft_contents(draft)
     check_point_count("This image", len(marks.points))
     version = version_from_draft(draft, marks, Origin.SUBMITTED, key=key, submitter=(user, seconds))
@@ -65,7 +70,7 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
     if not draft.is_blind:
         _publish(version)
     _after_submit(version=version, user=user)
-    return version
+    return _vouched_for(version, user)
 
 
 @transaction.atomic
@@ -90,8 +95,8 @@ def record_version(
     if key and (repeated := image.versions.filter(key=key).first()):
         return repeated
     draft = image.drafts.select_for_update().filter(grader=None).first()
-    if draft and draft.is_edited:
-        version_from_draft(draft, draft_contents(draft), Origin.SET_ASIDE)
+    if draft:
+        set_aside(draft)
     version = version_from_points(
         image=image,
         grading=Grading(points, region, tuple(kinds)),
@@ -106,14 +111,25 @@ def record_version(
     _publish(version)
     if origin == Origin.SUBMITTED and authors:
         _after_submit(version=version, user=authors[0])
-    else:
+    elif origin != Origin.SETTLED:  # Whoever was asked to look at the image again still is.
         open_main_assignments([image.pk]).delete()
     return version
 
 
-def restore_version(*, version: Version, user: User, key: str) -> Version:
-    return record_version(
-        image=version.image,
+@transaction.atomic
+def restore_version(*, version: Version, user: User, key: str, seen: int | None) -> Version:
+    """Makes a new version with this one's marks. `seen` is the newest number that was shown."""
+    image = version.image
+    lock_project(project=image.project)
+    if repeated := image.versions.filter(key=key).first():
+        return repeated
+    if version.grading_pass == GradingPass.BLIND and not has_role(user, Role.LEAD, image.project):
+        raise PermissionDenied("Only a lead can put a blind grading in the first grading's place.")
+    require_editable(user=user, image=image)
+    if seen is not None and image.versions.main_pass().filter(number__gt=seen).exists():
+        raise ConflictError("The image has a newer version now. Look at that before you restore.")
+    restored = record_version(
+        image=image,
         points=version.read_points(),
         region=version.read_region(),
         kinds=version.read_kinds(),
@@ -122,6 +138,41 @@ def restore_version(*, version: Version, user: User, key: str) -> Version:
         parents=[version],
         key=key,
     )
+    return _vouched_for(restored, user)
+
+
+def _require_submittable(draft: Draft, user: User, seen: int) -> None:
+    if not draft.is_blind:
+        require_editable(user=user, image=draft.image)
+    elif not is_blinded(user=user, image=draft.image):
+        raise ConflictError("Your blind grading of this image was already submitted, or withdrawn.")
+    if not draft.can_follow(seen):
+        raise ConflictError("This image's marks have just been replaced. Check them, then submit.")
+    if draft.clashes:
+        raise ConflictError("Two people changed the same point. Settle the clash, then submit.")
+    if unseen := edits_after(draft, seen).exclude(author=user).first():
+        name = unseen.author.username
+        raise ConflictError(f"{name} has just changed the marks. Check them, then submit.")
+
+
+def _already_submitted(draft: Draft, user: User) -> Version | None:
+    """The version that holds the draft as it is, unless to submit it again would say something.
+
+    It does where the user was asked to look at the image, or nobody here has vouched for it.
+    """
+    version = draft.parent
+    if version is None or draft.is_edited or draft.is_blind:
+        return None
+    was_asked = open_main_assignments([draft.image_id]).filter(Q(grader=user) | Q(grader=None))
+    is_vouched_for = version.origin != Origin.IMPORTED and version.review != Review.RETURNED
+    return version if is_vouched_for and not was_asked.exists() else None
+
+
+def _vouched_for(version: Version, user: User) -> Version:
+    """What a lead submits or restores does not wait for a lead."""
+    if version.review == Review.WAITING and has_role(user, Role.LEAD, version.image.project):
+        approve_version(version=version, user=user)
+    return version
 
 
 def _publish(version: Version) -> None:
@@ -133,8 +184,15 @@ def _publish(version: Version) -> None:
 def _after_submit(*, version: Version, user: User) -> None:
     """Takes the image out of its queue, and starts or scores a second grading."""
     image = version.image
-    close_assignment(image=image, grading_pass=version.grading_pass, user=user)
     if version.grading_pass == GradingPass.BLIND:
+        close_assignment(image=image, grading_pass=GradingPass.BLIND, user=user)
         record_second_grading(second=version)
-    else:
-        keep_second_grading_share(project=image.project, newest=image)
+        return
+    # The image stays that of whoever graded it, although a colleague submits it, or adds a mark.
+    authors = [share.user for share in version.authorships.order_by("-corrections", "pk")]
+    had = image.assignments.filter(grading_pass=GradingPass.MAIN, skip_reason="").order_by("pk")
+    last = had.last()
+    if last is None or last.done_at is None:
+        grader = last.grader if last and last.grader in authors else None
+        close_assignment(image=image, grading_pass=GradingPass.MAIN, user=grader or authors[0])
+    keep_second_grading_share(project=image.project, newest=image)

@@ -4,8 +4,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
+from backend.grading.access import ImageView
 from backend.grading.workflow import open_draft
-from backend.imaging.access import ImageView
 from backend.viewing.hints import cone_groups_of, doubts_of
 from ml.doubt import Why
 from ml.points import Kind

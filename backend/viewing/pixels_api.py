@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
-from backend.imaging.access import ImageView
+from backend.grading.access import ImageView
+from backend.grading.visibility import shown_image
 from backend.imaging.models import Channel, Image
 from backend.viewing.models import Pyramid
 from backend.viewing.pyramids import pyramid_of, thumbnail_name, tile_name
@@ -41,7 +42,7 @@ class ImagePixels(ImageView):
     @extend_schema(responses=ImagePixelsSerializer)
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
         """What a viewer needs to know before it asks for tiles."""
-        image = self.image
+        image = shown_image(image=self.image, membership=self.membership)
         pixels = {
             "width": image.width,
             "height": image.height,

@@ -1,5 +1,7 @@
 """People at work in a project, through the API alone, on images that take no time to make."""
 
+from types import SimpleNamespace
+
 import numpy as np
 from rest_framework.test import APIClient
 
@@ -64,6 +66,11 @@ class Seat:
 
     def listed(self, **filters):
         return [image["id"] for image in self.get("images", **filters)["results"]]
+
+    def known(self, image):
+        """The image with the id by which this person knows it: a stand-in, if they are masked."""
+        (pk,) = self.listed(search=image.masked_name)
+        return SimpleNamespace(project_id=image.project_id, pk=pk)
 
     def open(self, image):
         return Tab(self.client, image)

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from backend.accounts.models import Project
+from backend.imaging.models import Image
 from tests.backend.seats import Seat
 from tests.browser.fixtures import assert_accessible
 from tests.full_project import fill_project
@@ -88,4 +89,7 @@ def test_no_page_offers_a_role_what_it_cannot_do(start_service, open_browser):
     assert {"Submit"} <= offers(open_browser(server, people["grader"]), addresses) <= grading
 
     Seat(people["lead"], Project.objects.get(name="Study")).set(masked_grading=True)
+    image = Image.objects.get(pk=full.ids["image_id"])
+    full.ids["image_id"] = Seat(people["grader"], image.project).known(image).pk
+    addresses = project_pages(full)
     assert {"Submit"} <= offers(open_browser(server, people["grader"]), addresses) <= grading

@@ -30,6 +30,7 @@ class AgreementRowSerializer(serializers.Serializer[Any]):
 
 class GraderAgreementSerializer(serializers.Serializer[Any]):
     rows = AgreementRowSerializer(many=True)
+    graded_twice = serializers.IntegerField(help_text="With those that have nothing to compare.")
     waiting = serializers.IntegerField(help_text="Second gradings that are still in queues.")
     unsettled = serializers.IntegerField(help_text="Images with disagreements to settle.")
 
@@ -41,9 +42,11 @@ class Agreement(ProjectView):
     def get(self, request: Request, project_id: int) -> Response:
         """The second grader and the model, each scored against the first grading."""
         waiting = open_assignments(project=self.project).filter(grading_pass=GradingPass.BLIND)
-        unsettled = second_gradings_in(self.project).filter(settled=None, disagreements__gt=0)
+        twice = second_gradings_in(self.project)
+        unsettled = twice.filter(settled=None, disagreements__gt=0)
         agreement = {
             "rows": agreement_rows(project=self.project, user=self.user),
+            "graded_twice": twice.count(),
             "waiting": waiting.count(),
             "unsettled": unsettled.count(),
         }

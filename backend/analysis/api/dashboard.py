@@ -6,11 +6,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.models import Role
+from backend.analysis.dashboard.evidence import rows_beyond
 from backend.analysis.dashboard.state import state_of
 from backend.analysis.models import DashboardFigures
 from backend.analysis.serializers import KINDS
 from backend.analysis.updating import current_figures
 from backend.grading.visibility import (
+    blinded_image_ids,
     unless_masked,
 )
 from backend.imaging.models import Split, Status
@@ -101,6 +103,9 @@ class DashboardSerializer(serializers.Serializer[Any]):
         help_text="While false, a job is catching up, and the last four lists are out of date."
     )
     updating = JobSerializer(allow_null=True, help_text="That job, for leads.")
+    withheld = serializers.BooleanField(
+        help_text="Rows are left out whose only images are the caller's to grade blind."
+    )
 
 
 class Dashboard(IterationsView):
@@ -132,5 +137,10 @@ class Dashboard(IterationsView):
             "reflectivity": figures.reflectivity,
             "up_to_date": current is not None,
             "updating": update if self.membership.is_at_least(Role.LEAD) else None,
+            "withheld": False,
         }
+        if blinded := list(blinded_image_ids(user=self.user)):
+            owed = project.images.filter(pk__in=blinded)
+            rows = rows_beyond(owed, figures=figures, project=project)
+            dashboard |= rows | {"withheld": any(rows[name] != dashboard[name] for name in rows)}
         return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

@@ -16,13 +16,13 @@ from backend.analysis.inputs import measurable
 from backend.analysis.models import Measurement
 from backend.analysis.serializers import KINDS
 from backend.analysis.updating import require_current_figures
+from backend.grading.access import ImageView
 from backend.grading.visibility import (
     blinded_image_ids,
     require_not_grading,
-    require_unblinded,
-    shown_name,
+    require_unmasked,
+    show_marks_to,
 )
-from backend.imaging.access import ImageView
 from backend.imaging.channel_sets import READABLE_SETS
 from backend.iterations.proposing.detecting import detection_key
 from backend.web.pagination import PageSerializer, page_of
@@ -80,6 +80,7 @@ class FigureImages(ProjectView):
     )
     def get(self, request: Request, project_id: int) -> Response:
         """The images behind a figure, worst first."""
+        require_unmasked(membership=self.membership)  # Each figure is of one split's subjects.
         form = FigureImagesQuerySerializer(data=request.query_params)
         form.is_valid(raise_exception=True)
         query = form.validated_data
@@ -99,12 +100,7 @@ class FigureImages(ProjectView):
             )
         else:
             images = evidence.by_darkness(images)
-        shown = page_of(images, query, key="images")
-        shown["images"] = [
-            vars(image) | {"name": shown_name(image=image, membership=self.membership)}
-            for image in shown["images"]
-        ]
-        return Response(FigureImagesSerializer(shown).data)
+        return Response(FigureImagesSerializer(page_of(images, query, key="images")).data)
 
 
 class FigureOverlay(ImageView):
@@ -113,10 +109,11 @@ class FigureOverlay(ImageView):
     @extend_schema(parameters=[FigureQuerySerializer], responses=FigureOverlaySerializer)
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
         """Hits, misses and false detections; or the corrections; or the groups by brightness."""
+        require_unmasked(membership=self.membership)
         form = FigureQuerySerializer(data=request.query_params)
         form.is_valid(raise_exception=True)
         query, image = form.validated_data, self.image
-        require_unblinded(user=self.user, image=image)
+        show_marks_to(user=self.user, image=image)
         version = get_object_or_404(image.versions, pk=image.reference_id)
         require_current_figures(project=self.project)
         if query["figure"] == "scores":

@@ -13,7 +13,7 @@ from backend.analysis.overview import overview
 from backend.analysis.report.document import report_html
 from backend.analysis.results import project_results
 from backend.analysis.table import tidy_rows
-from backend.imaging.access import ImageView
+from backend.grading.access import ImageView
 from backend.web.fields import checked
 from ml.formats.archives import safe_file_name
 from ml.formats.safe_csv import csv_text

@@ -1,12 +1,15 @@
 """The images behind each figure, worst first. Each has the figure's own `value`."""
 
+from collections import Counter
+
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from backend.accounts.models import Project
 from backend.analysis.dashboard.corrections import corrected_images
-from backend.analysis.dashboard.summaries import images_with_reflectivity
-from backend.imaging.channel_sets import sets_read_as
-from backend.imaging.eccentricity import in_degree_bin
+from backend.analysis.dashboard.summaries import Row, images_with_reflectivity
+from backend.analysis.models import DashboardFigures
+from backend.imaging.channel_sets import readable, sets_read_as
+from backend.imaging.eccentricity import ALL, degree_bin, in_degree_bin
 from backend.imaging.models import Image, Split
 from backend.iterations.models import TrainedModel
 
@@ -40,3 +43,31 @@ def by_darkness(images: QuerySet[Image]) -> QuerySet[Image]:
     return (
         images_with_reflectivity(images).annotate(value=percent).order_by("-value", "masked_name")
     )
+
+
+def rows_beyond(
+    images: QuerySet[Image], *, figures: DashboardFigures, project: Project
+) -> dict[str, list[Row]]:
+    """The dashboard's rows, less those that hold only these images, and so tell of them."""
+    tested = images.filter(batch__subject__split=Split.TEST).exclude(reference=None)
+    scored = Counter(
+        (readable(channel_set), name)
+        for channel_set, degrees in tested.values_list("channel_set", "eccentricity_deg")
+        for name in (ALL, degree_bin(degrees))
+    )
+    lit = images_with_reflectivity(images).values_list("eccentricity_deg", flat=True)
+    bins = Counter(name for degrees in lit for name in (ALL, degree_bin(degrees)))
+    rounds = Counter(
+        corrected_images(project).filter(pk__in=images).values_list(F("round"), flat=True)
+    )
+    return {
+        "scores": [
+            row
+            for row in figures.scores
+            if row["images"] > scored[row["channel_set"], row["eccentricity"]]
+        ],
+        "corrections": [row for row in figures.corrections if row["images"] > rounds[row["round"]]],
+        "reflectivity": [
+            row for row in figures.reflectivity if row["images"] > bins[row["eccentricity"]]
+        ],
+    }

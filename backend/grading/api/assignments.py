@@ -46,9 +46,9 @@ class UnassignImages(SelectionView):
     @extend_schema(request=UnassignSerializer, responses=ImageCountSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         given = checked(UnassignSerializer, request.data)
-        if given["blind"]:
-            return self.changed(withdraw_second_gradings(images=self.selected(given)), "blind")
-        return self.changed(unassign_images(project=self.project, images=self.selected(given)))
+        unassign = withdraw_second_gradings if given["blind"] else unassign_images
+        count = unassign(project=self.project, images=self.selected(given))
+        return self.changed(count, "blind" if given["blind"] else "")
 
 
 class UnskipImages(SelectionView):

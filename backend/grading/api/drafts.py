@@ -12,6 +12,7 @@ from backend.accounts.models import Role
 from backend.annotations.drafts import edits_after, read_draft
 from backend.annotations.models import Draft
 from backend.annotations.saving import save_edits
+from backend.grading.access import ImageView
 from backend.grading.api.edit_serializers import (
     DraftUpdateSerializer,
     EditBatchSerializer,
@@ -20,11 +21,11 @@ from backend.grading.api.edit_serializers import (
     SubmissionSerializer,
 )
 from backend.grading.api.version_serializers import VersionSerializer
+from backend.grading.queues import keep_ended_blind_work
 from backend.grading.visibility import (
-    require_unblinded,
+    show_marks_to,
 )
 from backend.grading.workflow import open_draft, submit_draft
-from backend.imaging.access import ImageView
 from backend.web.fields import checked
 
 
@@ -55,7 +56,7 @@ class DraftView(ImageView):
         if draft is None or draft.grader_id not in (None, self.user.pk):
             raise NotFound("This image has no such draft.")
         if not draft.is_blind:
-            require_unblinded(user=self.user, image=self.image)
+            show_marks_to(user=self.user, image=self.image)
         self.draft = draft
 
 
@@ -87,6 +88,7 @@ class DraftEdits(DraftView):
         """Saves all the edits or none. Once this answers, they are on the disk."""
         batch = checked(EditBatchSerializer, request.data)
         draft = save_edits(draft=self.draft, user=self.user, edits=batch["edits"])
+        keep_ended_blind_work(draft=draft)
         return _update_since(draft, batch.get("since"))
 
 

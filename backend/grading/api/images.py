@@ -1,4 +1,4 @@
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django.db.models import F, Prefetch
@@ -8,19 +8,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
-from backend.accounts.models import Membership, Role
+from backend.accounts.models import Membership, Role, User
 from backend.annotations.models import GradingPass
+from backend.grading.access import ImageView
 from backend.grading.api.selection import ImageFilterSerializer
 from backend.grading.models import Assignment
 from backend.grading.search import find_images
 from backend.grading.visibility import (
     blinded_image_ids,
     sees_second_grader,
-    shown_name,
+    shown_image,
+    shown_image_id,
+    shown_status,
     unless_masked,
 )
-from backend.imaging.access import ImageView
-from backend.imaging.models import Batch, Image, Split
+from backend.imaging.models import Batch, Image, Split, Status
 from backend.web.fields import checked
 from backend.web.pagination import (
     PageQuerySerializer,
@@ -44,9 +46,13 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     Needs `for_listing`, and the caller's membership as its context.
     """
 
-    name = serializers.SerializerMethodField()
+    id = serializers.SerializerMethodField(help_text="A stand-in under masked grading.")
     masked_name = serializers.CharField(read_only=True, help_text="What masked graders call it.")
     subject = serializers.SerializerMethodField(help_text="Null under masked grading.")
+    width = serializers.SerializerMethodField(help_text="Null under masked grading.")
+    height = serializers.SerializerMethodField(help_text="Null under masked grading.")
+    channel_set = serializers.SerializerMethodField(help_text="Empty under masked grading.")
+    status = serializers.ChoiceField(Status.choices, source="shown_status", read_only=True)
     point_count = serializers.SerializerMethodField(help_text="All in the reference version.")
     graded_point_count = serializers.SerializerMethodField(help_text="Those that were checked.")
     grader = serializers.SerializerMethodField(help_text="Who has it, or last had it.")
@@ -73,8 +79,21 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     def blinded_ids(self) -> set[int]:
         return set(blinded_image_ids(user=self.membership.user))
 
-    def get_name(self, image: Image) -> str:
-        return shown_name(image=image, membership=self.membership)
+    def to_representation(self, image: Image) -> dict[str, Any]:
+        return super().to_representation(shown_image(image=image, membership=self.membership))
+
+    def get_id(self, image: Image) -> int:
+        return shown_image_id(image=image, membership=self.membership)
+
+    # A crop of so many µm has a size in pixels that follows the length of the eye.
+    def get_width(self, image: Image) -> int | None:
+        return unless_masked(image.width, instead=None, membership=self.membership)
+
+    def get_height(self, image: Image) -> int | None:
+        return unless_masked(image.height, instead=None, membership=self.membership)
+
+    def get_channel_set(self, image: Image) -> str:
+        return unless_masked(image.channel_set, instead="", membership=self.membership)
 
     @extend_schema_field(ImageSubjectSerializer(allow_null=True))
     def get_subject(self, image: Image) -> dict[str, Any] | None:
@@ -88,7 +107,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         return None if self.get_blind(image) else vars(image)["reference_graded_count"]
 
     def get_grader(self, image: Image) -> str | None:
-        return _holder(image, GradingPass.MAIN)
+        return None if self.get_blind(image) else _holder(image, GradingPass.MAIN)
 
     def get_second_grader(self, image: Image) -> str | None:
         return (
@@ -116,13 +135,14 @@ def _holder(image: Image, grading_pass: GradingPass) -> str | None:
     return assignment.grader.username if assignment and assignment.grader else None
 
 
-def for_listing(image_ids: list[int]) -> list[Image]:
+def for_listing(image_ids: list[int], *, user: User) -> list[Image]:
     """The images in that order, with all that `ImageSerializer` reads."""
     assignments = Assignment.objects.select_related("grader").order_by("-pk")
     images = (
         Image.with_deleted.filter(pk__in=image_ids)
         .select_related("batch__subject")
         .annotate(
+            shown_status=shown_status(user=user),
             reference_point_count=F("reference__point_count"),
             reference_graded_count=F("reference__graded_point_count"),
         )
@@ -150,7 +170,8 @@ class ImageList(ProjectView):
         query = checked(ImageQuerySerializer, request.query_params)
         images = find_images(membership=self.membership, filters=query)
         # Ids first: a late page then passes over index entries, and not over joined rows.
-        page = page_of(images.values_list("pk", flat=True), query, rows=for_listing)
+        rows = partial(for_listing, user=self.user)
+        page = page_of(images.values_list("pk", flat=True), query, rows=rows)
         return Response(ImagePageSerializer(page, context={"membership": self.membership}).data)
 
 
@@ -159,5 +180,5 @@ class ImageDetail(ImageView):
 
     @extend_schema(responses=ImageSerializer)
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
-        image = for_listing([image_id])[0]
+        image = for_listing([self.image.pk], user=self.user)[0]
         return Response(ImageSerializer(image, context={"membership": self.membership}).data)

@@ -8,14 +8,16 @@ from rest_framework.response import Response
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.annotations.models import GradingPass
+from backend.grading.access import ImageView
 from backend.grading.models import Assignment
 from backend.grading.own_queue import queue_of, take_next
 from backend.grading.queues import skip_image
 from backend.grading.visibility import (
+    images_known_as,
+    shown_image_id,
     shown_name,
     unless_masked,
 )
-from backend.imaging.access import ImageView
 from backend.imaging.models import Status
 from backend.web.fields import IdField, checked
 from backend.web.pagination import (
@@ -67,7 +69,7 @@ class OwnQueue(ProjectView):
     def _entry(self, assignment: Assignment) -> dict[str, Any]:
         image, blind = assignment.image, assignment.grading_pass == GradingPass.BLIND
         return {
-            "image_id": image.pk,
+            "image_id": shown_image_id(image=image, membership=self.membership),
             "name": shown_name(image=image, membership=self.membership),
             # A selection's reason can speak of the subject.
             "reason": unless_masked(assignment.reason, instead="", membership=self.membership),
@@ -83,8 +85,11 @@ class NextImage(ProjectView):
     @extend_schema(request=QueuePlaceSerializer, responses=NextImageSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         """The next image to grade. One that waited for anybody becomes the caller's."""
-        after = checked(QueuePlaceSerializer, request.data).get("after")
-        return Response({"image_id": take_next(membership=self.membership, after_image_id=after)})
+        after = checked(QueuePlaceSerializer, request.data).get("after") or 0
+        left = images_known_as(after, membership=self.membership).first()
+        image = take_next(membership=self.membership, after_image_id=left.pk if left else None)
+        shown = shown_image_id(image=image, membership=self.membership) if image else None
+        return Response({"image_id": shown})
 
 
 class SkipImage(ImageView):

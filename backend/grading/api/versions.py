@@ -1,33 +1,45 @@
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
-from backend.annotations.comparison import compare_versions
-from backend.annotations.models import Comment, Version
+from backend.annotations.comparison import compare_stored, first_proposal, started_from
+from backend.annotations.models import Comment, Proposal, Version
+from backend.grading.access import ImageView
 from backend.grading.api.version_serializers import (
     AgainstSerializer,
     RestorationSerializer,
     ReturnSerializer,
+    ReviewContextSerializer,
     ReviewQueueSerializer,
     VersionComparisonSerializer,
     VersionSerializer,
     VersionWithPointsSerializer,
 )
-from backend.grading.review import approve_version, return_version, waiting_versions
+from backend.grading.review import (
+    approve_version,
+    earlier_returns,
+    grader_to_return_to,
+    last_accepted,
+    last_decided,
+    return_version,
+    undo_approval,
+    unreviewed_shares,
+    waiting_versions,
+)
 from backend.grading.visibility import (
     blinded_image_ids,
-    require_unblinded,
+    show_marks_to,
+    version_known_as,
 )
 from backend.grading.workflow import restore_version
-from backend.imaging.access import ImageView
 from backend.web.fields import checked
 from ml.points import Kind
+from ml.regions import Region
 
 LISTED_FOR_REVIEW = 100
 
@@ -37,7 +49,7 @@ def _for_listing(versions: QuerySet[Version]) -> QuerySet[Version]:
         versions.defer("points", "region")
         .select_related("image", "reviewer")
         .prefetch_related(
-            "authorships__user", "comments", Prefetch("parents", Version.objects.only("pk"))
+            "authorships__user", "comments", Prefetch("parents", Version.objects.only("number"))
         )
     )
 
@@ -45,11 +57,14 @@ def _for_listing(versions: QuerySet[Version]) -> QuerySet[Version]:
 class VersionsView(ImageView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        require_unblinded(user=self.user, image=self.image)
+        show_marks_to(user=self.user, image=self.image)
 
     @property
     def version(self) -> Version:
-        return get_object_or_404(self.image.versions, pk=self.kwargs["version_id"])
+        return self.known_as(self.kwargs["version_id"])
+
+    def known_as(self, version_id: int) -> Version:
+        return version_known_as(version_id, image=self.image, membership=self.membership)
 
     def described(self, version: Version | QuerySet[Version], **options: Any) -> Response:
         context = {"membership": self.membership}
@@ -81,10 +96,9 @@ class VersionComparison(VersionsView):
     def get(self, request: Request, **path: int) -> Response:
         """Where the version differs from another."""
         query = checked(AgainstSerializer, request.query_params)
-        other_id = query.get("against")
-        other = get_object_or_404(self.image.versions, pk=other_id) if other_id else None
         version = self.version
-        found, region_before = compare_versions(version=version, against=other)
+        before = self._other_side(version, query)
+        found = compare_stored(before, version)
         graded = version.read_grading().is_graded(self.image.shape, found.unchanged)
         positions = {
             **{
@@ -98,11 +112,23 @@ class VersionComparison(VersionsView):
             "moved": found.moved.xy,
             "moved_from": found.moved_from,
         }
-        regions = {"region": version.read_region(), "region_before": region_before}
         return Response(
             {name: xy.round(2).tolist() for name, xy in positions.items()}
-            | {name: region.to_json() for name, region in regions.items()}
+            | {
+                "region": version.read_region().to_json(),
+                "region_before": (before.read_region() if before else Region()).to_json(),
+                "kinds_before": (before or version).kinds,
+                "number_before": before.number if isinstance(before, Version) else None,
+            }
         )
+
+    def _other_side(self, version: Version, query: dict[str, Any]) -> Version | Proposal | None:
+        if "against" in query:
+            return self.known_as(query["against"])
+        if "since" in query:
+            last = last_decided if query["since"] == "review" else last_accepted
+            return last(before=version) or first_proposal(self.image)
+        return started_from(version)
 
 
 class VersionRestore(VersionsView):
@@ -112,8 +138,27 @@ class VersionRestore(VersionsView):
     def post(self, request: Request, **path: int) -> Response:
         """Makes a new version with this one's marks."""
         given = checked(RestorationSerializer, request.data)
-        key = given["key"]
-        return self.described(restore_version(version=self.version, user=self.user, key=key))
+        restored = restore_version(
+            version=self.version, user=self.user, key=given["key"], seen=given.get("newest_seen")
+        )
+        return self.described(restored)
+
+
+class VersionReview(VersionsView):
+    roles = {"GET": Role.LEAD}
+
+    @extend_schema(responses=ReviewContextSerializer)
+    def get(self, request: Request, **path: int) -> Response:
+        """Whose work a version brings to its review, and what was asked of it before."""
+        version = self.version
+        grader = grader_to_return_to(version=version)
+        found = {
+            "authors": unreviewed_shares(version=version),
+            "returned": _for_listing(earlier_returns(version=version)),
+            "returns_to": grader.username if grader else None,
+        }
+        context = {"membership": self.membership}
+        return Response(ReviewContextSerializer(found, context=context).data)
 
 
 class VersionApprove(VersionsView):
@@ -124,6 +169,17 @@ class VersionApprove(VersionsView):
         """Makes a version that waits for review the image's reference."""
         version = self.version
         approve_version(version=version, user=self.user)
+        return self.described(version)
+
+
+class VersionUnapprove(VersionsView):
+    roles = {"POST": Role.LEAD}
+
+    @extend_schema(request=None, responses=VersionSerializer)
+    def post(self, request: Request, **path: int) -> Response:
+        """Undoes the approval of the image's latest version, which then waits for review again."""
+        version = self.version
+        undo_approval(version=version)
         return self.described(version)
 
 

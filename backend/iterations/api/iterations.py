@@ -12,7 +12,9 @@ from backend.accounts.access import ProjectView
 from backend.accounts.models import Membership, Role
 from backend.grading.visibility import (
     selection_order,
+    shown_image_id,
     shown_name,
+    shown_status,
     unless_masked,
 )
 from backend.imaging.models import Status
@@ -122,15 +124,16 @@ class IterationDetail(IterationsView):
         iteration = get_object_or_404(self.iterations, pk=iteration_id)
         uses = dict(iteration.used_versions.values_list("use").annotate(Count("pk")))
         selections = iteration.selections.filter(image__deleted_at=None).select_related("image")
+        statuses = shown_status(user=self.user, of="image__")
         order = selection_order(membership=self.membership)
         selected = [
             {
-                "image": one.image_id,
+                "image": shown_image_id(image=one.image, membership=self.membership),
                 "name": shown_name(image=one.image, membership=self.membership),
-                "status": one.image.status,
+                "status": one.shown_status,
                 "reason": unless_masked(one.reason, instead="", membership=self.membership),
             }
-            for one in selections.order_by(order)
+            for one in selections.annotate(shown_status=statuses).order_by(order)
         ]
         detail = {"iteration": iteration, "losses": iteration.losses, "selected": selected}
         detail |= {use: uses.get(use, 0) for use in Use.values}

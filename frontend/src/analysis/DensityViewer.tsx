@@ -107,7 +107,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
         ) : (
           <p className="muted">
             {analysis.map_withheld
-              ? "The map and the windows appear once this test image is checked: they would sway its grading."
+              ? "The map and the windows appear once this image is checked: they would sway its grading."
               : `There is no density map: it needs at least 150 bound ${mosaic.kind}s.`}
           </p>
         )}

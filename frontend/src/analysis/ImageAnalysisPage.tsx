@@ -76,7 +76,8 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
   const [kind, setKind] = useState<Kind>(analysis.mosaics[0].kind);
   const titles = useKindTitles();
   const [asked, setAsked] = useState<WindowsQuery>();
-  const path = { project_id: useProject().id, image_id: imageId };
+  const { id, is_masked } = useProject();
+  const path = { project_id: id, image_id: imageId };
   const windows = api.useQuery(
     "get",
     "/api/projects/{project_id}/images/{image_id}/analysis/windows",
@@ -87,7 +88,11 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
   return (
     <>
       {analysis.um_per_px === null && (
-        <Notice>This image has no scale, so results are in pixels. A lead can set one.</Notice>
+        <Notice>
+          {is_masked
+            ? "Grading is masked, and a scale goes by person, so results are in pixels."
+            : "This image has no scale, so results are in pixels. A lead can set one."}
+        </Notice>
       )}
       <div className="analysis-image">
         <div className="stack">

@@ -1,10 +1,11 @@
 import * as Plot from "@observablehq/plot";
 import { useCallback, useMemo } from "react";
-import { Link, useNavigate } from "react-router";
+import { useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
 import { SERIES } from "../charts/drawing";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
+import { MoreLink } from "./FigureLink";
 import { imagesLink, roundName, type Dashboard } from "./figures";
 
 type Round = Dashboard["corrections"][number];
@@ -39,9 +40,7 @@ export function Corrections({ rounds }: { rounds: Round[] }) {
       plot={plot}
       onPick={open}
     >
-      <Link className="dashboard-more" to={imagesLink({ figure: "corrections" })}>
-        The images that needed most
-      </Link>
+      <MoreLink to={imagesLink({ figure: "corrections" })}>The images that needed most</MoreLink>
     </Chart>
   );
 }

@@ -2,6 +2,7 @@ import { Link } from "react-router";
 import { useKindTitles } from "../api/context";
 import { counted, fixed } from "../ui/format";
 import { Stat } from "../ui/layout";
+import { FigureLink } from "./FigureLink";
 import { imageCount, imagesLink, scoreLink, type Dashboard, type Scored } from "./figures";
 
 export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }) {
@@ -17,7 +18,7 @@ export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }
         <Stat
           key={row.kind}
           label={`${titles[row.kind]} F1, ${row.name}`}
-          value={<Link to={scoreLink(row)}>{fixed(row.f1, 4)}</Link>}
+          value={<FigureLink to={scoreLink(row)}>{fixed(row.f1, 4)}</FigureLink>}
           note={
             row.f1_low == null
               ? `${counted(row.images, "test image")} of one subject`
@@ -30,9 +31,9 @@ export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }
         label="Corrections per image"
         value={
           latest ? (
-            <Link to={imagesLink({ figure: "corrections", round: latest.round })}>
+            <FigureLink to={imagesLink({ figure: "corrections", round: latest.round })}>
               {fixed(latest.per_image, 1)}
-            </Link>
+            </FigureLink>
           ) : (
             "–"
           )
@@ -58,7 +59,11 @@ export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }
       {light && (
         <Stat
           label="Reflecting cones"
-          value={<Link to={imagesLink({ figure: "reflectivity" })}>{fixed(100 - dim, 1)}%</Link>}
+          value={
+            <FigureLink to={imagesLink({ figure: "reflectivity" })}>
+              {fixed(100 - dim, 1)}%
+            </FigureLink>
+          }
           note={`${fixed(dim, 1)}% non-reflecting`}
         />
       )}

@@ -1,8 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import { useCallback, useMemo } from "react";
-import { Link, useNavigate } from "react-router";
+import { useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
 import { counted, fixed } from "../ui/format";
+import { FigureLink } from "./FigureLink";
 import { imageCount, type Dashboard } from "./figures";
 
 type Count = Dashboard["counts"][number];
@@ -37,9 +38,9 @@ export function Labelling({ counts }: { counts: Count[] }) {
         {(["train", "test"] as const).map((split) => (
           <span key={split}>
             {SPLITS[split]}:{" "}
-            <Link to={listOf({ split, status: "checked" })}>
+            <FigureLink to={listOf({ split, status: "checked" })}>
               {fixed(imageCount(counts, split, "checked"))} checked
-            </Link>{" "}
+            </FigureLink>{" "}
             of {fixed(imageCount(counts, split))}.{" "}
           </span>
         ))}

@@ -29,6 +29,12 @@ export function Notices({ data }: { data: Dashboard }) {
           {isLead && <Link to="../models">You can still choose it.</Link>}
         </Notice>
       )}
+      {data.withheld && (
+        <Notice>
+          Some figures are left out until you have graded your blind images, since they come from
+          those alone.
+        </Notice>
+      )}
       {data.overlaps.length > 0 && <Overlap data={data} />}
     </>
   );

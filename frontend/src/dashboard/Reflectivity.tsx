@@ -1,10 +1,11 @@
 import * as Plot from "@observablehq/plot";
 import { useCallback, useMemo } from "react";
-import { Link, useNavigate } from "react-router";
+import { useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
 import { BRIGHTNESSES } from "../charts/drawing";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
+import { MoreLink } from "./FigureLink";
 import { binName, binsOf, imagesLink, type Dashboard } from "./figures";
 
 type Shares = Dashboard["reflectivity"][number];
@@ -48,9 +49,9 @@ export function Reflectivity({ rows }: { rows: Shares[] }) {
         {all.paired_cones > 0 &&
           `Dark cones (seen in split detection, unlit in confocal, where both are gradable): ${fixed(all.dark_cones)} of ${fixed(all.paired_cones)}, or ${fixed((100 * all.dark_cones) / all.paired_cones, 1)}%.`}
       </p>
-      <Link className="dashboard-more" to={imagesLink({ figure: "reflectivity" })}>
+      <MoreLink to={imagesLink({ figure: "reflectivity" })}>
         The images with most non-reflecting cones
-      </Link>
+      </MoreLink>
     </Chart>
   );
 }

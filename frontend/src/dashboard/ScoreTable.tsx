@@ -1,11 +1,11 @@
 import { Download } from "lucide-react";
 import { Fragment } from "react";
-import { Link } from "react-router";
 import { download, toCsv, type Row } from "../charts/download";
 import { useKindTitles, useProject } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
+import { FigureLink } from "./FigureLink";
 import { binName, binsOf, scoreLink, type Scored } from "./figures";
 
 const COLUMNS = [
@@ -122,7 +122,7 @@ function Cells({ score }: { score: Scored | undefined }) {
       <td className="dashboard-group">{fixed(score?.recall, digits)}</td>
       <td>{fixed(score?.precision, digits)}</td>
       <td>
-        {score ? <Link to={scoreLink(score)}>{fixed(score.f1, digits)}</Link> : "–"}
+        {score ? <FigureLink to={scoreLink(score)}>{fixed(score.f1, digits)}</FigureLink> : "–"}
         {isOverall && score.f1_low != null && (
           <small className="muted">
             {fixed(score.f1_low, 3)} to {fixed(score.f1_high, 3)}

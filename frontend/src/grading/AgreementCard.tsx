@@ -12,13 +12,13 @@ export function AgreementCard() {
   const agreement = api.useQuery("get", "/api/projects/{project_id}/agreement", {
     params: { path: { project_id: project.id } },
   });
-  const { rows = [], unsettled = 0 } = agreement.data ?? {};
+  const { rows = [], unsettled = 0, graded_twice = 0 } = agreement.data ?? {};
   return (
     <Card
       title="Agreement between graders"
       about={rows.length > 0 && "Against the first grader's marks: the mean over images (SD)."}
       actions={
-        rows.length > 0 && (
+        graded_twice > 0 && (
           <>
             <SimulatedBadge label={project.simulated_label} />
             {project.role === "lead" && (
@@ -31,7 +31,17 @@ export function AgreementCard() {
       }
     >
       <Loaded query={agreement}>
-        {({ waiting }) => (rows.length ? <Rates rows={rows} /> : <NoneYet waiting={waiting} />)}
+        {({ waiting }) =>
+          rows.length ? (
+            <Rates rows={rows} />
+          ) : graded_twice ? (
+            <p className="muted">
+              The two gradings of an image have so far had nothing in common to compare.
+            </p>
+          ) : (
+            <NoneYet waiting={waiting} />
+          )
+        }
       </Loaded>
     </Card>
   );

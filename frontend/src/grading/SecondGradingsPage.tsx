@@ -65,11 +65,14 @@ function Grading({ grading }: { grading: Schema<"SecondGrading"> }) {
             <span className="muted">{kind}s</span> {fixed(dice, 3)}
           </div>
         ))}
+        {Object.keys(grading.dice).length === 0 && <span className="muted">nothing in common</span>}
       </td>
       <td className="number">{fixed(grading.disagreements)}</td>
       <td className="number">
         {grading.settled || grading.disagreements === 0 ? (
           <Badge tone="good">{grading.settled ? "Settled" : "They agree"}</Badge>
+        ) : grading.returned ? (
+          <Badge tone="warn">Returned to its grader</Badge>
         ) : (
           <Link className="button" to={`../images/${grading.image_id}/settle`}>
             Settle

@@ -45,12 +45,16 @@ export function CommentList({ comments, onShow, onRemove }: Props) {
 
 export function ReviewersComments({
   version,
+  numbered,
   onShow,
-}: { version: Version } & Pick<Props, "onShow">) {
+}: { version: Version; numbered?: boolean } & Pick<Props, "onShow">) {
   if (!version.comments.length) return null;
   return (
     <section className="returned stack" aria-label="Reviewer’s comments">
-      <h2>Returned by {version.reviewer ?? "the reviewer"}</h2>
+      <h2>
+        {numbered ? `Version ${version.number} was returned` : "Returned"} by{" "}
+        {version.reviewer ?? "the reviewer"}
+      </h2>
       <CommentList comments={version.comments} onShow={onShow} />
     </section>
   );

@@ -1,7 +1,5 @@
-import { keepPreviousData } from "@tanstack/react-query";
 import { type ComponentProps, useMemo } from "react";
 
-import { type Schema, api } from "../api/client";
 import { type CellKind, useKinds } from "../api/context";
 import { CONE } from "../draft/types";
 import { ImageViewer } from "../viewer/ImageViewer";
@@ -11,27 +9,22 @@ import { Problem } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { ChangeStepper } from "./ChangeStepper";
 import "./history.css";
-import { VERSION, type Version, useVersionPath } from "./versions";
-
-type Comparison = Schema<"VersionComparison">;
-
-const BAND_PX = 50;
+import {
+  type Comparison,
+  type ComparisonQuery,
+  type Version,
+  changesOf,
+  useComparison,
+} from "./versions";
 
 interface Props extends Pick<ComponentProps<typeof ImageViewer>, "pins" | "focus" | "onClick"> {
   version: Version;
-  /** Another version's id. Without it, what the version started from. */
-  against?: number;
+  query: ComparisonQuery;
   onShow: (x: number, y: number) => void;
 }
 
-export function ComparisonViewer({ version, against, onShow, ...viewer }: Props) {
-  const params = { path: useVersionPath(version), query: { against } };
-  const { data, error } = api.useQuery(
-    "get",
-    `${VERSION}/comparison`,
-    { params },
-    { placeholderData: keepPreviousData },
-  );
+export function ComparisonViewer({ version, query, onShow, ...viewer }: Props) {
+  const { data, error } = useComparison(version, query);
   const kinds = useKinds();
   const layers = useMemo(
     () => data && { marks: marksOf(data, kinds), lines: linesOf(data) },
@@ -48,20 +41,12 @@ export function ComparisonViewer({ version, against, onShow, ...viewer }: Props)
         {...viewer}
       >
         <ChangeStepper
-          key={`${version.id} ${against} ${changes.length}`}
+          key={`${version.id} ${data?.number_before} ${changes.length}`}
           places={changes}
           onShow={onShow}
         />
       </ImageViewer>
     </div>
-  );
-}
-
-/** In reading order, so that neighbours follow one another. */
-function changesOf({ added, removed, moved, relabelled }: Comparison): number[][] {
-  const band = (y: number) => Math.floor(y / BAND_PX);
-  return [...added, ...removed, ...moved, ...relabelled].sort(
-    ([x, y], [otherX, otherY]) => band(y) - band(otherY) || x - otherX,
   );
 }
 

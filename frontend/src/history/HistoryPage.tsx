@@ -1,7 +1,7 @@
 import { useMemo, useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
-import { api } from "../api/client";
+import { api, queryClient } from "../api/client";
 import { newKey } from "../draft/changes";
 import { useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
@@ -10,6 +10,7 @@ import { FormModal } from "../ui/forms";
 import { Empty, Page } from "../ui/layout";
 import { ReviewersComments } from "./CommentList";
 import { ComparisonViewer } from "./ComparisonViewer";
+import { UndoApproval } from "./UndoApproval";
 import {
   VERSION,
   type Version,
@@ -72,7 +73,11 @@ function Versions({ versions }: { versions: Version[] }) {
   const focusOn = (x: number, y: number) => setFocus({ x, y });
   const [restoring, setRestoring] = useState(false);
   const pins = useMemo(() => pinsOf(version.comments), [version]);
-  const mayRestore = useProject().role !== "viewer" && version !== latestMain(versions);
+  const { role, review_required } = useProject();
+  const isLatest = version === latestMain(versions);
+  const mayRestore =
+    !isLatest && (role === "lead" || (role === "grader" && version.grading_pass === "main"));
+  const mayUndo = isLatest && role === "lead" && review_required && version.review === "approved";
   return (
     <div className="history">
       <div className="history-side stack">
@@ -109,6 +114,11 @@ function Versions({ versions }: { versions: Version[] }) {
                 ))}
             </select>
           </label>
+          {mayUndo && (
+            <UndoApproval key={version.id} version={version}>
+              Undo the approval
+            </UndoApproval>
+          )}
           {mayRestore && (
             <button type="button" onClick={() => setRestoring(true)}>
               Restore version {version.number}…
@@ -117,14 +127,19 @@ function Versions({ versions }: { versions: Version[] }) {
         </div>
         <ComparisonViewer
           version={version}
-          against={against?.id}
+          query={{ against: against?.id }}
           pins={pins}
           focus={focus}
           onShow={focusOn}
         />
       </div>
       {restoring && (
-        <RestoreDialog version={version} onRestored={show} onClose={() => setRestoring(false)} />
+        <RestoreDialog
+          version={version}
+          newest={versions[0].number}
+          onRestored={show}
+          onClose={() => setRestoring(false)}
+        />
       )}
     </div>
   );
@@ -139,7 +154,7 @@ function Summary({ version }: { version: Version }) {
         {REVIEWS[version.review]}
       </span>
       <span>{byline(version)}</span>
-      <small className="muted">{moment(version.created_at)}</small>
+      {version.created_at && <small className="muted">{moment(version.created_at)}</small>}
       <small className="muted">{contents(version)}</small>
       {version.seconds_spent > 0 && (
         <small className="muted">
@@ -152,14 +167,18 @@ function Summary({ version }: { version: Version }) {
 
 interface RestoreProps {
   version: Version;
+  /** The number of the image's newest version. */
+  newest: number;
   onRestored: (number: number) => void;
   onClose: () => void;
 }
 
-function RestoreDialog({ version, onRestored, onClose }: RestoreProps) {
-  const [key] = useState(newKey);
+function RestoreDialog({ version, newest, onRestored, onClose }: RestoreProps) {
+  const [body] = useState(() => ({ key: newKey(), newest_seen: newest }));
   const path = useVersionPath(version);
   const restore = api.useMutation("post", `${VERSION}/restore`, {
+    // A refusal may speak of a newer version, which the list must then show.
+    onError: () => void queryClient.invalidateQueries(),
     onSuccess: ({ number }) => {
       onRestored(number);
       onClose();
@@ -170,7 +189,7 @@ function RestoreDialog({ version, onRestored, onClose }: RestoreProps) {
       title={`Restore version ${version.number}?`}
       action="Restore"
       mutation={restore}
-      onSubmit={() => restore.mutate({ params: { path }, body: { key } })}
+      onSubmit={() => restore.mutate({ params: { path }, body })}
       onClose={onClose}
     >
       <p>

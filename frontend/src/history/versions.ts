@@ -1,3 +1,5 @@
+import { keepPreviousData } from "@tanstack/react-query";
+
 import { type Schema, api } from "../api/client";
 import type { Pin } from "../viewer/layers";
 import { useProject } from "../api/context";
@@ -5,6 +7,15 @@ import { counted, fixed } from "../ui/format";
 
 export type Version = Schema<"Version">;
 export type Comment = Schema<"Comment">;
+export type Comparison = Schema<"VersionComparison">;
+
+/** Another version's id, or a reviewer's starting point. By default, what the version began as. */
+export interface ComparisonQuery {
+  against?: number;
+  since?: "review" | "reference";
+}
+
+const BAND_PX = 50;
 
 export const VERSION = "/api/projects/{project_id}/images/{image_id}/versions/{version_id}";
 
@@ -17,6 +28,20 @@ export function useVersions(imageId: number) {
 
 export function useVersionPath(version: Version) {
   return { project_id: useProject().id, image_id: version.image, version_id: version.id };
+}
+
+export function useComparison(version: Version, query: ComparisonQuery) {
+  const params = { path: useVersionPath(version), query };
+  const options = { placeholderData: keepPreviousData };
+  return api.useQuery("get", `${VERSION}/comparison`, { params }, options);
+}
+
+/** In reading order, so that neighbours follow one another. */
+export function changesOf({ added, removed, moved, relabelled }: Comparison): number[][] {
+  const band = (y: number) => Math.floor(y / BAND_PX);
+  return [...added, ...removed, ...moved, ...relabelled].sort(
+    ([x, y], [otherX, otherY]) => band(y) - band(otherY) || x - otherX,
+  );
 }
 
 /** The latest of an image's versions (newest first) that is checked work of the main pass. */
@@ -33,7 +58,8 @@ const ORIGINS = {
 };
 
 export function byline(version: Version): string {
-  const what = version.grading_pass === "blind" ? "Graded blind" : ORIGINS[version.origin];
+  const blind = version.origin === "set_aside" ? "Unsubmitted blind draft" : "Graded blind";
+  const what = version.grading_pass === "blind" ? blind : ORIGINS[version.origin];
   const authors = version.authors.map(({ username }) => username).join(", ");
   return authors ? `${what} by ${authors}` : what;
 }

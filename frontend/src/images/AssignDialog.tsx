@@ -18,7 +18,7 @@ export function AssignDialog(props: SelectionDialogProps & { offerBlind?: boolea
         images,
         `${counted(images, "image")} assigned.`,
         blind
-          ? "A blind grading needs an image that was graded once, and a grader who is new to it."
+          ? "A blind grading needs an image that was graded once, and a grader who has never opened it."
           : "Images that are skipped or in review are left alone.",
       ),
   });

@@ -5,6 +5,7 @@ import { useProject } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { ImageLink } from "./ImageLink";
+import { eccentricityOf } from "./eccentricity";
 import { STATUSES } from "./statuses";
 
 type Image = Schema<"Image">;
@@ -42,7 +43,7 @@ export function ImageTable({ images, ticked, onTick }: Props) {
           <th>Image</th>
           {!is_masked && <th>Subject</th>}
           <th className="number">Eccentricity</th>
-          <th className="number">µm/px</th>
+          {!is_masked && <th className="number">µm/px</th>}
           <th>Status</th>
           <th className="number">Checked points</th>
           <td />
@@ -70,7 +71,7 @@ function Note({ parts }: { parts: (string | false | null | undefined)[] }) {
 
 function Cells({ image }: { image: Image }) {
   const { masked_grading, is_masked } = useProject();
-  const { subject, eccentricity_deg, second_grader } = image;
+  const { subject, second_grader } = image;
   const { label, tone } = STATUSES[image.status];
   return (
     <>
@@ -91,11 +92,8 @@ function Cells({ image }: { image: Image }) {
           />
         </td>
       )}
-      <td className="number">
-        {fixed(eccentricity_deg, 1)}
-        {eccentricity_deg !== null && "°"}
-      </td>
-      <td className="number">{fixed(image.um_per_px, 3)}</td>
+      <td className="number">{eccentricityOf(image, is_masked)}</td>
+      {!is_masked && <td className="number">{fixed(image.um_per_px, 3)}</td>}
       <td>
         <Badge tone={tone}>{image.blind ? "Yours to grade blind" : label}</Badge>
         <Note

@@ -13,7 +13,13 @@ import { Problem } from "../ui/feedback";
 import { CommandButton } from "./CommandButton";
 import { Swatch } from "./Swatch";
 import { LayerScene, type Layers } from "./drawing/layerScene";
-import { type ImagePoint, boxContains, imageBox, imagePoint } from "./geometry/coordinates";
+import {
+  type Box,
+  type ImagePoint,
+  boxContains,
+  imageBox,
+  imagePoint,
+} from "./geometry/coordinates";
 import type { ViewerClick } from "./layers";
 import { CURVES, type Curve } from "./pixels/tone";
 import { VIEW_COMMANDS, commandFor, keyOf } from "./stage/keys";
@@ -24,6 +30,13 @@ import { useSignal, useStage } from "./stage/useStage";
 /** A place that is focused is shown with its neighbours at least this far away on the screen. */
 const FOCUSED_SPACING_PX = 36;
 
+interface Focus {
+  x: number;
+  y: number;
+  /** What must all be in view. */
+  box?: Box;
+}
+
 interface Props extends Layers {
   imageId: number;
   /** What a screen reader calls the picture. */
@@ -31,7 +44,7 @@ interface Props extends Layers {
   /** In CSS pixels. Without it the viewer fills its parent. */
   height?: number;
   /** The view moves here whenever this is a new object. */
-  focus?: { x: number; y: number } | null;
+  focus?: Focus | null;
   /** Also called by Enter, for the middle of the view. */
   onClick?: (click: ViewerClick) => void;
   /** More controls, for the bar under the image. */
@@ -65,10 +78,12 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
     onClick?.({ x: at.x, y: at.y, mark: scene.markAt(at, stage.view) });
   }
   const clicked = useEffectEvent(pick);
-  const focusOn = useEffectEvent((at: ImagePoint) => {
+  const focusOn = useEffectEvent(({ x, y, box }: Focus) => {
     const { view } = stage;
     const scale = Math.max(view.scale, FOCUSED_SPACING_PX / scene.spacingPx(view));
-    stage.setView(view.centredOn(at, scale));
+    if (!box) return stage.setView(view.centredOn(imagePoint(x, y), scale));
+    const all = view.showing(box);
+    stage.setView(all.centredOn(all.centre, Math.min(all.scale, scale)));
   });
 
   useEffect(() => {
@@ -79,7 +94,7 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
   }, [stage]);
   useEffect(() => stage.setScene(bare ? null : scene), [stage, scene, bare]);
   useEffect(() => {
-    if (focus) focusOn(imagePoint(focus.x, focus.y));
+    if (focus) focusOn(focus);
   }, [stage, focus]);
 
   function onKeyDown(event: KeyboardEvent) {

@@ -166,14 +166,23 @@ def test_a_masked_grader_learns_no_names(project, grader, api, scored, monkeypat
     iteration = iterate(project)
     project.masked_grading = True
     project.save()
-    for route in (
-        "dashboard",
-        f"iterations/{iteration.pk}",
-        f"dashboard/images?model={scored[0].pk}",
-    ):
+    assert behind(api(grader), project, model=scored[0].pk).status_code == 403
+    for route in ("dashboard", f"iterations/{iteration.pk}"):
         response = api(grader).get(f"/api/projects/{project.pk}/{route}")
         assert response.status_code == 200
         assert not [name for name in ("S1", "S2", "S3", "SIM_") if name in response.text]
+
+
+def test_a_blind_grader_gets_no_row_that_is_their_image_alone(seat, lead, grader, scored, settled):
+    def bins(user):
+        shown = settled(user)
+        rows = ({row["eccentricity"] for row in shown[name]} for name in ("scores", "reflectivity"))
+        return *rows, shown["withheld"]
+
+    every = {"all", "1", "2", "unknown"}
+    assert seat(lead).assign([scored[1][0], scored[1][2]], [grader], blind=True) == 2
+    assert bins(lead) == (every, every, False)
+    assert bins(grader) == (every - {"2"}, every - {"2"}, True)
 
 
 def test_the_number_of_queries_does_not_grow(project, lead, api, scored, settled):

@@ -145,14 +145,20 @@ def test_windows_that_cannot_be_had_name_the_cause(api, project, viewer, query, 
     assert cause in response.json()["detail"]
 
 
-def test_a_blind_grader_sees_no_figures_and_a_masked_one_no_name(api, project, grader, grader2):
+def test_a_blind_grader_sees_no_figures_and_a_masked_one_no_name(
+    api, seat, project, grader, grader2
+):
     image = lattice(project)
     Assignment.objects.create(image=image, grader=grader, grading_pass="blind")
     project.masked_grading = True
     project.save()
+    known = seat(grader).known(image)
 
-    assert api(grader).get(image_url(image)).status_code == 403
-    assert api(grader).get(image_url(image, "/windows?eccentricities=0")).status_code == 403
-    masked = api(grader2).get(image_url(image))
+    assert api(grader).get(image_url(known)).status_code == 403
+    assert api(grader).get(image_url(known, "/windows?eccentricities=0")).status_code == 403
+    masked = api(grader2).get(image_url(known))
+    metrics = masked.json()["mosaics"][0]["metrics"]
+    assert (masked.json()["um_per_px"], metrics["bound_density_per_mm2"]) == (None, None)
+    assert metrics["bound_density_per_px2"] == pytest.approx(DENSITY_PER_MM2 / 4e6)
     assert masked.json()["name"] == image.masked_name
     assert b"SIM_0001" not in masked.content

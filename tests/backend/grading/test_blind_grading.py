@@ -93,3 +93,73 @@ def test_a_leavers_second_grading_goes_to_someone_else(seat, image, lead, grader
     seat(lead).set(second_grading_share=1)
     seat(lead).send("delete", f"members/{grader2.pk}")
     assert seat(lead).queue() == [image.pk]
+
+
+@pytest.mark.parametrize("route", ["draft", "versions", "analysis"])
+def test_nobody_who_was_shown_the_marks_grades_blind(seat, project, lead, grader, grader2, route):
+    watched, listed = plain_images(project, 2)
+    seat(grader2).get(f"images/{watched.pk}/{route}")
+    for part in ("", "/pixels"):
+        seat(grader2).get(f"images/{listed.pk}{part}")
+    seat(lead).set(second_grading_share=1)
+    for image in (watched, listed):
+        seat(grader).submit(image)
+    assert (seat(grader2).queue(), seat(lead).queue()) == ([listed.pk], [watched.pk])
+    assert seat(lead).assign([watched], [grader2], blind=True) == 0
+
+
+@pytest.mark.parametrize("role", ["grader", "lead"])
+def test_the_second_grader_is_not_told_who_graded_first_or_how_it_went(
+    seat, project, lead, grader, grader2, role
+):
+    boss, second, image = seat(lead), seat(grader2), plain_image(project)
+    boss.send("put", f"members/{grader2.pk}", {"role": role})
+    boss.set(review_required=True)
+    version = seat(grader).submit(image)
+    boss.assign([image], [grader2], blind=True)
+    before = second.get("images")
+    comments = [{"text": "Careless", "x": None, "y": None}]
+    boss.post(f"images/{image.pk}/versions/{version['id']}/return", comments=comments)
+
+    assert second.get("images") == before
+    assert (before["results"][0]["grader"], before["results"][0]["status"]) == (None, "queued")
+    assert second.listed(grader=grader.pk) == second.listed(status="returned") == []
+    assert second.listed(grader=grader2.pk) == second.listed(status="queued") == [image.pk]
+    if role == "lead":
+        logs = [{one["image"] for one in who.get("audit")["results"]} for who in (second, boss)]
+        assert logs == [{None}, {None, image.name}]
+
+
+@pytest.mark.parametrize("ending", ["submit", "skip"])
+def test_the_second_grader_cannot_then_replace_the_first_grading(
+    seat, image, lead, grader2, ending
+):
+    second, versions = seat(grader2), f"images/{image.pk}/versions"
+    if ending == "submit":
+        second.open(image).remove(1).submit()
+    else:
+        second.open(image).remove(1).sync()
+        second.post(f"images/{image.pk}/skip", reason="Too dim")
+    assert second.open(image).try_to_submit().status_code == 403
+    blind, first = second.get(versions)
+    assert (blind["point_count"], first["is_reference"]) == (11, True)
+    for version in (blind, first):
+        second.post(f"{versions}/{version['id']}/restore", key="mine", expect=403)
+
+    seat(lead).assign([image], [grader2])
+    second.post(f"{versions}/{blind['id']}/restore", key="mine", expect=403)
+    assert second.open(image).remove(2).submit()["is_reference"]
+    assert seat(lead).post(f"{versions}/{blind['id']}/restore", key="theirs")["is_reference"]
+
+
+def test_a_withdrawn_grading_is_kept_and_can_be_taken_up_again(seat, image, lead, grader2):
+    boss, tab = seat(lead), seat(grader2).open(image).remove(1).sync()
+    boss.post("images/unassign", image_ids=ids([image]), blind=True)
+    tab.remove(2).sync()
+    kept = [
+        (one["origin"], one["grading_pass"], one["point_count"], one["authors"][0]["username"])
+        for one in boss.get(f"images/{image.pk}/versions")[:2]
+    ]
+    assert kept == [("set_aside", "blind", count, "grader2") for count in (10, 11)]
+    assert boss.assign([image], [grader2], blind=True) == 1
+    assert seat(grader2).submit(image)["point_count"] == 10

@@ -39,7 +39,9 @@ def test_graders_agree_only_on_what_both_checked(seat, lead, grader, grader2, im
     seat(lead).assign([image], [grader2], blind=True)
     seat(grader2).open(image).edit(outlines=[{"id": 1, "outline": LEFT_HALF}]).remove(1).submit()
     settlement = seat(lead).get(f"images/{image.pk}/settlement")
-    assert [len(settlement[part]) for part in ("undisputed", "disputes", "uncompared")] == [5, 1, 6]
+    assert (len(settlement["undisputed"]), settlement["uncompared"]) == (5, [])
+    disputes = [(each["about"], len(each["marks"])) for each in settlement["disputes"]]
+    assert disputes == [("area", 6), ("point", 0)]
 
 
 def test_the_list_of_corrections_agrees_with_their_picture(seat, lead, grader, grader2, image):

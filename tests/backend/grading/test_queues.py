@@ -84,7 +84,7 @@ def test_a_skipped_image_stays_out_until_a_lead_brings_it_back(seat, project, le
 def test_a_skip_cannot_throw_away_a_grading(seat, project, lead, grader, review):
     image = plain_image(project)
     seat(lead).set(review_required=review)
-    seat(lead).submit(image)
+    seat(grader).submit(image)
     seat(grader).post(f"images/{image.pk}/skip", reason="Too dim", expect=409)
     assert status(seat(lead), image) == ("in_review" if review else "checked")
 

@@ -99,7 +99,109 @@ def test_a_lead_who_owes_a_blind_grading_is_not_shown_the_image_for_review(
     assert waiting(api(lead), project) == []
 
 
-def test_a_masked_grader_gets_the_coded_name(tab, project, image, grader):
+def test_a_masked_grader_gets_the_coded_name(tab, seat, project, image, grader):
     project.masked_grading = True
     project.save()
-    assert tab(grader).submit()["image_name"] == image.masked_name
+    assert tab(grader, seat(grader).known(image)).submit()["image_name"] == image.masked_name
+
+
+def path_of(version):
+    return f"images/{version['image']}/versions/{version['id']}"
+
+
+def new_to_review(seat, version, since="review"):
+    """What was added and removed, since which version, and each author's corrections."""
+    found = seat.get(f"{path_of(version)}/comparison", since=since)
+    authors = seat.get(f"{path_of(version)}/review")["authors"]
+    shares = {one["username"]: one["corrections"] for one in authors}
+    return len(found["added"]), len(found["removed"]), found["number_before"], shares
+
+
+def test_review_shows_every_change_that_no_lead_has_seen(
+    tab, seat, decide, image, lead, grader, grader2
+):
+    boss = seat(lead)
+    tab(grader).remove(1).remove(2).remove(3).submit()
+    second = tab(grader2).add(100, 100).submit()
+    assert new_to_review(boss, second) == (1, 3, None, {"grader1": 3, "grader2": 1})
+
+    decide(second, "return", comments=[PINNED])
+    tab(grader).remove(4).submit()
+    mend = tab(grader).remove(5).submit()
+    assert new_to_review(boss, mend) == (0, 2, 2, {"grader1": 2})
+    assert new_to_review(boss, mend, since="reference")[:3] == (1, 5, None)
+    (returned,) = boss.get(f"{path_of(mend)}/review")["returned"]
+    assert returned["comments"] == [PINNED]
+
+    decide(mend, "approve")
+    later = tab(grader2).remove(6).edit(kinds=["cone", "rod"]).submit()
+    assert new_to_review(boss, later, since="reference") == (0, 1, 4, {"grader2": 1})
+    assert boss.get(f"{path_of(later)}/comparison", since="review")["kinds_before"] == ["cone"]
+    assert boss.get(f"{path_of(later)}/review")["returned"] == []
+
+
+def test_a_second_submit_takes_neither_the_authorship_nor_the_return(
+    tab, seat, decide, image, lead, grader, grader2
+):
+    seat(lead).assign([image], [grader])
+    onlooker = tab(grader2)
+    first = tab(grader).submit()
+    assert onlooker.submit() == first
+    second = onlooker.add(100, 100).submit()
+    assert (first["submitted_by"], second["submitted_by"]) == ("grader1", "grader2")
+    assert seat(lead).get(f"images/{image.pk}")["grader"] == "grader1"
+    decide(second, "return", comments=[PINNED])
+    assert (seat(grader).queue(), seat(grader2).queue()) == ([image.pk], [])
+    # To submit a returned image as it is says that it was right.
+    assert tab(grader).submit()["number"] == 3
+
+
+def test_work_that_a_colleague_submits_is_returned_to_who_did_it(
+    tab, seat, decide, image, grader, grader2
+):
+    tab(grader).remove(1).sync()
+    decide(tab(grader2).submit(), "return", comments=[PINNED])
+    assert seat(grader).queue() == [image.pk]
+
+
+def test_nobody_submits_a_colleagues_edit_that_they_have_not_seen(tab, lead, grader):
+    opened = tab(lead)
+    tab(grader).remove(1).sync()
+    refusal = opened.try_to_submit()
+    assert (refusal.status_code, "grader1" in refusal.json()["detail"]) == (409, True)
+    assert opened.submit()["removed"] == 1
+
+
+def test_an_approval_is_undone_until_a_newer_version_comes(tab, seat, decide, image, lead, grader):
+    older = tab(grader).submit()
+    decide(older, "approve")
+    newer = tab(grader).remove(1).submit()
+    assert [decide(one, "unapprove").status_code for one in (older, newer)] == [409, 409]
+    decide(newer, "approve")
+    assert decide(newer, "unapprove").json()["reviewer"] is None
+    assert standing(image) == ("in_review", older["id"])
+    assert decide(newer, "unapprove").status_code == 409
+    decide(newer, "approve")
+    seat(lead).set(review_required=False)
+    assert decide(newer, "unapprove").status_code == 409
+
+
+def test_a_leads_own_version_does_not_wait_for_them(tab, decide, image, lead, grader):
+    graders = tab(grader).submit()
+    assert tab(lead).submit()["id"] == graders["id"]
+    assert standing(image) == ("checked", graders["id"])
+    tab(grader).remove(1).submit()
+    corrected = tab(lead).remove(2).submit()
+    assert (corrected["review"], corrected["reviewer"]) == ("approved", "lead")
+    assert standing(image) == ("checked", corrected["id"])
+    restored = decide(graders, "restore", key="back").json()
+    assert standing(image) == ("checked", restored["id"])
+
+
+def test_a_restore_does_not_replace_a_version_that_was_not_seen(tab, decide, grader):
+    first = tab(grader).submit()
+    tab(grader).remove(1).submit()
+    tab(grader).remove(2).submit()
+    assert decide(first, "restore", key="stale", newest_seen=2).status_code == 409
+    for _ in range(2):
+        assert decide(first, "restore", key="once", newest_seen=3).json()["number"] == 4

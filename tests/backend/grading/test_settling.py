@@ -1,11 +1,31 @@
-import pytest
+from importlib import import_module
 
+import pytest
+from django.apps import apps
+
+from backend.grading.models import SecondGrading
 from backend.iterations.proposing.cold_start import prepare_images
 from ml.points import Kind, Source
 from tests.backend.annotations.tabs import LATTICE, placed, propose
 from tests.backend.seats import plain_image
 
 PROPOSED = set(map(tuple, LATTICE))
+LEFT, RIGHT = ([[x, -1], [x + 51, -1], [x + 51, 81], [x, 81]] for x in (-1, 50))
+
+
+def outline(part, corners, **more):
+    return [{"id": 1, "outline": {"part": part, "corners": corners, **more}}]
+
+
+def disputes(seat, path):
+    names = ("about", "x", "y", "first", "second")
+    return [tuple(one[name] for name in names) for one in seat.get(path)["disputes"]]
+
+
+def reference(seat, image):
+    versions = f"images/{image.pk}/versions"
+    (found,) = (one for one in seat.get(versions) if one["is_reference"])
+    return seat.get(f"{versions}/{found['id']}")
 
 
 @pytest.fixture
@@ -41,10 +61,10 @@ def settle(seat, path, *sides, expect=None):
 
 def test_a_lead_settles_each_disagreement_into_one_version(seat, lead, image, path):
     boss = seat(lead)
-    assert boss.get(path)["disputes"] == [
-        {"x": 20, "y": 20, "first": "cone", "second": None},
-        {"x": 50, "y": 30, "first": "cone", "second": None},
-        {"x": 70, "y": 50, "first": None, "second": "cone"},
+    assert disputes(boss, path) == [
+        ("point", 20, 20, "cone", None),
+        ("point", 50, 30, "cone", None),
+        ("point", 70, 50, None, "cone"),
     ]
     assert boss.get("agreement")["unsettled"] == 1
     settle(boss, path, "second", "first", expect=400)
@@ -70,9 +90,7 @@ def test_settling_undoes_no_correction_made_since(seat, lead, grader, image, pat
 def test_a_cell_marked_as_either_kind_is_one_disagreement(seat, lead, image, twice):
     propose(image, kinds=tuple(Kind))
     path = twice(image, lambda tab: tab, lambda tab: tab.set(1, placed(20, 20, Kind.ROD)))
-    assert seat(lead).get(path)["disputes"] == [
-        {"x": 20, "y": 20, "first": "cone", "second": "rod"}
-    ]
+    assert disputes(seat(lead), path) == [("point", 20, 20, "cone", "rod")]
     settle(seat(lead), path, "second")
     points = seat(lead).open(image).points.values()
     assert [one["kind"] for one in points if (one["x"], one["y"]) == (20, 20)] == [Kind.ROD]
@@ -80,7 +98,7 @@ def test_a_cell_marked_as_either_kind_is_one_disagreement(seat, lead, image, twi
     assert seat(lead).open(image).points[1]["kind"] == Kind.ROD
 
 
-def test_only_what_both_graded_is_compared(seat, lead, image, twice):
+def test_only_what_both_graded_is_scored_and_called_agreed(seat, lead, image, twice):
     shadow = {"part": "ungradable", "corners": [[10, 10], [50, 10], [50, 30], [10, 30]]}
     path = twice(
         image,
@@ -88,7 +106,97 @@ def test_only_what_both_graded_is_compared(seat, lead, image, twice):
         lambda tab: tab.remove(1).remove(2).edit(outlines=[{"id": 1, "outline": shadow}]),
     )
     settlement = seat(lead).get(path)
-    assert (settlement["disputes"], settlement["grading"]["dice"]) == ([], {"cone": 1})
+    assert (len(settlement["undisputed"]), settlement["grading"]["dice"]) == (10, {"cone": 1})
+    assert disputes(seat(lead), path) == [("area", 30, 20, "cone", None)]
+
+
+@pytest.mark.parametrize(("side", "count"), [("first", 12), ("second", 6)])
+def test_a_lead_chooses_between_the_regions(seat, lead, image, twice, side, count):
+    blur = outline("ungradable", RIGHT, cause="blur")
+    path = twice(image, lambda tab: tab, lambda tab: tab.edit(outlines=blur))
+    regions = seat(lead).get(path)
+    settle(seat(lead), path, side)
+    settled = reference(seat(lead), image)
+    assert (settled["graded_point_count"], settled["region"]) == (count, regions[f"{side}_region"])
+
+
+@pytest.mark.parametrize(("side", "rods"), [("first", []), ("second", [(70, 50)])])
+def test_rods_that_one_alone_graded_are_theirs_or_are_not_counted(
+    seat, lead, image, twice, side, rods
+):
+    path = twice(
+        image,
+        lambda tab: tab.add(30, 30, Kind.ROD),
+        lambda tab: tab.add(70, 50, Kind.ROD).edit(kinds=["cone", "rod"]),
+    )
+    ((about, _, _, *graded),) = disputes(seat(lead), path)
+    assert (about, graded) == ("kind", [None, "rod"])
+    settle(seat(lead), path, side)
+    points = reference(seat(lead), image)["points"]
+    assert [(p["x"], p["y"]) for p in points if p["kind"] == "rod" and p["graded"]] == rods
+
+
+def test_two_gradings_of_different_areas_do_not_agree_and_can_be_joined(seat, lead, image, twice):
+    boss = seat(lead)
+    path = twice(
+        image,
+        lambda tab: tab.edit(outlines=outline("graded", LEFT)),
+        lambda tab: tab.remove(4).edit(outlines=outline("graded", RIGHT)),
+    )
+    # As 0.1.0 stored it.
+    SecondGrading.objects.update(disagreements=0)
+    upgrade = import_module("backend.grading.migrations.0003_count_disputed_areas_and_kinds")
+    upgrade.count_disagreements(apps, None)
+    (listed,) = boss.get("second-gradings")["results"]
+    assert (listed["disagreements"], listed["dice"]) == (2, {})
+    agreement = boss.get("agreement")
+    assert (agreement["rows"], agreement["unsettled"]) == ([], 1)
+
+    graders = ["first" if first else "second" for *_, first, _ in disputes(boss, path)]
+    assert "No part" in settle(boss, path, *graders[::-1], expect=400)["detail"]
+    settle(boss, path, *graders)
+    settled = reference(boss, image)
+    assert (settled["graded_point_count"], settled["region"]["graded"]) == (11, [])
+
+
+def test_no_kind_counts_as_graded_where_nobody_graded_it(seat, lead, image, twice):
+    path = twice(
+        image,
+        lambda tab: tab,
+        lambda tab: tab.edit(kinds=["cone", "rod"], outlines=outline("graded", LEFT)),
+    )
+    refusal = settle(seat(lead), path, "second", "first", expect=400)
+    assert refusal["detail"].startswith("Nobody graded the rods in the areas")
+
+
+def test_a_returned_image_stays_with_its_grader_until_it_is_mended(
+    seat, lead, grader, image, twice
+):
+    boss = seat(lead)
+    boss.set(review_required=True)
+    path = twice(image, lambda tab: tab.remove(1).remove(2), lambda tab: tab)
+    first = boss.get(path)["first_version_id"]
+    comments = [{"text": "Two are missing", "x": None, "y": None}]
+    boss.post(f"images/{image.pk}/versions/{first}/return", comments=comments)
+    assert boss.get("second-gradings")["results"][0]["returned"]
+    settle(boss, path, "first", "first", expect=409)
+    assert seat(grader).queue() == [image.pk]
+    seat(grader).open(image).add(20, 20).submit()
+    settle(boss, path, "second")
+    assert reference(boss, image)["graded_point_count"] == 12
+
+
+def test_a_lead_is_told_all_who_graded_first_and_of_unsubmitted_edits(
+    seat, lead, grader, image, path
+):
+    seat(lead).open(image).remove(5).submit()
+    seat(lead).assign([image], [grader])
+    seat(grader).open(image).remove(6).sync()
+    shown = seat(lead).get(path)
+    assert shown["grading"]["first_graders"] == ["grader1", "lead"]
+    assert shown["unsubmitted_by"] == ["grader1"]
+    settle(seat(lead), path, *["first"] * 4)
+    assert seat(grader).queue() == [image.pk]
 
 
 def test_agreement_is_the_mean_over_images_against_the_first_grader(seat, project, viewer, twice):

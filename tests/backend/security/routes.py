@@ -43,6 +43,7 @@ LEAST_RANK = {
         GET ~/deleted-images, POST ~/deleted-images/restore,
         GET @/settlement, POST @/settlement,
         POST @/versions/{version_id}/approve, POST @/versions/{version_id}/return,
+        POST @/versions/{version_id}/unapprove, GET @/versions/{version_id}/review,
         GET ~/imports, POST ~/imports, GET ~/imports/{import_id}, DELETE ~/imports/{import_id},
         POST ~/imports/{import_id}/files, POST ~/imports/{import_id}/confirm,
         GET ~/imports/{import_id}/preview, POST ~/imports/{import_id}/preview,

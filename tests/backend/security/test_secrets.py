@@ -6,6 +6,7 @@ import pytest
 
 from backend.accounts.models import Membership, Project, Role
 from backend.imaging.models import Image
+from tests.backend.seats import Seat
 from tests.backend.security.asking import ask
 from tests.backend.security.routes import PROJECT, expected, routes
 from tests.full_project import FIRST_GRADERS_X, GROUP, SUBJECTS, VISIT
@@ -58,13 +59,26 @@ def test_the_search_gets_past_the_form_of_every_route_that_graders_write_to(full
             assert sound.status_code == (409 if path.endswith("skip") else 200), path
 
 
-def test_a_masked_grader_is_told_no_name_subject_group_or_visit(full):
+def test_a_masked_grader_is_told_nothing_that_goes_by_person(full):
     names = Image.with_deleted.values_list("name", flat=True)
-    secrets = [one.encode() for one in (*SUBJECTS, GROUP, VISIT, *names)]
+    image, version = Image.objects.get(pk=full.ids["image_id"]), full.ids["version_id"]
+    stored_ids = (
+        f'"{name}":{pk},'
+        for name in ("image", "image_id")
+        for pk in Image.objects.values_list("pk", flat=True)
+    )
+    facts = ('"um_per_px":0', '"fovea_x_px":3', '"fovea":[', *(f'mm2":{n}' for n in range(10)))
+    secrets = [one.encode() for one in (*SUBJECTS, GROUP, VISIT, *names, *stored_ids, *facts)]
     grader = full.people["grader"]
     unmasked = telling(full, grader, secrets)
-    assert {("GET", f"{PROJECT}/subjects"), ("POST", f"{DRAFT}/submit")} < unmasked
+    assert {("GET", f"{PROJECT}/subjects"), ("GET", f"{IMAGE}/pixels")} < unmasked
+    assert ("GET", f"{IMAGE}/versions/{{version_id}}") in unmasked
     Project.objects.update(masked_grading=True)
+    seat = Seat(grader, image.project)
+    known = {"image_id": seat.known(image).pk}
+    number = image.versions.get(pk=version).number
+    known["version_id"] = seat.get(f"images/{known['image_id']}/versions")[-number]["id"]
+    assert not telling(full, grader, secrets, **known)
     assert not telling(full, grader, secrets)
 
 

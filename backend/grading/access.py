@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
 from backend.accounts.access import ProjectView
+from backend.grading.visibility import image_known_as
 from backend.imaging.models import Image
 
 
@@ -14,8 +14,8 @@ class ImageView(ProjectView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        images = self.project.images.select_related("batch__subject")
-        image = images.filter(pk=kwargs["image_id"]).first()
-        if image is None:
-            raise NotFound("This project has no such image. It may have been deleted.")
-        self.image = image
+        self.image = image_known_as(
+            kwargs["image_id"], membership=self.membership, draft_id=kwargs.get("draft_id")
+        )
+        if request.resolver_match:  # The audit log reads this, and must not get a stand-in id.
+            request.resolver_match.kwargs["image_id"] = self.image.pk

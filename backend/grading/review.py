@@ -57,7 +57,9 @@ def unreviewed_shares(*, version: Version) -> QuerySet[Authorship, dict[str, Any
     new = version.image.versions.main_pass().filter(
         pk__gt=decided.pk if decided else 0, pk__lte=version.pk
     )
-    brought_back = Version.objects.filter(children__in=new, origin=Origin.SET_ASIDE)
+    brought_back = Version.objects.filter(
+        Q(origin=Origin.SET_ASIDE) | Q(grading_pass=GradingPass.BLIND), children__in=new
+    )
     return (
         Authorship.objects.filter(Q(version__in=new) | Q(version__in=brought_back))
         .values("user", "user__username")

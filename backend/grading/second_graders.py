@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, QuerySet, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from backend.accounts.models import Project, Role
 from backend.accounts.projects import lock_project
@@ -98,7 +98,9 @@ def _ask(
 def _people_involved(images: QuerySet[Image]) -> dict[int, set[int]]:
     """For each image, whoever has had it, worked on its main pass, or been shown its marks."""
     image_ids = images.order_by().values("pk")
-    versions = Version.objects.filter(image__in=image_ids, grading_pass=GradingPass.MAIN)
+    # A blind grading counts once a lead has restored it into the main pass.
+    in_main = Q(grading_pass=GradingPass.MAIN) | Q(children__grading_pass=GradingPass.MAIN)
+    versions = Version.objects.filter(in_main, image__in=image_ids)
     edits = Edit.objects.filter(draft__image__in=image_ids, draft__grader=None).order_by()
     assignments = Assignment.objects.filter(image__in=image_ids).exclude(
         grading_pass=GradingPass.BLIND, done_at=None

@@ -26,7 +26,7 @@ from backend.annotations.models import (
 )
 from backend.annotations.versions import set_aside, version_from_draft, version_from_points
 from backend.errors import ConflictError
-from backend.grading.queues import close_assignment, has_role, open_main_assignments
+from backend.grading.queues import close_assignment, has_role, open_main_assignments, withdraw_blind
 from backend.grading.review import approve_version
 from backend.grading.second_graders import keep_second_grading_share
 from backend.grading.second_gradings import record_second_grading
@@ -128,6 +128,8 @@ def restore_version(*, version: Version, user: User, key: str, seen: int | None)
     require_editable(user=user, image=image)
     if seen is not None and image.versions.main_pass().filter(number__gt=seen).exists():
         raise ConflictError("The image has a newer version now. Look at that before you restore.")
+    # Nobody is a second opinion on their own marks.
+    withdraw_blind(image.assignments.filter(grader__in=version.authors.all()))
     restored = record_version(
         image=image,
         points=version.read_points(),

@@ -163,3 +163,12 @@ def test_a_withdrawn_grading_is_kept_and_can_be_taken_up_again(seat, image, lead
     assert kept == [("set_aside", "blind", count, "grader2") for count in (10, 11)]
     assert boss.assign([image], [grader2], blind=True) == 1
     assert seat(grader2).submit(image)["point_count"] == 10
+
+
+def test_nobody_grades_blind_against_their_own_marks(seat, image, lead, grader2):
+    boss, versions = seat(lead), f"images/{image.pk}/versions"
+    seat(grader2).open(image).remove(1).sync()
+    assert boss.assign([image], [grader2], blind=True) == 1  # This withdraws the first request.
+    boss.post(f"{versions}/{boss.get(versions)[0]['id']}/restore", key="theirs")
+    assert seat(grader2).queue() == []
+    assert boss.assign([image], [grader2], blind=True) == 0

@@ -7,7 +7,7 @@ from datetime import date
 from django.db import transaction
 from django.utils import timezone
 
-from backend.accounts.models import User
+from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.annotations.drafts import restart
 from backend.annotations.models import Draft, Origin, Proposal, Review, Version
@@ -47,7 +47,7 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
         # No edit may arrive between the plan and its carrying out.
         list(Draft.objects.select_for_update().filter(image__project=project).values("pk"))
         plan = plan_undoing(transfer=transfer)
-        _take_points_off(plan.relabelled)
+        _take_points_off(project, plan.relabelled)
         _put_details_back(plan.redescribed)
         parted = part(Channel.objects.filter(pk__in=plan.channel_ids))
         gone = Image.with_deleted.filter(pk__in=[*plan.removed, *(image.pk for image in parted)])
@@ -67,7 +67,7 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
     return outcome(*plan.sentences(done=True), images=len(changed))
 
 
-def _take_points_off(changes: list[ImportChange]) -> None:
+def _take_points_off(project: Project, changes: list[ImportChange]) -> None:
     """Sets the imported versions aside, where the history still shows them."""
     proposal_ids = [pk for one in changes for pk in one.proposal_ids]
     withdraw_proposals(Proposal.objects.filter(pk__in=proposal_ids))
@@ -81,7 +81,8 @@ def _take_points_off(changes: list[ImportChange]) -> None:
     for draft in Draft.objects.filter(parent__in=version_ids).select_related("image"):
         start = draft.image.versions.latest_main() or starting_proposal(image=draft.image)
         restart(draft=draft, start=start)
-    withdraw_second_gradings(images=Image.with_deleted.filter(pk__in=set(image_ids) - set(latest)))
+    unlabelled = Image.with_deleted.filter(pk__in=set(image_ids) - set(latest))
+    withdraw_second_gradings(project=project, images=unlabelled)
     update_status(image_ids=image_ids)
 
 

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from ml.detection.card import ModelCard, pixel_checksum
 from ml.points import Kind
+from ml.regions import Region, outlines_of
 from ml.samples import LabelledImage
 
 SHARE = 0.2
 FEWEST_SUBJECTS = 3
 # Just over half, so that one of two like locations can be spared.
-_MOST_MARKS = 0.6
+_MAX_SHARE_OF_MARKS = 0.6
 
 
 class Basis(StrEnum):
@@ -124,7 +126,7 @@ def _is_unlearned_subject(group: list[_Record]) -> bool:
 
 def _spare(eligible: list[list[_Record]], wanted: int, everything: list[_Record]) -> set[_Record]:
     """Groups that have marks to be judged on, and that leave enough of each kind to learn."""
-    spare = sum((one.marks for one in everything), np.zeros(len(Kind))) * _MOST_MARKS
+    spare = sum((one.marks for one in everything), np.zeros(len(Kind))) * _MAX_SHARE_OF_MARKS
     held: list[list[_Record]] = []
     for group in sorted(eligible, key=lambda group: not any(one.held_before for one in group)):
         marks = np.sum([one.marks for one in group], axis=0)
@@ -141,9 +143,13 @@ def _cut(image: LabelledImage) -> tuple[LabelledImage, LabelledImage]:
     x = image.points.xy[_graded(image), 0]
     line = float(np.quantile(x, 1 - SHARE)) + 0.01 if len(x) else width * (1 - SHARE)
 
-    def without(edge: float) -> LabelledImage:
-        side = ((line, -1.0), (edge, -1.0), (edge, height), (line, height))
-        region = replace(image.region, ungradable=(*image.region.ungradable, side))
-        return replace(image, region=region)
+    def only(edge: float) -> LabelledImage:
+        side = shapely.box(line, -1, edge, height) & Region(image.region.graded).geometry(
+            image.shape
+        )
+        # No outline at all would mean the whole image.
+        return replace(
+            image, region=replace(image.region, graded=tuple(outlines_of(side)) or ((),))
+        )
 
-    return without(width), without(-1)
+    return only(-1), only(width)

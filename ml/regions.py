@@ -1,6 +1,6 @@
 """Which part of an image was graded. Loss, scores and densities count only that part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
@@ -108,8 +108,14 @@ class Region:
         return type(self)(self.graded, *map(tuple, zip(*pieces, strict=True)))
 
     def transposed(self) -> Self:
+        return self._mapped(lambda x, y: (y, x))
+
+    def shifted(self, by_px: NDArray[np.float64]) -> Self:
+        return self._mapped(lambda x, y: (x + by_px[0], y + by_px[1]))
+
+    def _mapped(self, move: Callable[[float, float], tuple[float, float]]) -> Self:
         graded, ungradable = (
-            tuple(tuple((y, x) for x, y in outline) for outline in part)
+            tuple(tuple(move(x, y) for x, y in outline) for outline in part)
             for part in (self.graded, self.ungradable)
         )
         return type(self)(graded, ungradable, self.causes)

@@ -20,7 +20,8 @@ METADATA_KEY = "coneloop"
 class ModelCard(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Literal[1] = 1
+    # A file of format 2 holds area networks too.
+    format: Literal[1, 2] = 2
     architecture: str
     channels: Annotated[tuple[Modality, ...], Field(min_length=1, max_length=len(Modality))]
     kinds: Annotated[tuple[Kind, ...], Field(min_length=1, max_length=len(Kind))] = (Kind.CONE,)
@@ -44,6 +45,7 @@ class ModelCard(BaseModel):
     pixel_checksums: tuple[str, ...] = ()
     # Those of the checksums that only ever tuned thresholds, and so can still judge a model.
     held_out_checksums: tuple[str, ...] = ()
+    # Leaves aside the simulated images of the starter models, which their credit names.
     simulated: bool = False
     credit: str = ""
 

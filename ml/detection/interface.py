@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from ml.errors import InputError
 from ml.points import Kind, Points
 from ml.regions import Region, Shape
 from ml.samples import Channels, LabelledImage, Modality
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,13 @@ class Detector(Protocol):
         """Needs every channel on the card, and ignores any other."""
 
 
+class CellDetector(Detector, Protocol):
+    """What an architecture makes. It proposes no areas, and reads split detection left to right."""
+
+    @property
+    def network(self) -> "nn.Module": ...
+
+
 class TrainedDetector(Detector, Protocol):
     def save(self, path: Path) -> None: ...
 
@@ -61,18 +71,24 @@ class Progress:
 
 
 @dataclass(frozen=True, eq=False)
+class Parent:
+    card: ModelCard
+    weights: Mapping[str, "Tensor"]
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
     """One run, as an architecture receives it.
 
     The card already says what the model will be (channels, kinds, preset, options, seed, lineage);
-    the architecture adds its steps, settings and thresholds. The parent, if any, is a model file of
+    the architecture adds its steps, settings and thresholds. The parent, if any, is a model of
     the same architecture, though perhaps of other channels, kinds or options.
     """
 
     images: Sequence[LabelledImage]
     held_out: Sequence[LabelledImage]
     card: ModelCard
-    parent: Path | None
+    parent: Parent | None
     steps: int | None
     on_progress: Callable[[Progress], None]
     checkpoint: Path | None

@@ -16,7 +16,7 @@ class Option:
 @dataclass(frozen=True)
 class Architecture:
     label: str
-    # Offers train(Training) and load(card, weights), each returning a TrainedDetector.
+    # Offers train(Training) and load(card, weights), each returning a CellDetector.
     module: str
     # From name to description. The first is the default.
     presets: Mapping[str, str]

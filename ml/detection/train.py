@@ -3,13 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ml.detection.card import ModelCard, pixel_checksum, read_card
-from ml.detection.interface import Progress, TrainedDetector, Training
+from ml.detection.direction import left_to_right
+from ml.detection.interface import Parent, Progress, Training
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
 from ml.errors import InputError
 from ml.points import Kind
 from ml.samples import LabelledImage, Modality
+
+if TYPE_CHECKING:
+    from ml.detection.areas.network import AreaNetworks
+    from ml.detection.model import Model
 
 
 def train(
@@ -26,13 +32,21 @@ def train(
     simulated: bool = False,
     on_progress: Callable[[Progress], None] = lambda _: None,
     checkpoint: Path | None = None,
-) -> TrainedDetector:
+    areas: "AreaNetworks | None" = None,
+) -> "Model":
     """Learns from `images`, and tunes thresholds on `held_out` (or, with none, on `images`).
 
     The model reads `channels`: by default confocal and split detection, as far as every image has
     them. It finds the kinds that were graded. A `parent` of another architecture is passed over.
     `on_progress` may raise to cancel. A `checkpoint` of the same run is resumed, and kept current.
+    The area networks start as the parent's or the starters', and learn from the images' regions,
+    unless `areas` gives some to take as they are.
     """
+    # These load torch, which the web process must not.
+    from ml.detection.areas.training import learn_areas
+    from ml.detection.model import Model, area_networks, cell_weights
+    from ml.detection.weights import read_weights
+
     preset, options = resolve(architecture, preset, options)
     kinds = tuple(kind for kind in Kind if any(_teaches(image, kind) for image in images))
     if not kinds:
@@ -62,8 +76,15 @@ def train(
         simulated=simulated or ancestor.simulated,
         credit=ancestor.credit,
     )
-    run = Training(images, held_out, card, parent, steps, on_progress, checkpoint)
-    return import_module(ARCHITECTURES[architecture].module).train(run)
+    weights = read_weights(parent) if parent else {}
+    start = Parent(ancestor, cell_weights(weights)) if parent else None
+    images, held_out = ([left_to_right(image) for image in part] for part in (images, held_out))
+    run = Training(images, held_out, card, start, steps, on_progress, checkpoint)
+    cells = import_module(ARCHITECTURES[architecture].module).train(run)
+    if areas is None:
+        areas = area_networks(card, weights)
+        learn_areas(areas, cells, images)
+    return Model(cells, areas)
 
 
 def _teaches(image: LabelledImage, kind: Kind) -> bool:

@@ -7,7 +7,6 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from ml.detection.card import METADATA_KEY, ModelCard
 from ml.errors import InputError
 
 
@@ -20,10 +19,6 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str,
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
-
-
-def save_model(path: Path, network: nn.Module, card: ModelCard) -> None:
-    write_tensors(path, network.state_dict(), {METADATA_KEY: card.model_dump_json()})
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """A simulated subject's images, with the true centres as labels."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ml.points import Kind, Points
 from ml.samples import LabelledImage, Modality
 from ml.simulator import optics
 from ml.simulator.eye import Eye
-from ml.simulator.mosaic import Patch, grow_mosaic
+from ml.simulator.mosaic import Cells, Patch, grow_mosaic
 
 TYPICAL_UM_PER_PX = 0.45
 
@@ -22,12 +22,15 @@ def simulate(
     achromatopsia: bool = False,
     location: int = 0,
     visit: int = 0,
+    vessels: bool = True,
+    lesion_um: float = 0.0,
 ) -> LabelledImage:
     """A confocal and split-detector pair, labelled for cones and rods.
 
     The seed is the subject. Another `location` is other retina at the same eccentricity; another
     `visit` shows the same cells, with new reflectance and noise. Density changes across the
-    image, so a large one at 0 degrees is a foveal montage.
+    image, so a large one at 0 degrees is a foveal montage. A lesion is a central disc, of that
+    diameter, that has lost its cones.
     """
     eye = Eye.drawn(seed, achromatopsia=achromatopsia)
     place = (seed, round(eccentricity_deg * 1000), location)
@@ -35,7 +38,10 @@ def simulate(
     imaging = np.random.default_rng((2, *place, visit))
     canvas = optics.Canvas(size_px, um_per_px)
     mosaic = grow_mosaic(eye, Patch(eccentricity_deg, size_px * um_per_px), anatomy)
-    shadows = optics.vessel_shadows(canvas, eccentricity_deg, anatomy)
+    cones = mosaic[Kind.CONE]
+    lives = np.hypot(*(cones.xy_um - size_px * um_per_px / 2).T) >= lesion_um / 2
+    mosaic[Kind.CONE] = Cells(*(values[lives] for values in astuple(cones)))
+    shadows = optics.vessel_shadows(canvas, eccentricity_deg if vessels else 0, anatomy)
 
     parts = []
     for kind, cells in mosaic.items():

@@ -12,6 +12,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from ml.detection.aa_unet.contrast import local_contrast
+from ml.detection.aa_unet.crowding import discounted
 from ml.detection.aa_unet.network import FLOW, HEAT, Networks
 from ml.detection.aa_unet.readouts import READOUTS, unmarked_spots
 from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
@@ -34,7 +35,7 @@ _SAME_CELL_IN_SPACINGS = 0.45
 _WHOLE_PIXELS_FROM_PX = 6.0
 # The output is averaged over mirror images, along these axes: the noisier the channel, the more.
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
-_VIEW_COUNTS: dict[tuple[Modality, ...], int] = {(Modality.CONFOCAL,): 2, (Modality.SPLIT,): 4}
+_VIEW_COUNTS: dict[tuple[Modality, ...], int] = {(Modality.SPLIT,): 4}
 # On held-out training subjects, split detection is read best a little smaller than it was learned.
 _SPLIT_ZOOM = 0.87
 _POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 8, 384, 1.03
@@ -133,6 +134,7 @@ class Finder:
         for kind, kind_maps in zip(card.kinds, maps, strict=True):
             xy, scores = READOUTS[card.options["readout"]](kind_maps, brightness)
             if brightness is not None and card.kinds == (Kind.CONE,):
+                scores = discounted(xy, scores)
                 spots, faint = unmarked_spots(brightness, xy, card.settings["working_spacing_px"])
                 xy, scores = np.concatenate([xy, spots]), np.concatenate([scores, faint])
             xy = np.clip((xy + 0.5) * size / working[0].shape[::-1] - 0.5, 0, size - 1)

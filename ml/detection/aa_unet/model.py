@@ -1,7 +1,6 @@
-"""The AA-U-Net as a detector: how one is trained, loaded and saved."""
+"""The AA-U-Net as a detector: how one is trained and loaded."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from ml.detection.aa_unet.training import fit
 from ml.detection.aa_unet.tuning import tuned
 from ml.detection.card import ModelCard
 from ml.detection.interface import Detection, Training, detection_from, require_channels
-from ml.detection.weights import fill, read_weights, save_model
+from ml.detection.weights import fill
 from ml.errors import InputError
 from ml.points import Kind
 from ml.samples import Channels, Modality
@@ -32,15 +31,12 @@ _SETTING_RANGES = {
 
 class AaUnetDetector:
     def __init__(self, networks: Networks, card: ModelCard) -> None:
-        self.card, self._networks = card, networks
+        self.card, self.network = card, networks
         self._finder = Finder(networks, card)
 
     def detect(self, channels: Channels) -> Detection:
         require_channels(self.card, channels)
         return detection_from(self._finder.candidates(channels), self.card)
-
-    def save(self, path: Path) -> None:
-        save_model(path, self._networks, self.card)
 
 
 def load(card: ModelCard, weights: Mapping[str, Tensor]) -> AaUnetDetector:
@@ -60,7 +56,7 @@ def train(run: Training) -> AaUnetDetector:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(card.seed % 2**32)
         networks = Networks(card)
-    warm = run.parent is not None and _inherit(networks, read_weights(run.parent))
+    warm = run.parent is not None and _inherit(networks, run.parent.weights)
     card = card.replace(steps=fit(networks, lessons, card, run, warm=warm))
     return AaUnetDetector(networks, tuned(networks, card, run.held_out or run.images))
 

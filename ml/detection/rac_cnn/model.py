@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ml.detection.card import ModelCard, read_card
+from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained
 from ml.detection.intensity import has_structure, standardise, without_padding
 from ml.detection.interface import Detection, Training, detection_from, require_channels
@@ -18,7 +17,7 @@ from ml.detection.rac_cnn.labels import padded
 from ml.detection.rac_cnn.localisation import SIGMAS_PX, Localisation, candidates, search
 from ml.detection.rac_cnn.network import STRIDE_PX, RacCnn
 from ml.detection.tiling import distinct, origin, tiles
-from ml.detection.weights import fill, read_weights, save_model
+from ml.detection.weights import fill
 from ml.errors import InputError
 from ml.points import Kind
 from ml.regions import Region
@@ -41,9 +40,6 @@ _TILE_PX, _MARGIN_PX, _SEAM_PX = 512, 56, 2.0
 class RacCnnDetector:
     def __init__(self, network: RacCnn, card: ModelCard) -> None:
         self.network, self.card = network.to(best_device()), card
-
-    def save(self, path: Path) -> None:
-        save_model(path, self.network, self.card)
 
     def detect(self, channels: Channels) -> Detection:
         require_channels(self.card, channels)
@@ -76,9 +72,9 @@ class RacCnnDetector:
 def train(run: Training) -> RacCnnDetector:
     card, preset = run.card, PRESETS[run.card.preset]
     network = RacCnn(len(card.channels), len(card.kinds), preset.kernels)
-    fine_tuned = run.parent is not None and _form(read_card(run.parent)) == _form(card)
+    fine_tuned = run.parent is not None and _form(run.parent.card) == _form(card)
     if run.parent and fine_tuned:
-        fill(network, read_weights(run.parent))
+        fill(network, run.parent.weights)
     else:
         network.initialise(card.seed)
     with memory_explained():

@@ -1,0 +1,1 @@
+"""The areas of an image that cannot be graded, and why."""

@@ -25,7 +25,7 @@ def examples(detector: Detector, flawed_copies: int, rng: np.random.Generator) -
     """Every labelled scene as it is, and flawed copies, drawn from each source by its share."""
     (modality,) = detector.card.channels
     graded = [scene_of(image, modality, rng)[0] for image in load(modality, "training")]
-    simulated = [_simulated(image, modality, rng) for image in simulated_pairs(60)]
+    simulated = [_simulated(image, modality, rng) for image in simulated_pairs()]
     sources = [(graded, 0.7), (simulated, 0.3)]
     if modality is Modality.CONFOCAL:
         visits = [_visit(image, rng) for one in SUBJECTS for image in labelled_visits(one)]

@@ -11,16 +11,16 @@ from ml.simulator import simulate
 
 # Tests, benchmarks and the demo draw their subjects from the seeds below this one.
 _FIRST_SEED = 9000
-_CONES_ACROSS = 24
+_COUNT, _CONES_ACROSS = 60, 24
 
 
 @cache
-def simulated_pairs(count: int) -> list[LabelledImage]:
+def simulated_pairs() -> list[LabelledImage]:
     """A subject each, from the fovea to 10 degrees, labelled for cones. A quarter have a lesion."""
     rng = np.random.default_rng(0)
     images = []
-    for index in range(count):
-        eccentricity_deg = float(np.interp(index / count, (0, 0.2, 0.6, 1), (0, 1, 4, 10)))
+    for index in range(_COUNT):
+        eccentricity_deg = float(np.interp(index / _COUNT, (0, 0.2, 0.6, 1), (0, 1, 4, 10)))
         spacing_um = np.interp(eccentricity_deg, (0, 1, 4, 10), (2.6, 4.5, 8, 11))
         um_per_px = min(spacing_um / 6, rng.uniform(0.4, 0.7))
         pair = simulate(

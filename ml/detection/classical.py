@@ -26,6 +26,11 @@ _THRESHOLD = 0.5
 _SAME_CELL_IN_SPACINGS = 0.5
 # In a pair, the smallest cones that split detection shows better than confocal does.
 _RESOLVED_IN_SPLIT = 1.35
+# With this many spots for each cone that the spacing has room for, the surplus are rods.
+_RODS_FROM = 0.95
+_CONE_WIDTH_IN_SPACINGS, _SURROUND_IN_WIDTHS, _NEIGHBOURS = 0.19, 2.5, 6
+# In local standard deviations. A spot with less than a spacing's room must be larger.
+_SMALLEST_CONE, _SIZE_FOR_ROOM = -1.0, 6.5
 
 # Points, and the radius within which two of them are one cell.
 Found = tuple[Points, float]
@@ -58,7 +63,9 @@ class ClassicalDetector:
                 if one is Modality.SPLIT:
                     segments = _inner_segments(plane * polarity, spacing_px)
                 else:
-                    spots = _bright_spots(plane, spacing_px)
+                    spots = _bright_spots(
+                        plane, spacing_px, cones_only=Kind.ROD not in self.card.kinds
+                    )
             for points, radius_px in self._combined(spots, segments):
                 points.xy[:] += origin(window)
                 kept = tile.holds(points.xy, radius_px / 2)
@@ -82,11 +89,28 @@ class ClassicalDetector:
             yield rods[to_cone_px > 0.7 * radius_px], rod_radius_px
 
 
-def _bright_spots(plane: Plane, spacing_px: float) -> Found:
-    smooth = blurred(flattened(plane), 0.09 * spacing_px)
+def _bright_spots(plane: Plane, spacing_px: float, *, cones_only: bool) -> Found:
+    values = flattened(plane)
+    smooth = blurred(values, 0.09 * spacing_px)
     # Curvature rather than height, or a dim cone would be lost on a bright one's flank.
     response = evened(smooth - blurred(smooth, 0.15 * spacing_px), spacing_px)
-    return _maxima(response, plane, usual=0.06), _SAME_CELL_IN_SPACINGS * spacing_px
+    spots = _maxima(response, plane, usual=0.06)
+    places = np.isfinite(plane).sum() / (np.sqrt(3) / 2 * spacing_px**2)
+    if cones_only and np.sum(spots.score >= _THRESHOLD) > max(_RODS_FROM * places, _NEIGHBOURS):
+        spots.score[_are_rods(spots, values, spacing_px)] *= _THRESHOLD
+    return spots, _SAME_CELL_IN_SPACINGS * spacing_px
+
+
+def _are_rods(spots: Points, values: Plane, spacing_px: float) -> NDArray[np.bool_]:
+    """The spots that a filter of a cone's own size hardly sees, the more so beside a larger one."""
+    is_spot = spots.score >= _THRESHOLD
+    xy, centre_px = spots.xy[is_spot], _CONE_WIDTH_IN_SPACINGS * spacing_px
+    band = blurred(values, centre_px) - blurred(values, _SURROUND_IN_WIDTHS * centre_px)
+    size = values_at(evened(band, spacing_px), xy)
+    distance_px, near = KDTree(xy).query(xy, k=_NEIGHBOURS + 1)
+    room = np.min(distance_px / spacing_px, axis=1, where=size[near] > size[:, None], initial=1)
+    is_spot[is_spot] = size < _SMALLEST_CONE + _SIZE_FOR_ROOM * (1 - room)
+    return is_spot
 
 
 def _inner_segments(plane: Plane, spacing_px: float) -> Found:

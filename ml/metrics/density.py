@@ -16,7 +16,7 @@ CENTROID_CONTOUR = 0.8  # of the peak
 _NODES_PER_CELL = 0.25
 # A small image can afford a finer grid, which draws better.
 _FINE_NODES_PER_CELL = 4
-_MOST_FINE_NODES = 10_000
+_MAX_FINE_NODES = 10_000
 _REFINED_NODES = 40
 _QUERIES_AT_ONCE = 10_000
 
@@ -38,7 +38,7 @@ def density_map(cells: Tessellation) -> DensityMap | None:
     field, count = _Field(cells), len(cells.xy)
     low, high = np.ceil(cells.xy.min(axis=0)), cells.xy.max(axis=0)
     covered_px2 = cells.area_px2[cells.bound].sum()
-    nodes_wanted = max(min(_FINE_NODES_PER_CELL * count, _MOST_FINE_NODES), _NODES_PER_CELL * count)
+    nodes_wanted = max(min(_FINE_NODES_PER_CELL * count, _MAX_FINE_NODES), _NODES_PER_CELL * count)
     # The second bound keeps a sparse, cross-shaped montage's empty corners affordable.
     step = int(np.ceil(np.sqrt(max(covered_px2, np.prod(high - low) / 20) / nodes_wanted)))
     columns, rows = (

@@ -13,7 +13,7 @@ from ml.metrics.tessellation import Floats
 # The ring is the frequency of the mosaic's rows, of which there are this many to a spacing.
 _ROWS = 2 / np.sqrt(3)
 _TILE_PX = 320
-_MOST_TILES = 24
+_MAX_TILES = 24
 _SMALLEST_TILE_PX = 32
 _FEWEST_CYCLES = 5
 _STEP = 0.01  # of the natural logarithm of frequency
@@ -42,7 +42,7 @@ def ring_spacing_px(
         if window.intersects(shapely.box(columns[0], rows[0], columns[-1], rows[-1]))
     ]
     found = []
-    for rows, columns in tiles[:: 1 + len(tiles) // _MOST_TILES]:
+    for rows, columns in tiles[:: 1 + len(tiles) // _MAX_TILES]:
         graded = shapely.intersects_xy(window, columns, rows[:, None])
         if frequency := _ring_per_px(image[np.ix_(rows, columns)], graded, _ROWS / widest_px):
             found.append(_ROWS / frequency)

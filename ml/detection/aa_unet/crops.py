@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ml.detection.aa_unet.lessons import Lesson, typical_spacing_px
+from ml.detection.aa_unet.training_images import TrainingImage, typical_spacing_px
 from ml.detection.card import ModelCard
 from ml.detection.intensity import Plane, resampled, without_padding
 from ml.detection.tiling import Tile, origin
@@ -38,53 +38,53 @@ class Crop:
 class Cropper:
     """Crops come out with split detection dark on the left, whatever the instrument's polarity."""
 
-    def __init__(self, lessons: Sequence[Lesson], card: ModelCard) -> None:
-        self._lessons = [lesson for lesson in lessons if len(lesson.places)]
+    def __init__(self, examples: Sequence[TrainingImage], card: ModelCard) -> None:
+        self._examples = [example for example in examples if len(example.places)]
         self._card = card
-        self._typical_px = {kind: typical_spacing_px(lessons, kind) for kind in card.kinds}
+        self._typical_px = {kind: typical_spacing_px(examples, kind) for kind in card.kinds}
         # A montage counts for more than a small image, but does not crowd the others out.
-        weights = np.sqrt([len(lesson.places) for lesson in self._lessons])
+        weights = np.sqrt([len(example.places) for example in self._examples])
         self._shares = np.cumsum(weights) / weights.sum()
 
     def for_unet(self, rng: np.random.Generator) -> Crop:
-        lesson, place = self._somewhere(rng)
-        spacings_px = self._spacings_px(lesson, place)
+        example, place = self._somewhere(rng)
+        spacings_px = self._spacings_px(example, place)
         if self._card.scaling == "fixed":
             zoom = self._card.settings["zoom"] * 2 ** rng.uniform(-0.2, 0.2)
         else:
             zoom = self._card.settings["working_spacing_px"] / spacings_px[0]
             zoom *= 2 ** rng.triangular(-0.5, 0, 0.5)
-        return self._cut(rng, lesson, place, zoom, spacings_px, mirrored=False)
+        return self._cut(rng, example, place, zoom, spacings_px, mirrored=False)
 
-    def for_gauge(self, rng: np.random.Generator) -> Crop:
-        """At any scale: mostly ones that the gauge must name, and some too fine or too coarse."""
-        lesson, place = self._somewhere(rng)
-        spacings_px = self._spacings_px(lesson, place)
+    def for_spacing_net(self, rng: np.random.Generator) -> Crop:
+        """At any scale: mostly ones that the spacing net must name, and some too fine or too coarse."""
+        example, place = self._somewhere(rng)
+        spacings_px = self._spacings_px(example, place)
         octave = rng.uniform(1.6, 4.3) if rng.random() < 0.7 else rng.uniform(0.3, 6.2)
         zoom = 2**octave / spacings_px[0]
-        return self._cut(rng, lesson, place, zoom, spacings_px, mirrored=rng.random() < 0.8)
+        return self._cut(rng, example, place, zoom, spacings_px, mirrored=rng.random() < 0.8)
 
-    def _somewhere(self, rng: np.random.Generator) -> tuple[Lesson, NDArray[np.float64]]:
-        lesson = self._lessons[int(np.searchsorted(self._shares[:-1], rng.random()))]
-        return lesson, lesson.places[rng.integers(len(lesson.places))]
+    def _somewhere(self, rng: np.random.Generator) -> tuple[TrainingImage, NDArray[np.float64]]:
+        example = self._examples[int(np.searchsorted(self._shares[:-1], rng.random()))]
+        return example, example.places[rng.integers(len(example.places))]
 
-    def _spacings_px(self, lesson: Lesson, place: NDArray[np.float64]) -> list[float]:
+    def _spacings_px(self, example: TrainingImage, place: NDArray[np.float64]) -> list[float]:
         return [
-            (kind in lesson.marks and lesson.marks[kind].spacing_near_px(place)) or typical_px
+            (kind in example.marks and example.marks[kind].spacing_near_px(place)) or typical_px
             for kind, typical_px in self._typical_px.items()
         ]
 
     def _cut(
         self,
         rng: np.random.Generator,
-        lesson: Lesson,
+        example: TrainingImage,
         place: NDArray[np.float64],
         zoom: float,
         spacings_px: list[float],
         *,
         mirrored: bool,
     ) -> Crop:
-        size = np.array(lesson.image.shape[::-1])
+        size = np.array(example.image.shape[::-1])
         # Edges must be seen, but a crop that is mostly beyond one is wasted.
         inset = np.minimum(0.4 * CROP_PX / zoom, size / 2)
         place = np.clip(place, inset - 0.5, size - inset - 0.5) + rng.uniform(-2, 2, 2) / zoom
@@ -93,17 +93,17 @@ class Cropper:
         x, y = sources[..., 0], sources[..., 1]
         in_image = (x >= -0.5) & (x <= size[0] - 0.5) & (y >= -0.5) & (y <= size[1] - 0.5)
         pixels = np.stack(
-            [self._warp(lesson, one, place, to_image, zoom) for one in self._card.channels]
+            [self._warp(example, one, place, to_image, zoom) for one in self._card.channels]
         )
         if not mirrored:
             pixels[:, ~in_image] = np.nan
-        graded = in_image & np.isfinite(pixels[0]) & _graded(lesson, sources)
-        offsets = [_to_centre_px(lesson, kind, place, to_image) for kind in self._card.kinds]
+        graded = in_image & np.isfinite(pixels[0]) & _graded(example, sources)
+        offsets = [_to_centre_px(example, kind, place, to_image) for kind in self._card.kinds]
         return Crop(
             pixels,
             np.stack(offsets),
             np.array(spacings_px, np.float32) * np.float32(zoom),
-            np.stack([graded & (kind in lesson.marks) for kind in self._card.kinds]),
+            np.stack([graded & (kind in example.marks) for kind in self._card.kinds]),
             in_image,
         )
 
@@ -117,16 +117,16 @@ class Cropper:
 
     def _warp(
         self,
-        lesson: Lesson,
+        example: TrainingImage,
         modality: Modality,
         place: NDArray[np.float64],
         to_image: NDArray[np.float64],
         zoom: float,
     ) -> Plane:
         reach_px = int(np.abs(to_image).sum(axis=1).max() * CROP_PX / 2) + 4
-        x, y = np.clip(place, 0, np.array(lesson.image.shape[::-1]) - 1).astype(int)
-        window = Tile(y, y + 1, x, x + 1).window(reach_px, lesson.image.shape)
-        whole = without_padding(lesson.image.channels[modality][window])
+        x, y = np.clip(place, 0, np.array(example.image.shape[::-1]) - 1).astype(int)
+        window = Tile(y, y + 1, x, x + 1).window(reach_px, example.image.shape)
+        whole = without_padding(example.image.channels[modality][window])
         plane = resampled(whole, zoom) if zoom < 0.8 else whole
         shrink = np.divide(plane.shape, whole.shape)[::-1]
         corner = place - origin(window) - to_image @ [_CENTRE, _CENTRE]
@@ -135,28 +135,28 @@ class Cropper:
         crop = cv2.warpAffine(
             plane, matrix, (CROP_PX, CROP_PX), flags=flags, borderMode=cv2.BORDER_REFLECT
         )
-        polarity = lesson.slope or self._card.settings["polarity"]
+        polarity = example.slope or self._card.settings["polarity"]
         inverted = modality is Modality.SPLIT and polarity * to_image[0, 0] < 0
         return np.asarray(-crop if inverted else crop, np.float32)
 
 
-def _graded(lesson: Lesson, sources: NDArray[np.float64]) -> NDArray[np.bool_]:
-    if lesson.image.region.is_whole:
+def _graded(example: TrainingImage, sources: NDArray[np.float64]) -> NDArray[np.bool_]:
+    if example.image.region.is_whole:
         return np.ones((CROP_PX, CROP_PX), bool)
     coarse = sources[::2, ::2]
-    inside = shapely.intersects_xy(lesson.graded_area, coarse[..., 0], coarse[..., 1])
+    inside = shapely.intersects_xy(example.graded_area, coarse[..., 0], coarse[..., 1])
     # An unmarked cone just beyond the outline would spread its cell and its heat over the rim.
     mask = inside.repeat(2, 0).repeat(2, 1).view(np.uint8)
     return cv2.erode(mask, np.ones((5, 5), np.uint8)) > 0
 
 
 def _to_centre_px(
-    lesson: Lesson, kind: Kind, place: NDArray[np.float64], to_image: NDArray[np.float64]
+    example: TrainingImage, kind: Kind, place: NDArray[np.float64], to_image: NDArray[np.float64]
 ) -> Plane:
     """The Voronoi tessellation of the marks as the crop shows them, by a distance transform."""
     side = CROP_PX + 2 * _APRON_PX
     xy = np.zeros((0, 2))
-    if marks := lesson.marks.get(kind):
+    if marks := example.marks.get(kind):
         reach_px = np.abs(to_image).sum(axis=1).max() * side / 2
         near = marks.xy[marks.tree.query_ball_point(place, reach_px, p=np.inf)]
         xy = (near - place) @ np.linalg.inv(to_image).T + _CENTRE

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -14,8 +15,8 @@ from torch import Tensor
 from ml.detection.aa_unet.contrast import local_contrast
 from ml.detection.aa_unet.crowding import discounted
 from ml.detection.aa_unet.network import FLOW, HEAT, Networks
-from ml.detection.aa_unet.readouts import READOUTS, unmarked_spots
-from ml.detection.aa_unet.survey import CELL_PX, as_batch, survey
+from ml.detection.aa_unet.readouts import READOUTS, SAME_CELL_IN_SPACINGS, unmarked_spots
+from ml.detection.aa_unet.spacing import CELL_PX, as_batch, spacing_octaves
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
 from ml.detection.intensity import Plane, has_structure, resampled, without_padding
@@ -30,12 +31,11 @@ _CONTEXT_IN_SPACINGS = 4
 # The U-Net is trained half an octave either side of its working spacing, so it needs few zooms.
 _ZOOM_STEP_OCTAVES = 0.7
 _NOT_WORTH_RESAMPLING_OCTAVES = 0.2
-_SAME_CELL_IN_SPACINGS = 0.45
 # Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
 _WHOLE_PIXELS_FROM_PX = 6.0
-# The output is averaged over mirror images, along these axes: the noisier the channel, the more.
+# Split detection is noisy, so its output is averaged over mirror images, along these axes. In
+# confocal images a second view changes nothing.
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
-_VIEW_COUNTS: dict[tuple[Modality, ...], int] = {(Modality.SPLIT,): 4}
 # On held-out training subjects, split detection is read best a little smaller than it was learned.
 _SPLIT_ZOOM = 0.87
 _POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 8, 384, 1.03
@@ -65,7 +65,7 @@ class Finder:
 
     def _octaves(self, images: Sequence[NDArray[Any]]) -> Plane:
         if self._card.scaling != "fixed":
-            return survey(self._networks.gauge, images, self._card)
+            return spacing_octaves(self._networks.spacing_net, images, self._card)
         spacing_px = self._card.settings["working_spacing_px"] / self._card.settings["zoom"]
         shape = [-(-side // CELL_PX) for side in images[0].shape]
         return np.full(shape, np.log2(spacing_px), np.float32)
@@ -75,11 +75,13 @@ class Finder:
         if Modality.SPLIT not in self._card.channels:
             return 1.0
         split = images[self._card.channels.index(Modality.SPLIT)]
-        parts = tiles(split.shape, _POLARITY_SAMPLE_PX, multiple_of=CELL_PX)
-        filled = [one for one in parts if not padding(split[one.window(0, split.shape)]).all()]
+        parts = list(tiles(split.shape, _POLARITY_SAMPLE_PX, multiple_of=CELL_PX))
+        # In a fixed but scattered order, and only as many as it takes to find the samples.
+        scattered = (parts[index] for index in np.random.default_rng(0).permutation(len(parts)))
+        filled = (one for one in scattered if not padding(split[one.window(0, split.shape)]).all())
         usual = self._card.settings["polarity"]
         sureness = {usual: 0.0, -usual: 0.0}
-        for tile in filled[:: len(filled) // _POLARITY_SAMPLES + 1]:
+        for tile in islice(filled, _POLARITY_SAMPLES):
             spacing_px = 2 ** float(np.median(_within(octaves, tile)))
             planes = [without_padding(image[tile.window(0, split.shape)]) for image in images]
             for polarity in sureness:
@@ -142,13 +144,13 @@ class Finder:
                 xy = np.rint(xy)
             points = Points.at(xy + origin(window), kind=kind, source=Source.MODEL, score=scores)
             kept = values_at(retina, xy) & clear_of_edge(points.xy, (height, width), spacing_px)
-            yield points[kept], _SAME_CELL_IN_SPACINGS * spacing_px
+            yield points[kept], SAME_CELL_IN_SPACINGS * spacing_px
 
     def _maps(self, planes: Sequence[Plane]) -> tuple[Plane, Plane | None]:
         """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
-        views = _VIEWS[: _VIEW_COUNTS.get(self._card.channels, 1)]
+        views = _VIEWS if self._card.channels == (Modality.SPLIT,) else _VIEWS[:1]
         maps = torch.stack([self._view(contrast, axes) for axes in views]).mean(0)
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
         brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ml.cells import CELL_RADIUS_IN_SPACINGS
 from ml.detection.aa_unet.batches import Batch
-from ml.detection.aa_unet.network import FLOW, GAUGE_OCTAVES, HEAT, INSIDE, STRIDE_PX
+from ml.detection.aa_unet.network import FLOW, HEAT, INSIDE, SPACING_OCTAVES, STRIDE_PX
 
 _HEAT_SIGMA_IN_SPACINGS = 0.18
 _HEAT_SIGMA_RANGE_PX = (1.0, 2.5)
@@ -28,8 +28,8 @@ def unet_loss(outputs: Tensor, batch: Batch) -> Tensor:
     return _mean(per_pixel, batch.graded)
 
 
-def gauge_loss(outputs: Tensor, batch: Batch) -> Tensor:
-    octaves = torch.tensor(GAUGE_OCTAVES, device=outputs.device)
+def spacing_loss(outputs: Tensor, batch: Batch) -> Tensor:
+    octaves = torch.tensor(SPACING_OCTAVES, device=outputs.device)
     error = batch.spacing_px[:, :1].log2() - octaves
     # A Gaussian over the classes, scaled to sum to 1 inside their range. The rest is "none".
     shares = torch.exp(-0.5 * (error / 0.16).square().clamp(max=30)) / 1.605

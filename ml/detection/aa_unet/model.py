@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from ml.detection.aa_unet.inference import Finder
-from ml.detection.aa_unet.lessons import Lesson, typical_spacing_px
 from ml.detection.aa_unet.network import Networks
 from ml.detection.aa_unet.training import fit
+from ml.detection.aa_unet.training_images import TrainingImage, typical_spacing_px
 from ml.detection.aa_unet.tuning import tuned
 from ml.detection.card import ModelCard
 from ml.detection.interface import Detection, Training, detection_from, require_channels
@@ -51,17 +51,17 @@ def load(card: ModelCard, weights: Mapping[str, Tensor]) -> AaUnetDetector:
 
 
 def train(run: Training) -> AaUnetDetector:
-    lessons = [Lesson(image) for image in run.images]
-    card = _described(run.card, lessons)
+    examples = [TrainingImage(image) for image in run.images]
+    card = _described(run.card, examples)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(card.seed % 2**32)
         networks = Networks(card)
     warm = run.parent is not None and _inherit(networks, run.parent.weights)
-    card = card.replace(steps=fit(networks, lessons, card, run, warm=warm))
+    card = card.replace(steps=fit(networks, examples, card, run, warm=warm))
     return AaUnetDetector(networks, tuned(networks, card, run.held_out or run.images))
 
 
-def _described(card: ModelCard, lessons: Sequence[Lesson]) -> ModelCard:
+def _described(card: ModelCard, examples: Sequence[TrainingImage]) -> ModelCard:
     """Adds what the marks say about scale, polarity and the graders' habits."""
     if Kind.ROD in card.kinds:
         # Rods keep one size across the retina, and following the cones' spacing would erase them.
@@ -69,12 +69,12 @@ def _described(card: ModelCard, lessons: Sequence[Lesson]) -> ModelCard:
     else:
         is_split = card.channels == (Modality.SPLIT,)
         scaling, working_px = "spacing", _SPLIT_SPACING_PX if is_split else _CONFOCAL_SPACING_PX
-    xy = np.concatenate([marks.xy for lesson in lessons for marks in lesson.marks.values()])
+    xy = np.concatenate([marks.xy for example in examples for marks in example.marks.values()])
     settings = {
         "working_spacing_px": working_px,
-        "typical_spacing_px": typical_spacing_px(lessons, card.kinds[0]),
-        "zoom": working_px / typical_spacing_px(lessons, card.kinds[-1]),
-        "polarity": 1 if sum(lesson.slope for lesson in lessons) >= 0 else -1,
+        "typical_spacing_px": typical_spacing_px(examples, card.kinds[0]),
+        "zoom": working_px / typical_spacing_px(examples, card.kinds[-1]),
+        "polarity": 1 if sum(example.slope for example in examples) >= 0 else -1,
         "whole_pixels": np.mean((xy == np.rint(xy)).all(axis=1)) > 0.8,
     }
     bounded = {name: float(np.clip(one, *_SETTING_RANGES[name])) for name, one in settings.items()}

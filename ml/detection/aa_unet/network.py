@@ -1,4 +1,4 @@
-"""The U-Net, and the small gauge that tells it how far to zoom."""
+"""The U-Net, and the small spacing net that tells it how far to zoom."""
 
 from collections.abc import Sequence
 from math import prod
@@ -18,9 +18,9 @@ STRIDE_PX = 8
 # The U-Net's outputs for each kind. The last two are logits.
 FLOW, INSIDE, HEAT = slice(0, 2), 2, 3
 OUTPUTS = 4
-# The gauge's outputs: a class for each of these spacings, and one for "none of them".
-GAUGE_STEP_OCTAVES = 0.25
-GAUGE_OCTAVES = tuple(1.75 + GAUGE_STEP_OCTAVES * step for step in range(9))
+# The spacing net's outputs: a class for each of these spacings, and one for "none of them".
+SPACING_STEP_OCTAVES = 0.25
+SPACING_OCTAVES = tuple(1.75 + SPACING_STEP_OCTAVES * step for step in range(9))
 _WINDOW = 8
 _HEADS, _HEAD_WIDTH = 2, 16
 
@@ -130,6 +130,7 @@ class Networks(nn.Module):
     def __init__(self, card: ModelCard) -> None:
         super().__init__()
         self.unet = UNet(card.channels, card.kinds, card.options["attention"] == "on")
+        # Model files know the spacing net by this name.
         self.gauge = nn.Sequential(
             Stem(card.channels, 16),
             Convolution(16, 32, stride=2),
@@ -137,8 +138,13 @@ class Networks(nn.Module):
             Convolution(32, 48, stride=2),
             Residual(48),
             Residual(48),
-            nn.Conv2d(48, len(GAUGE_OCTAVES) + 1, 1),
+            nn.Conv2d(48, len(SPACING_OCTAVES) + 1, 1),
         )
+
+    @property
+    def spacing_net(self) -> nn.Module:
+        """Reads the cones' spacing, for every 8 px."""
+        return self.gauge
 
     def placed_on(self, device: torch.device) -> "Networks":
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -148,7 +154,9 @@ class Networks(nn.Module):
         """Finite weights can still overflow, or hold a negative variance."""
         shape = (1, channels * PLANES_PER_CHANNEL, STRIDE_PX, STRIDE_PX)
         probe = torch.linspace(-8, 8, prod(shape)).view(shape)
-        return all(network.eval()(probe).isfinite().all() for network in (self.unet, self.gauge))
+        return all(
+            network.eval()(probe).isfinite().all() for network in (self.unet, self.spacing_net)
+        )
 
     def fuse(self) -> None:
         """Folds each normalisation into its convolution, for inference alone."""

@@ -16,9 +16,10 @@ Centres = tuple[NDArray[np.float64], NDArray[np.float32]]
 
 # A weaker peak of the heat map is not even a near miss.
 LOWEST_SCORE = 0.08
+SAME_CELL_IN_SPACINGS = 0.45
 _SMOOTHING_PX = 0.7
 _DOUBLINGS = 5
-_MOST_SPOTS_PER_CONE = 0.25
+_MAX_SPOTS_PER_CONE = 0.25
 _SMALLEST_CELL_PX = 4
 
 
@@ -42,9 +43,9 @@ def unmarked_spots(brightness: Plane, found_xy: NDArray[np.float64], spacing_px:
     """Faint spots between the cones, which graders often mark. They are only ever near misses."""
     smooth = blurred(brightness, _SMOOTHING_PX)
     xy, heights = find_peaks(smooth - blurred(smooth, 0.15 * spacing_px), 0)
-    alone = KDTree(found_xy).query(xy)[0] > 0.45 * spacing_px
+    alone = KDTree(found_xy).query(xy)[0] > SAME_CELL_IN_SPACINGS * spacing_px
     # Where there are many, they are rods or grain.
-    alone &= alone.sum() <= _MOST_SPOTS_PER_CONE * len(found_xy)
+    alone &= alone.sum() <= _MAX_SPOTS_PER_CONE * len(found_xy)
     return xy[alone], LOWEST_SCORE * heights[alone] / (heights[alone] + 0.1)
 
 

@@ -1,4 +1,4 @@
-"""The training loop, which teaches the U-Net and its gauge together."""
+"""The training loop, which teaches the U-Net and its spacing net together."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,10 +11,10 @@ from ml.detection.aa_unet.augment import augment
 from ml.detection.aa_unet.batches import Batch
 from ml.detection.aa_unet.contrast import local_contrast
 from ml.detection.aa_unet.crops import CROP_PX, Cropper
-from ml.detection.aa_unet.lessons import Lesson
-from ml.detection.aa_unet.losses import gauge_loss, unet_loss
+from ml.detection.aa_unet.losses import spacing_loss, unet_loss
 from ml.detection.aa_unet.network import Networks
 from ml.detection.aa_unet.schedules import schedule_for
+from ml.detection.aa_unet.training_images import TrainingImage
 from ml.detection.card import ModelCard
 from ml.detection.checkpoints import Checkpoint
 from ml.detection.devices import best_device, memory_explained, mixed_precision, with_largest_batch
@@ -24,16 +24,21 @@ from ml.samples import Modality
 
 
 def fit(
-    networks: Networks, lessons: Sequence[Lesson], card: ModelCard, run: Training, *, warm: bool
+    networks: Networks,
+    examples: Sequence[TrainingImage],
+    card: ModelCard,
+    run: Training,
+    *,
+    warm: bool,
 ) -> int:
     """Gives the number of steps taken."""
-    crops = max(len(lessons), round(sum(one.graded_area.area for one in lessons) / CROP_PX**2))
+    crops = max(len(examples), round(sum(one.graded_area.area for one in examples) / CROP_PX**2))
     schedule = schedule_for(card.preset, crops_in_epoch=crops, warm=warm, steps=run.steps)
     with memory_explained():
         networks.placed_on(best_device()).train()
     optimiser = schedule.optimiser(networks.parameters())
     checkpoint = Checkpoint(run, schedule.steps, networks, optimiser)
-    take_step = partial(_step, networks, optimiser, Cropper(lessons, card), card)
+    take_step = partial(_step, networks, optimiser, Cropper(examples, card), card)
     batch_size = schedule.batch_size
     for step in range(checkpoint.resume(), schedule.steps):
         for group in optimiser.param_groups:
@@ -59,7 +64,7 @@ def _step(
     rng = np.random.default_rng([card.seed % 2**32, step])
     cells, scales = (
         Batch.of([cut(rng) for _ in range(batch_size)], device)
-        for cut in (cropper.for_unet, cropper.for_gauge)
+        for cut in (cropper.for_unet, cropper.for_spacing_net)
     )
     for batch in (cells, scales):
         augment(batch, card, int(rng.integers(2**32)))
@@ -67,15 +72,15 @@ def _step(
     contrasts = local_contrast(cells.pixels), local_contrast(scales.pixels)
     optimiser.zero_grad()
     with mixed_precision(device):
-        maps, readings = networks.unet(contrasts[0]), networks.gauge(contrasts[1]).float()
+        maps, readings = networks.unet(contrasts[0]), networks.spacing_net(contrasts[1]).float()
     loss = unet_loss(maps, cells)
-    (loss + gauge_loss(readings, scales)).backward()
+    (loss + spacing_loss(readings, scales)).backward()
     optimiser.step()
     return loss.item()
 
 
 def _invert_some(batch: Batch, card: ModelCard, rng: np.random.Generator) -> None:
-    """The gauge reads an image before its polarity is known."""
+    """The spacing net reads an image before its polarity is known."""
     if Modality.SPLIT in card.channels:
         signs = batch.pixels.new_tensor(rng.choice([-1.0, 1.0], (len(batch.pixels), 1, 1)))
         batch.pixels[:, card.channels.index(Modality.SPLIT)] *= signs

@@ -16,14 +16,14 @@ from ml.scoring import score_image
 
 USUAL_THRESHOLD = 0.3
 _THRESHOLDS = np.linspace(0.125, 0.6, 20)
-_MOST_IMAGES, _MOST_PX = 40, 1024
+_MAX_IMAGES, _MAX_PX = 40, 1024
 # A few images tell little: a threshold 0.1 from the usual one must save this many errors.
 _ERRORS_TO_MOVE = 3.0
 
 
 def tuned(networks: Networks, card: ModelCard, images: Sequence[LabelledImage]) -> ModelCard:
     marked = [image for image in images if len(image.points)]
-    sample = marked[:: len(marked) // (_MOST_IMAGES + 1) + 1]
+    sample = marked[:: len(marked) // (_MAX_IMAGES + 1) + 1]
     finder = Finder(networks, card)
     found = [_candidates(finder, image) for image in sample]
     return card.replace(thresholds=tuple(_threshold(found, kind) for kind in card.kinds))
@@ -32,7 +32,7 @@ def tuned(networks: Networks, card: ModelCard, images: Sequence[LabelledImage]) 
 def _candidates(finder: Finder, image: LabelledImage) -> tuple[LabelledImage, Points]:
     """Of a montage, only the part around its middle mark."""
     x, y = image.points.xy[len(image.points) // 2].astype(int)
-    window = Tile(y, y, x, x).window(_MOST_PX // 2, image.shape)
+    window = Tile(y, y, x, x).window(_MAX_PX // 2, image.shape)
     found = finder.candidates({one: pixels[window] for one, pixels in image.channels.items()})
     found.xy[:] += origin(window)
     part = Tile(window[0].start, window[0].stop, window[1].start, window[1].stop)

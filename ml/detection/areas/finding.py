@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ml.detection.areas.evidence import evidence, spacing_px_of
-from ml.detection.areas.network import CLASS_OF, GRADABLE, AreaNetworks, risk_of
+from ml.detection.areas.network import CLASS_OF, GRADABLE, LOST, AreaNetworks, risk_of
 from ml.detection.intensity import Plane, blurred
 from ml.detection.tiling import Tile, Window, origin, tiles
 from ml.points import Points
@@ -79,7 +79,10 @@ def _classes(read: list[tuple[Plane, Plane]], window: Window) -> NDArray[np.uint
         )
 
     vessel = CLASS_OF[Cause.VESSEL]
-    is_vessel = _bands(spread(chances[vessel]) > _VESSEL_RISK, nodes_per_cone)
+    # A wide vessel's core is as dark as a lesion, and the shadow's flanks tell them apart.
+    flanks = cv2.dilate(chances[vessel] * imaged, np.ones((5, 5), np.uint8))
+    shadow = spread(chances[vessel] + chances[LOST] * flanks)
+    is_vessel = _bands(shadow > _VESSEL_RISK, nodes_per_cone)
     risk = spread((risk_of(chances) - chances[vessel]) / (1 - chances[vessel] + 1e-6))
     is_out = _kept(risk > 0.5, risk > _SURE_RISK, _SMALLEST_AREA * nodes_per_cone)
     is_left = ~is_out & ~is_vessel & (cv2.resize(imaged, size) > 0.5)

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import variants
 from ml.detection import classical
-from ml.detection.aa_unet import inference, survey
+from ml.detection.aa_unet import inference, spacing
 from ml.detection.classical import ClassicalDetector
 from ml.detection.starters import starter
 from ml.samples import Modality
@@ -74,7 +74,7 @@ def test_nothing_is_found_in_a_blank_a_noisy_or_a_tiny_image(detector, modality,
 
 
 def test_no_cone_is_lost_or_doubled_at_a_seam(detector, modality, monkeypatch):
-    for module in (inference, survey, classical):
+    for module in (inference, spacing, classical):
         monkeypatch.setattr(module, "_TILE_PX", 80)
 
     assert score(detector, mosaic(9, 240, modality)).errors == 0

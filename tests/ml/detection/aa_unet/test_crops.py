@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import variants
 from ml.detection.aa_unet.crops import Cropper
-from ml.detection.aa_unet.lessons import Lesson
+from ml.detection.aa_unet.training_images import TrainingImage
 from ml.detection.card import read_card
 from ml.detection.starters import starter_path
 from ml.samples import Modality
@@ -14,7 +14,7 @@ from tests.ml.detection.mosaics import mosaic
 
 def crops(image):
     (modality,) = image.channels
-    cropper = Cropper([Lesson(image)], read_card(starter_path(modality)))
+    cropper = Cropper([TrainingImage(image)], read_card(starter_path(modality)))
     return [cropper.for_unet(np.random.default_rng(seed)) for seed in range(20)]
 
 

@@ -1,4 +1,4 @@
-"""The local cone spacing of an image, read by the gauge at every octave."""
+"""The local cone spacing of an image, read by the spacing net at every octave."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ml.detection.aa_unet.contrast import local_contrast
-from ml.detection.aa_unet.network import GAUGE_OCTAVES, GAUGE_STEP_OCTAVES, STRIDE_PX
+from ml.detection.aa_unet.network import SPACING_OCTAVES, SPACING_STEP_OCTAVES, STRIDE_PX
 from ml.detection.card import ModelCard
 from ml.detection.devices import mixed_precision
 from ml.detection.intensity import Plane, without_padding
@@ -20,20 +20,22 @@ from ml.detection.tiling import tiles
 CELL_PX = 2 * STRIDE_PX
 _TILE_PX, _MARGIN_PX = 768, 32
 _LEVELS, _SMALLEST_LEVEL_PX = 5, 40
-_PER_OCTAVE = round(1 / GAUGE_STEP_OCTAVES)
-# In gauge cells of each level, which are about one cone wide: a close and a wide neighbourhood.
+_PER_OCTAVE = round(1 / SPACING_STEP_OCTAVES)
+# In cells of each level, which are about one cone wide: a close and a wide neighbourhood.
 _CLOSE_SIGMA, _WIDE_SIGMA, _WIDE_WEIGHT = 3.0, 10.0, 0.3
 _PRIOR_SIGMA_OCTAVES = 1.5
 _ISLAND_OCTAVES, _SURROUNDINGS_IN_SPACINGS = 1.1, 9
 
 
-def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) -> Plane:
+def spacing_octaves(
+    spacing_net: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard
+) -> Plane:
     """log2 of the spacing in pixels, for each square of CELL_PX."""
     height, width = (-(-side // CELL_PX) for side in images[0].shape)
-    readings = list(_readings(gauge, images))
-    classes = len(GAUGE_OCTAVES)
+    readings = list(_readings(spacing_net, images))
+    classes = len(SPACING_OCTAVES)
     octaves = (
-        GAUGE_OCTAVES[0] + np.arange(classes + _PER_OCTAVE * (len(readings) - 1)) / _PER_OCTAVE
+        SPACING_OCTAVES[0] + np.arange(classes + _PER_OCTAVE * (len(readings) - 1)) / _PER_OCTAVE
     )
     evidence = np.zeros((height, width, len(octaves)), np.float32)
     witnesses = np.zeros(len(octaves), np.float32)
@@ -42,7 +44,7 @@ def survey(gauge: nn.Module, images: Sequence[NDArray[Any]], card: ModelCard) ->
         seen = slice(level * _PER_OCTAVE, level * _PER_OCTAVE + classes)
         evidence[..., seen] += _on_grid(_pooled(shares, known), level, width, height)
         witnesses[seen] += 1
-    # Where the gauge sees no mosaic, the spacing falls back on that of the training images.
+    # Where the spacing net sees no mosaic, the spacing falls back on that of the training images.
     distance = (octaves - np.log2(card.settings["typical_spacing_px"])) / _PRIOR_SIGMA_OCTAVES
     evidence /= witnesses
     evidence += 0.003
@@ -57,12 +59,12 @@ def as_batch(planes: Sequence[Plane], device: torch.device) -> Tensor:
     return functional.pad(images, (0, -width % STRIDE_PX, 0, -height % STRIDE_PX), value=torch.nan)
 
 
-def _readings(gauge: nn.Module, images: Sequence[NDArray[Any]]) -> Iterator[Plane]:
+def _readings(spacing_net: nn.Module, images: Sequence[NDArray[Any]]) -> Iterator[Plane]:
     """For each level: y, x, then the share of each spacing, and the coverage."""
-    device = next(gauge.parameters()).device
+    device = next(spacing_net.parameters()).device
     for level in range(_LEVELS):
         height, width = images[0].shape
-        shape = (-(-height // STRIDE_PX), -(-width // STRIDE_PX), len(GAUGE_OCTAVES) + 1)
+        shape = (-(-height // STRIDE_PX), -(-width // STRIDE_PX), len(SPACING_OCTAVES) + 1)
         reading = np.zeros(shape, np.float32)
         halves = np.full((len(images), height // 2, width // 2), np.nan, np.float32)
         for tile in tiles((height, width), _TILE_PX, multiple_of=STRIDE_PX):
@@ -72,7 +74,7 @@ def _readings(gauge: nn.Module, images: Sequence[NDArray[Any]]) -> Iterator[Plan
             if not batch.isfinite().any():
                 continue
             for whole, part, stride in (
-                (reading, _read(gauge, batch), STRIDE_PX),
+                (reading, _read(spacing_net, batch), STRIDE_PX),
                 (halves.transpose(1, 2, 0), functional.avg_pool2d(batch, 2), 2),
             ):
                 core = whole[
@@ -88,10 +90,10 @@ def _readings(gauge: nn.Module, images: Sequence[NDArray[Any]]) -> Iterator[Plan
             return
 
 
-def _read(gauge: nn.Module, batch: Tensor) -> Tensor:
+def _read(spacing_net: nn.Module, batch: Tensor) -> Tensor:
     contrast = local_contrast(batch)
     with mixed_precision(batch.device):
-        outputs = gauge(contrast).float()
+        outputs = spacing_net(contrast).float()
     known = functional.avg_pool2d(batch[:, :1].isfinite().float(), STRIDE_PX)
     return torch.cat([outputs.softmax(1)[:, :-1] * known, known], 1)
 

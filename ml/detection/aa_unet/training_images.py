@@ -18,7 +18,7 @@ _RANDOM_PLACES = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class MarksOfKind:
     """One kind's marks in one image."""
 
     xy: NDArray[np.float64]
@@ -32,7 +32,9 @@ class Marks:
         return float(np.median(self.spacing_px[near]))
 
 
-class Lesson:
+class TrainingImage:
+    """A labelled image, with what cutting crops from it needs."""
+
     def __init__(self, image: LabelledImage) -> None:
         self.image = image
         self.graded_area = image.region.geometry(image.shape)
@@ -61,11 +63,11 @@ class Lesson:
         return places[shapely.intersects_xy(self.graded_area, *places.T)][: max(marks, 20)]
 
 
-def typical_spacing_px(lessons: Sequence[Lesson], kind: Kind) -> float:
-    spacings = [lesson.marks[kind].spacing_px for lesson in lessons if kind in lesson.marks]
+def typical_spacing_px(examples: Sequence[TrainingImage], kind: Kind) -> float:
+    spacings = [example.marks[kind].spacing_px for example in examples if kind in example.marks]
     return float(np.median(np.concatenate(spacings)))
 
 
-def _marks(xy: NDArray[np.float64]) -> Marks:
+def _marks(xy: NDArray[np.float64]) -> MarksOfKind:
     distinct = np.unique(xy, axis=0)
-    return Marks(distinct, KDTree(distinct), local_spacing_px(distinct))
+    return MarksOfKind(distinct, KDTree(distinct), local_spacing_px(distinct))

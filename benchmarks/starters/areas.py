@@ -25,11 +25,14 @@ def examples(detector: Detector, flawed_copies: int, rng: np.random.Generator) -
     """Every labelled scene as it is, and flawed copies, drawn from each source by its share."""
     (modality,) = detector.card.channels
     graded = [scene_of(image, modality, rng)[0] for image in load(modality, "training")]
-    simulated = [_simulated(image, modality, rng) for image in simulated_pairs()]
+    simulated = [
+        _simulated(image, modality, rng)
+        for image in (*simulated_pairs(), *simulated_pairs(lesion_every=1))
+    ]
     sources = [(graded, 0.7), (simulated, 0.3)]
     if modality is Modality.CONFOCAL:
         visits = [_visit(image, rng) for one in SUBJECTS for image in labelled_visits(one)]
-        sources = [(graded, 0.45), (simulated, 0.2), (visits, 0.35)]
+        sources = [(graded, 0.42), (simulated, 0.26), (visits, 0.32)]
     scenes = [scene for source, _ in sources for scene in source]
     made = [example(scene, detector, {modality: scene.pixels}) for scene in scenes]
     for source, share in sources:

@@ -26,10 +26,11 @@ _CUNEFARE = (
     "GPL-2.0."
 )
 CREDITS = {
-    Modality.CONFOCAL: f"{_CUNEFARE} Also from the images of subjects 20076R and 20053R of Schmidt, "
-    "Boehm, Foote and Roorda (2018): github.com/bps10/SchmidtBoehmFooteRoorda_2018, MIT, whose "
-    "labels are model-labelled from each subject's aligned average. And from simulated images. Its "
-    "ungradable areas are model-labelled, mostly from simulated flaws put into all of these.",
+    Modality.CONFOCAL: f"{_CUNEFARE} Also from the images of subjects 20076R and 20053R of "
+    "Schmidt, Boehm, Foote and Roorda (2018): github.com/bps10/SchmidtBoehmFooteRoorda_2018, "
+    "MIT, whose labels are model-labelled from each subject's aligned average. And from "
+    "simulated images. Its ungradable areas are model-labelled, mostly from simulated flaws put "
+    "into all of these.",
     Modality.SPLIT: f"{_CUNEFARE} Its ungradable areas are model-labelled, from simulated flaws "
     "put into those and into simulated images.",
 }

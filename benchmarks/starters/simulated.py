@@ -15,8 +15,8 @@ _COUNT, _CONES_ACROSS = 60, 24
 
 
 @cache
-def simulated_pairs() -> list[LabelledImage]:
-    """A subject each, from the fovea to 10 degrees, labelled for cones. A quarter have a lesion."""
+def simulated_pairs(lesion_every: int = 4) -> list[LabelledImage]:
+    """A subject each, from the fovea to 10 degrees, labelled for cones. Some have a lesion."""
     rng = np.random.default_rng(0)
     images = []
     for index in range(_COUNT):
@@ -27,9 +27,9 @@ def simulated_pairs() -> list[LabelledImage]:
             eccentricity_deg=round(eccentricity_deg, 2),
             size_px=round(_CONES_ACROSS * spacing_um / um_per_px),
             um_per_px=um_per_px,
-            seed=_FIRST_SEED + index,
+            seed=_FIRST_SEED + index + _COUNT * (lesion_every == 1),
             vessels=False,
-            lesion_um=spacing_um * rng.uniform(6, 16) * (index % 4 == 1),
+            lesion_um=spacing_um * rng.uniform(6, 16) * ((index - 1) % lesion_every == 0),
         )
         images.append(replace(pair, points=pair.points.of_kind(Kind.CONE), kinds=(Kind.CONE,)))
     return images

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from torch import Tensor
 
-from ml.detection.areas.finding import ungradable_areas
+from ml.detection.areas.finding import with_areas
 from ml.detection.areas.network import AreaNetworks
 from ml.detection.card import METADATA_KEY, ModelCard
 from ml.detection.direction import in_any_direction
 from ml.detection.interface import CellDetector, Detection, require_channels
 from ml.detection.starters import starter_path
 from ml.detection.weights import fill, read_weights, write_tensors
-from ml.points import Kind, Points
-from ml.samples import Channels, shape_of
+from ml.points import Kind
+from ml.samples import Channels
 
 _AREAS = "areas."
 
@@ -36,10 +36,7 @@ class Model:
 
     def _detect(self, channels: Channels) -> Detection:
         found = self.cells.detect(channels)
-        if Kind.CONE not in self.card.kinds:
-            return found
-        cones = Points.joined([found.points, found.near_misses]).of_kind(Kind.CONE)
-        return found.leaving_out(ungradable_areas(self.areas, channels, cones), shape_of(channels))
+        return with_areas(found, self.areas, channels) if Kind.CONE in self.card.kinds else found
 
 
 def cell_weights(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -57,7 +57,7 @@ class Cropper:
         return self._cut(rng, example, place, zoom, spacings_px, mirrored=False)
 
     def for_spacing_net(self, rng: np.random.Generator) -> Crop:
-        """At any scale: mostly ones that the spacing net must name, and some too fine or too coarse."""
+        """At any scale: mostly ones that it must name, and some too fine or too coarse."""
         example, place = self._somewhere(rng)
         spacings_px = self._spacings_px(example, place)
         octave = rng.uniform(1.6, 4.3) if rng.random() < 0.7 else rng.uniform(0.3, 6.2)

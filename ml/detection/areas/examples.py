@@ -148,7 +148,7 @@ def _spread_out(scene: Scene, rng: np.random.Generator) -> None:
 def _mirrored(
     length: int, wanted: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], list[tuple[int, int]]]:
-    """Which pixels of an axis a span shows, and each (gain, offset) that takes them to their place."""
+    """Which pixels of an axis a span shows, and each (gain, offset) that puts them there."""
     start = int(rng.integers(length - wanted + 1 if length > wanted else length))
     folded = np.arange(start, start + wanted) % (2 * length)
     copies = range((start + wanted) // (2 * length) + 1)

@@ -9,8 +9,10 @@ from scipy import ndimage
 from ml.detection.areas.evidence import evidence, spacing_px_of
 from ml.detection.areas.network import CLASS_OF, GRADABLE, LOST, AreaNetworks, risk_of
 from ml.detection.intensity import Plane, blurred
+from ml.detection.interface import Detection
+from ml.detection.peaks import values_at
 from ml.detection.tiling import Tile, Window, origin, tiles
-from ml.points import Points
+from ml.points import Kind, Points
 from ml.regions import Cause, Region, area_of, outlines_of
 from ml.samples import Channels, shape_of
 
@@ -18,16 +20,38 @@ _TILE_PX, _MARGIN_PX = 1020, 150
 # Outlines are traced on a map with a node for this many px, and stray from it by at most one.
 _STEP_PX = 3
 # In cones. A smaller area is not worth an outline, nor a smaller island a measurement.
-_SMALLEST_AREA, _SMALLEST_ISLAND = 10, 25
+_SMALLEST_AREA, _SMALLEST_VESSEL, _SMALLEST_ISLAND = 10, 25, 25
 _SMOOTHING_IN_SPACINGS = 0.6
 # An area reaches as far as it is likelier than not, but must have a core that is this sure.
 _SURE_RISK = 0.85
 # A vessel needs less, since its shape must bear it out. A disc is 0.8 of its width long.
-_VESSEL_RISK, _MIN_LENGTH_IN_WIDTHS, _WIDEST_BULGE = 0.3, 1.7, 1.8
+_SHADOW_RISK, _MIN_LENGTH_IN_WIDTHS, _WIDEST_BULGE = 0.4, 1.7, 1.5
+_RIM_IN_SPACINGS, _MOSTLY = 6, 0.7
+# Contrast is local, so a lesion's noise and rods make weak peaks. A cone that survives makes more.
+_SURVIVOR_SCORE = 0.5
 
 
-def ungradable_areas(networks: AreaNetworks, channels: Channels, candidates: Points) -> Region:
-    """What none of the networks' channels can grade. `candidates` are cones, near misses too."""
+def with_areas(found: Detection, networks: AreaNetworks, channels: Channels) -> Detection:
+    """The detection, less what none of its channels can grade, and less its guesses in lesions."""
+    shape = shape_of(channels)
+    classes = _judged(
+        networks, channels, Points.joined([found.points, found.near_misses]).of_kind(Kind.CONE)
+    )
+    if not classes.any():
+        return found
+
+    def without_guesses(points: Points) -> Points:
+        in_lesion = values_at(classes, (points.xy + 0.5) / _STEP_PX - 0.5) == LOST
+        is_guess = in_lesion & (points.kind == Kind.CONE) & (points.score < _SURVIVOR_SCORE)
+        return Points.joined([points[~is_guess]])
+
+    frame = shapely.box(-0.5, -0.5, shape[1] - 0.5, shape[0] - 0.5)
+    kept = Detection(without_guesses(found.points), without_guesses(found.near_misses))
+    return kept.leaving_out(_outlined(classes * (classes != LOST), frame), shape)
+
+
+def _judged(networks: AreaNetworks, channels: Channels, candidates: Points) -> NDArray[np.uint8]:
+    """The class at each node of the image."""
     shape = shape_of(channels)
     classes = np.zeros([-(-side // _STEP_PX) for side in shape], np.uint8)
     for tile in tiles(shape, _TILE_PX, multiple_of=_STEP_PX):
@@ -44,7 +68,7 @@ def ungradable_areas(networks: AreaNetworks, channels: Channels, candidates: Poi
                 _nodes(slice(tile.top, tile.bottom)), _nodes(slice(tile.left, tile.right))
             ]
             core[:] = found[top : top + core.shape[0], left : left + core.shape[1]]
-    return _outlined(classes, shapely.box(-0.5, -0.5, shape[1] - 0.5, shape[0] - 0.5))
+    return classes
 
 
 def within(points: Points, window: Window) -> Points:
@@ -64,7 +88,7 @@ def _classes(read: list[tuple[Plane, Plane]], window: Window) -> NDArray[np.uint
     imaged = np.max([measures[0] for measures, _ in read], axis=0)
     chances = np.stack([one for _, one in read])
     risks = np.array([np.where(one[0] > 0, risk_of(its), 1) for one, its in read])
-    if not (risks.min(axis=0)[imaged > 0] > _VESSEL_RISK).any():
+    if (chances[:, GRADABLE].min(axis=0)[imaged > 0] > 1 - _SHADOW_RISK).all():
         return None
     # Each cell is judged in the channel that shows it best.
     chances = np.take_along_axis(chances, risks.argmin(axis=0)[None, None], axis=0)[0]
@@ -79,13 +103,17 @@ def _classes(read: list[tuple[Plane, Plane]], window: Window) -> NDArray[np.uint
         )
 
     vessel = CLASS_OF[Cause.VESSEL]
-    # A wide vessel's core is as dark as a lesion, and the shadow's flanks tell them apart.
-    flanks = cv2.dilate(chances[vessel] * imaged, np.ones((5, 5), np.uint8))
-    shadow = spread(chances[vessel] + chances[LOST] * flanks)
-    is_vessel = _bands(shadow > _VESSEL_RISK, nodes_per_cone)
+    is_blank, in_vessel, lost = (
+        cv2.resize(imaged, size) < 0.5,
+        spread(chances[vessel]),
+        spread(chances[LOST]),
+    )
+    # A wide vessel's core is as dark as a lesion, so the shape of the two together decides.
+    is_vessel = _bands(in_vessel + lost > _SHADOW_RISK, in_vessel > lost, nodes_per_cone)
     risk = spread((risk_of(chances) - chances[vessel]) / (1 - chances[vessel] + 1e-6))
     is_out = _kept(risk > 0.5, risk > _SURE_RISK, _SMALLEST_AREA * nodes_per_cone)
-    is_left = ~is_out & ~is_vessel & (cv2.resize(imaged, size) > 0.5)
+    is_vessel &= ~_mostly(is_vessel, is_out)
+    is_left = ~is_out & ~is_vessel & ~is_blank
     if is_out.any():
         # Lost cones are known by the sound ones around them, which an island in a flaw lacks.
         is_sound = spread(chances[GRADABLE]) > 0.5
@@ -95,7 +123,13 @@ def _classes(read: list[tuple[Plane, Plane]], window: Window) -> NDArray[np.uint
     parts = _parts(is_out & ~is_vessel)
     votes = [np.bincount(parts.ravel(), spread(chances[index]).ravel()) for index in others]
     causes = np.take(others, np.argmax(votes, axis=0))[parts]
-    return np.where(is_vessel, vessel, causes * (parts > 0)).astype(np.uint8)
+    classes = np.where(parts > 0, causes, LOST * (lost > 0.5))
+    classes[is_vessel] = vessel
+    # A dark band along the padding is where few frames overlap.
+    inside = cv2.distanceTransform((~is_blank).view(np.uint8), cv2.DIST_L2, 3)
+    is_rim = inside < _RIM_IN_SPACINGS * np.sqrt(nodes_per_cone)
+    classes[_mostly(is_vessel, is_rim)] = CLASS_OF[Cause.BORDER]
+    return classes.astype(np.uint8)
 
 
 def _parts(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -108,21 +142,31 @@ def _kept(mask: NDArray[np.bool_], cores: NDArray[np.bool_], nodes: float) -> ND
     return mask & (np.bincount(parts.ravel(), cores.ravel()) >= nodes)[parts]
 
 
-def _bands(mask: NDArray[np.bool_], nodes_per_cone: float) -> NDArray[np.bool_]:
-    """The long and thin parts. A round shadow may as well be lost cones, so it is measured."""
-    parts, bands = _parts(mask), np.zeros_like(mask)
-    depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+def _mostly(mask: NDArray[np.bool_], other: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The parts of the mask that lie mostly in the other."""
+    parts = _parts(mask)
+    return mask & (np.bincount(parts.ravel(), other.ravel() - _MOSTLY) > 0)[parts]
+
+
+def _bands(
+    shadow: NDArray[np.bool_], likelier: NDArray[np.bool_], nodes_per_cone: float
+) -> NDArray[np.bool_]:
+    """The long and thin shadows that are in good part `likelier` a vessel than lost cones."""
+    parts, bands = _parts(shadow), np.zeros_like(shadow)
+    depth = cv2.distanceTransform(np.pad(shadow, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
     is_ridge = depth >= cv2.dilate(depth, np.ones((3, 3), np.uint8)) - 0.5
+    cone = np.sqrt(nodes_per_cone)
     for index, box in enumerate(ndimage.find_objects(parts), start=1):
         part = parts[box] == index
-        half_width = np.percentile(depth[box][part & is_ridge[box]], 60)
-        bulges = part & (depth[box] > _WIDEST_BULGE * half_width + np.sqrt(nodes_per_cone))
+        widest = _WIDEST_BULGE * np.percentile(depth[box][part & is_ridge[box]], 50) + cone
+        # A lesion that a vessel runs into is a bulge in it.
+        bulges = _mostly(part & (depth[box] > widest), ~likelier[box])
         if bulges.any():
-            reach = cv2.distanceTransform((~bulges).view(np.uint8), cv2.DIST_L2, 5)
-            part &= reach > _WIDEST_BULGE * half_width + 2 * np.sqrt(nodes_per_cone)
+            part &= cv2.distanceTransform((~bulges).view(np.uint8), cv2.DIST_L2, 5) > widest + cone
         width = 2 * depth[box][part].max(initial=0)
-        if part.sum() >= max(_MIN_LENGTH_IN_WIDTHS * width**2, _SMALLEST_AREA * nodes_per_cone):
-            bands[box] |= part
+        smallest = max(_MIN_LENGTH_IN_WIDTHS * width**2, _SMALLEST_VESSEL * nodes_per_cone)
+        if part.sum() >= smallest:
+            bands[box] |= part & ~_mostly(part, ~likelier[box])
     return bands
 
 

@@ -48,6 +48,9 @@ def _lesion(p: Painter) -> None:
     ground = p.ground()
     if p.chance(0.5):
         ground = ground + p.texture(p.wide(0.1, 0.6), p.wide(0.03, 0.35))
+    if p.chance(0.3) and not scene.is_split:
+        rods = (p.clouds(p.between(0.12, 0.22)) - p.between(0, 1.2)).clip(0)
+        ground = ground + rods * p.contrast * p.wide(0.2, 1.5)
     ground = ground + p.grain(p.noise * p.between(0.4, 1.5))
     p.blend(ground, expit(depth / p.wide(0.03, 0.6)))
     scene.cones_xy = scene.cones_xy[values_at(depth, scene.cones_xy) < 0]
@@ -77,7 +80,8 @@ def _dark_patch(p: Painter) -> None:
         p.scene.pixels += share * p.texture(p.between(1.5, 4), p.between(1, 8))
         return
     p.dim(1 - share * (1 - p.wide(0.03, 0.6)))
-    p.settle(depth > 0, LOST)
+    # Either way it is measured: as it is if the cones still show, and else as lost.
+    p.doubt(depth > 0, LOST)
 
 
 def _vessel(p: Painter) -> None:
@@ -110,7 +114,7 @@ def _blur(p: Painter) -> None:
         soft = p.smeared(p.smooth(p.scene.pixels, p.between(0, 0.25)))
     soft = soft + p.grain(p.noise * p.between(-0.6, 1))
     p.blend(soft, expit(depth / p.wide(0.05, 3)))
-    p.doubt(depth > -3, Cause.BLUR)
+    p.doubt(depth > -3, CLASS_OF[Cause.BLUR])
 
 
 def _unresolved(p: Painter) -> None:
@@ -128,7 +132,7 @@ def _unresolved(p: Painter) -> None:
         merged = level + speckle * p.contrast * dim * p.between(0.5, 1.1)
     share = expit(depth / p.between(1, 5)) * min(1, p.between(0.2, 1.8))
     p.blend(merged + p.grain(p.noise), share)
-    p.doubt(depth > -8, Cause.UNRESOLVED)
+    p.doubt(depth > -8, CLASS_OF[Cause.UNRESOLVED])
 
 
 def _noisy_border(p: Painter) -> None:
@@ -137,7 +141,7 @@ def _noisy_border(p: Painter) -> None:
     depth = p.between(1, 6) - (axis if p.chance(0.5) else axis.max() - axis)
     streaks = cv2.blur(p.grain(p.wide(0.5, 4)), (int(p.rng.integers(1, 9)), 1))
     p.blend(p.smeared(p.scene.pixels) + streaks, expit(depth / 0.5))
-    p.doubt(depth > -1, Cause.BORDER)
+    p.doubt(depth > -1, CLASS_OF[Cause.BORDER])
 
 
 def _no_retina(p: Painter) -> None:

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.detection.areas.network import CLASS_OF, GRADABLE, LOST
+from ml.detection.areas.network import GRADABLE, LOST
 from ml.detection.intensity import Plane, blurred
-from ml.regions import Cause
 
 # Beside the network's classes: no verdict, and ungradable for a cause that nobody gave.
 UNKNOWN, ANY_CAUSE = -1, -2
@@ -24,7 +23,7 @@ class Scene:
     spacing_px: float
     is_split: bool
     verdict: NDArray[np.int8]
-    # Where this holds a cause's class, the verdict depends on whether the detector goes wrong.
+    # Where this holds a class, that is the verdict if the detector goes wrong there.
     suspect: NDArray[np.int8]
 
 
@@ -89,8 +88,8 @@ class Painter:
             scene.verdict[where] = verdict
         scene.suspect[where] = 0
 
-    def doubt(self, where: NDArray[np.bool_], cause: Cause) -> None:
-        self.scene.suspect[where & (self.scene.verdict == GRADABLE)] = CLASS_OF[cause]
+    def doubt(self, where: NDArray[np.bool_], verdict: int) -> None:
+        self.scene.suspect[where & (self.scene.verdict == GRADABLE)] = verdict
 
     # Textures.
 

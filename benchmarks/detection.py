@@ -88,6 +88,7 @@ def robustness() -> None:
             name = f"Resampled by {zoom}, scored in the original"
             yield [name, *(f"{summarise(one).f1:.4f}" for one in back)]
         yield ["Opposite polarity", "", dice(Modality.SPLIT, variants.inverted)]
+        yield ["Running up and down", "", dice(Modality.SPLIT, variants.transposed)]
         ramps = (variants.ramp_scores(starter(one), load(one, "validation")) for one in FOLDERS)
         yield ["Montages, scale 0.7 to 2.1", *(f"{summarise(one).f1:.4f}" for one in ramps)]
 

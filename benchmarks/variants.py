@@ -56,6 +56,11 @@ def inverted(image: LabelledImage) -> LabelledImage:
     return with_pixels(image, lambda pixels: 255 - pixels)
 
 
+def transposed(image: LabelledImage) -> LabelledImage:
+    turned = with_pixels(image, lambda pixels: np.ascontiguousarray(pixels.T))
+    return replace(turned, points=Points.at(image.points.xy[:, ::-1]))
+
+
 def partly_graded(image: LabelledImage, share: float, random: np.random.Generator) -> LabelledImage:
     """Only a rectangle with this share of the area keeps its marks."""
     size = np.array(image.shape[::-1])

@@ -48,13 +48,13 @@ def training_images(
 
 
 def cell_detector(
-    modality: Modality, subjects: Collection[str] = SUBJECTS
+    modality: Modality, subjects: Collection[str] = SUBJECTS, steps: int | None = None
 ) -> aa_unet.AaUnetDetector:
     """It is kept in the work folder, so that a rebuild goes on from there."""
     path = WORK / "models" / f"cells-{modality}-{'-'.join(subjects)}.safetensors"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        steps = STEPS[modality]
+        steps = steps or STEPS[modality]
         with tqdm(total=steps, desc=modality.value, unit="step", mininterval=30) as bar:
             train(
                 training_images(modality, subjects),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ml.detection.card import ModelCard
+from ml.detection.direction import in_any_direction
 from ml.detection.intensity import Plane, blurred, evened, flattened, has_structure, without_padding
 from ml.detection.interface import Detection, detection_from
 from ml.detection.peaks import clear_of_edge, find_peaks, values_at
@@ -48,6 +49,9 @@ class ClassicalDetector:
         )
 
     def detect(self, channels: Channels) -> Detection:
+        return in_any_direction(self._detect, channels)
+
+    def _detect(self, channels: Channels) -> Detection:
         shape = shape_of(channels)
         used = [one for one in self.card.channels if one in channels] or list(channels)
         parts = list(tiles(shape, _TILE_PX))

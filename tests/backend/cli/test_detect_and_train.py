@@ -11,6 +11,7 @@ from ml.detection.starters import starter_path
 from ml.formats.columns import coneloop_csv
 from ml.samples import Modality
 from tests.ml.detection.mosaics import mosaic
+from tests.requirements import real_data
 
 
 def coneloop(line):
@@ -50,12 +51,13 @@ def test_detect_writes_a_file_for_each_image_that_score_reads(folder, more):
     ("name", "more"),
     [
         ("a_split_det_1", ""),
+        ("a", ""),
         ("a", "--modality split"),
         ("a_confocal_1", "--modality split"),
         ("a", "--model split.safetensors"),
     ],
 )
-def test_the_modality_comes_from_the_option_the_name_or_the_model(folder, name, more):
+def test_the_modality_comes_from_the_option_the_name_the_model_or_the_pixels(folder, name, more):
     save(folder / "other" / f"{name}.tif", mosaic(12, 150, Modality.SPLIT))
     (folder / "split.safetensors").write_bytes(starter_path(Modality.SPLIT).read_bytes())
 
@@ -77,6 +79,32 @@ def test_each_file_of_a_triplet_gets_points_and_a_blank_image_gets_none(folder):
     assert rows.pop("blank") == 0
     assert len(rows) == 3
     assert min(rows.values()) > 80
+
+
+def test_a_name_wins_over_the_pixels_with_a_note(folder):
+    save(folder / "other/a_confocal_1.tif", mosaic(12, 150, Modality.SPLIT))
+
+    result = coneloop("detect other --out out")
+
+    assert "a_confocal_1.tif" in result.stderr
+    assert "split detection" in result.stderr
+
+
+def test_a_real_triplet_gets_one_set_of_points_and_its_vessels_which_metrics_leaves_out(folder):
+    (folder / "tile").mkdir()
+    for path in real_data("tiles").glob("*_0070_*"):
+        (folder / "tile" / path.name).symlink_to(path)
+    (confocal,) = (folder / "tile").glob("*confocal*")
+
+    coneloop("detect tile --out out --combine")
+
+    points, areas = (sorted((folder / "out").glob(one)) for one in ("*.csv", "*.geojson"))
+    assert len(points) == len(areas) == 3
+    assert len({path.read_text() for path in points}) == 1
+    features = json.loads(areas[0].read_text())["features"]
+    assert "vessel" in {one["properties"]["cause"] for one in features}
+    line = f"metrics {confocal} --points out/{confocal.stem}.csv --json"
+    assert 3 < json.loads(coneloop(line).stdout)["cones"]["ungradable_percent"] < 30
 
 
 def test_a_broken_image_is_named_and_the_others_are_still_done(folder):

@@ -87,8 +87,15 @@ def test_split_detection_may_have_either_polarity(make):
     assert score(make(), image).f1 > 0.97
 
 
+@pytest.mark.parametrize("make", [ClassicalDetector, lambda: starter(Modality.SPLIT)])
+def test_split_detection_may_run_up_and_down(make):
+    image = variants.transposed(mosaic(12, 150, Modality.SPLIT))
+
+    assert score(make(), image).f1 > 0.97
+
+
 @pytest.mark.parametrize("sigma_px", [0.7, 1.5, 4])
 def test_a_starter_finds_next_to_nothing_in_smoothed_noise(modality, sigma_px):
     pixels = cv2.GaussianBlur(NOISE, (0, 0), sigma_px)
 
-    assert len(starter(modality).detect({modality: pixels}).points) <= 10  # a mosaic has 600
+    assert len(starter(modality).detect({modality: pixels}).points) <= 2  # a mosaic has 600

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.detection import scores
+from benchmarks.whole_images import among_rods, counting
 from ml.detection.classical import ClassicalDetector
 from ml.images.read import read_image
 from ml.points import Kind, Source
@@ -15,6 +16,15 @@ from tests.requirements import real_data
 @pytest.mark.parametrize(("modality", "dice"), [(Modality.CONFOCAL, 0.975), (Modality.SPLIT, 0.92)])
 def test_it_is_a_decent_start_on_real_images(modality, dice):
     assert summarise(scores(ClassicalDetector(), real(modality, "training")[::9])).f1 > dice
+
+
+def test_it_passes_over_most_of_the_rods_among_real_cones():
+    real_data("rods-among-cones")
+
+    dice, count, _ = counting(ClassicalDetector(), among_rods())
+
+    assert dice > 0.93
+    assert abs(count) < 0.08
 
 
 def test_shading_far_stronger_than_the_cones_leaves_no_part_of_the_image_empty():

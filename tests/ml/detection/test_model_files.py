@@ -77,7 +77,7 @@ def test_a_missing_file_a_folder_and_another_programs_weights_are_refused(path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "format"),
+        ({"format": 3}, "format"),
         ({"architecture": "os\n" * 500}, "not a known architecture"),
         ({"architecture": "rac-cnn", "options": {}}, "preset"),
         ({"channels": []}, "channels"),

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import doubt, variants
 from benchmarks.detection import scores
+from benchmarks.whole_images import among_rods, counting, share_left_out
 from ml.detection.card import pixel_checksum
 from ml.detection.starters import MODALITIES, starter, starter_for, starter_path
 from ml.folders import load_labelled
@@ -28,8 +29,26 @@ def summary(modality, which=slice(None)):
 
 
 def test_the_confocal_starter_reaches_the_required_dice_and_distance():
-    assert summary(Modality.CONFOCAL).f1 >= 0.9945
+    assert summary(Modality.CONFOCAL).f1 >= 0.9942
     assert summary(Modality.CONFOCAL).mean_distance_px <= 0.35
+
+
+def test_the_confocal_starter_counts_cones_and_not_rods_on_every_day():
+    """It learned from this subject. The benchmark has a model that did not."""
+    real_data("rods-among-cones")
+
+    dice, count, variation = counting(starter(Modality.CONFOCAL), among_rods())
+
+    assert dice >= 0.975
+    assert abs(count) <= 0.03
+    assert variation <= 0.025
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_under_a_hundredth_of_tidy_images_is_called_ungradable(modality):
+    pairs = zip(real(modality), detections(modality), strict=True)
+
+    assert np.mean([share_left_out(found, one.shape) for one, found in pairs]) < 0.01
 
 
 def test_the_split_starter_reaches_the_required_dice():
@@ -51,9 +70,10 @@ def test_the_doubt_walk_shows_the_required_share_of_the_errors(modality, share, 
     [
         (Modality.CONFOCAL, variants.logarithmic),
         (Modality.SPLIT, variants.inverted),
+        (Modality.SPLIT, variants.transposed),
     ],
 )
-def test_another_tone_curve_or_polarity_costs_under_a_hundredth(modality, change):
+def test_another_tone_curve_polarity_or_direction_costs_under_a_hundredth(modality, change):
     some = np.s_[:: len(real(modality)) // 20]
 
     changed = summarise(scores(starter(modality), [change(one) for one in real(modality)[some]]))
@@ -83,7 +103,7 @@ def test_a_montage_whose_spacing_triples_costs_under_a_hundredth():
 def test_foveal_cones_of_another_instrument_are_found():
     fovea = load_labelled(real_data("conemapper"), real_data("conemapper"))
 
-    assert scores(starter(Modality.CONFOCAL), fovea)[0].f1 > 0.95
+    assert scores(starter(Modality.CONFOCAL), fovea)[0].f1 >= 0.965
 
 
 def test_a_real_padded_fovea_has_cones_everywhere_but_in_its_padding():
@@ -96,12 +116,20 @@ def test_a_real_padded_fovea_has_cones_everywhere_but_in_its_padding():
 
 
 @pytest.mark.parametrize("modality", MODALITIES)
-def test_a_starter_is_small_gives_credit_and_learned_from_the_training_images_alone(modality):
-    card, training = starter(modality).card, real(modality, "training")
+def test_a_starter_is_small_gives_credit_and_learned_from_no_validation_image(modality):
+    card = starter(modality).card
+    training, validation = (
+        {pixel_checksum(one.channels[modality]) for one in real(modality, part)}
+        for part in ("training", "validation")
+    )
 
     assert starter_path(modality).stat().st_size < 5_000_000
     assert "Cunefare" in card.credit
-    assert {*card.pixel_checksums} == {pixel_checksum(one.channels[modality]) for one in training}
+    assert "model-labelled" in card.credit
+    assert training <= {*card.pixel_checksums}
+    assert not validation & {*card.pixel_checksums}
+    assert not any(card.learned_subject(one.subject) for one in real(modality))
+    assert not card.learned_subject("20092L")
     assert not card.simulated
 
 

@@ -1,0 +1,205 @@
+"""Counts on images as they come off an instrument: among rods, vessels, blur and lesions.
+
+python -m benchmarks.whole_images [rods] [areas] [lesions] [channels] [speed]
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from benchmarks.cunefare import FOLDERS, REAL_DATA, ROOT, load
+from benchmarks.detection import scores
+from benchmarks.markdown import print_table
+from benchmarks.released import released_starter, released_tree
+from benchmarks.starters.recipe import cell_detector
+from ml.detection.classical import ClassicalDetector
+from ml.detection.combined import CHANNELS, CombinedDetector
+from ml.detection.interface import Detection, Detector
+from ml.detection.load import load_detector
+from ml.detection.peaks import values_at
+from ml.detection.starters import starter
+from ml.folders import load_labelled
+from ml.images.read import read_image
+from ml.points import Kind
+from ml.regions import Cause
+from ml.samples import Channels, LabelledImage, Modality
+from ml.scoring import summarise
+from ml.simulator import simulate
+
+TILES = ("0069", "0070", "0071", "0072", "0075")
+LESIONS = [(degrees, seed) for degrees in (1, 2, 4) for seed in range(4)]
+_LESION_IN_IMAGES = 0.45
+_UNSEEN_STEPS = 5000
+_TIMING = """
+import sys, timeit
+from pathlib import Path
+from ml.detection.load import load_detector
+from ml.detection.starters import starter_path
+from ml.images.read import read_image
+from ml.samples import Modality
+one = Modality(sys.argv[1])
+model, pixels = load_detector(starter_path(one)), read_image(Path(sys.argv[2]))
+print(min(timeit.repeat(lambda: model.detect({one: pixels}), number=1, repeat=6)))
+"""
+
+
+def tile_path(number: str, modality: Modality) -> Path:
+    return next((REAL_DATA / "tiles").glob(f"*_{modality.value}*_{number}_*.tif"))
+
+
+@cache
+def tile(number: str) -> Channels:
+    return {one: read_image(tile_path(number, one)) for one in CHANNELS}
+
+
+def among_rods() -> list[LabelledImage]:
+    folder = REAL_DATA / "rods-among-cones"
+    return load_labelled(folder / "images", folder / "points", modality=Modality.CONFOCAL)
+
+
+def counting(detector: Detector, images: Sequence[LabelledImage]) -> tuple[float, float, float]:
+    """Dice, the mean error of the count as a share of the true one, and its CoV."""
+    each = scores(detector, images)
+    ratios = [
+        (one.true_positives + one.false_positives) / (one.true_positives + one.false_negatives)
+        for one in each
+    ]
+    mean = float(np.mean(ratios))
+    return summarise(each).f1 or 0, mean - 1, float(np.std(ratios, ddof=1)) / mean
+
+
+def share_left_out(found: Detection, shape: tuple[int, int]) -> float:
+    return 1 - found.region.geometry(shape).area / (shape[0] * shape[1])
+
+
+def vessel_cores(confocal: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """From the pixels alone: the wide parts that are far darker than the retina around them."""
+    light = confocal.astype(np.float32)
+    near, far = (cv2.GaussianBlur(light, (0, 0), sigma_px) for sigma_px in (6, 50))
+    dark = (near < 0.55 * far).view(np.uint8)
+    return cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8)) > 0
+
+
+def marks_in_vessels(detector: Detector, number: str) -> float:
+    """Marks per area in the tile's vessels' cores, over those within 60 px around them."""
+    core = vessel_cores(tile(number)[Modality.CONFOCAL])
+    distance_px = cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 5)
+    around, xy = (distance_px > 20) & (distance_px < 60), detector.detect(tile(number)).points.xy
+    inside, outside = (values_at(one, xy).sum() / one.sum() for one in (core, around))
+    return float(inside / outside)
+
+
+def in_lesion(detector: Detector, degrees: float, seed: int) -> tuple[float, float]:
+    """The share of a simulated lesion that is left out, and its marks over the cones it lost."""
+    side_px = round(130 + 50 * degrees)
+    diameter_px = _LESION_IN_IMAGES * side_px
+    healthy, diseased = (
+        simulate(eccentricity_deg=degrees, size_px=side_px, seed=seed, vessels=False, lesion_um=um)
+        for um in (0, 0.45 * diameter_px)
+    )
+    found = detector.detect(diseased.channels)
+    disc = shapely.Point(side_px / 2, side_px / 2).buffer(0.45 * diameter_px)
+    lost, marks = (
+        shapely.contains_xy(disc, *points.of_kind(Kind.CONE).xy.T).sum()
+        for points in (healthy.points, found.points)
+    )
+    return (disc - found.region.geometry(diseased.shape)).area / disc.area, marks / lost
+
+
+def combined() -> CombinedDetector:
+    return CombinedDetector(*map(starter, CHANNELS))
+
+
+def rods() -> None:
+    unseen = cell_detector(Modality.CONFOCAL, subjects=["20053R"], steps=_UNSEEN_STEPS)
+    detectors: dict[str, Detector] = {
+        f"The starter's recipe without this subject, {_UNSEEN_STEPS:,} steps": unseen,
+        "Starter model, which learned from this subject": starter(Modality.CONFOCAL),
+        "Classical detector": ClassicalDetector(),
+    }
+    rows = (
+        [name, *map(format, counting(detector, among_rods()), (".4f", "+.1%", ".1%"))]
+        for name, detector in detectors.items()
+    )
+    print_table(["Detector", "Dice", "Count", "CoV from day to day"], rows)
+
+
+def areas() -> None:
+    def rows() -> Iterator[list[str]]:
+        for modality, name in FOLDERS.items():
+            images = load(modality, "validation")
+            out = [share_left_out(starter(modality).detect(x.channels), x.shape) for x in images]
+            yield [f"Validation area left out, {name}", f"{np.mean(out):.2%}"]
+        old = load_detector(released_starter(Modality.CONFOCAL)).cells
+        for name, detector in (("0.1.0", old), ("confocal", starter(Modality.CONFOCAL))):
+            yield [f"Marks in vessels, {name}", _each_vessel(detector)]
+        yield ["Marks in vessels, combined", _each_vessel(combined())]
+
+    print_table(["", "Share"], rows())
+
+
+def _each_vessel(detector: Detector) -> str:
+    return ", ".join(f"{marks_in_vessels(detector, one):.1%}" for one in TILES[1:])
+
+
+def lesions() -> None:
+    detectors = {one.value: starter(one) for one in CHANNELS} | {"combined": combined()}
+
+    def row(name: str) -> list[str]:
+        each = np.array([in_lesion(detectors[name], *one) for one in LESIONS])
+        return [name, *(f"{one.mean():.1%} ({one.max():.1%})" for one in each.T)]
+
+    print_table(["Channel", "Left out", "False marks"], map(row, detectors))
+
+
+def channels() -> None:
+    def row(number: str) -> list[str]:
+        pair = tile(number)
+        confocal, both = starter(Modality.CONFOCAL).detect(pair), combined().detect(pair)
+        shape = pair[Modality.CONFOCAL].shape
+        kept = confocal.region.contains(both.points.xy, shape).sum()
+        return [
+            number,
+            f"{len(confocal.points):,}",
+            f"{kept / len(confocal.points) - 1:+.1%}",
+            f"{both.channel_shares.get(Modality.SPLIT, 0):.1%}",
+            f"{share_left_out(both, shape):.1%}",
+            ", ".join(one.label for one in Cause if one in both.region.causes),
+        ]
+
+    heading = ["Tile", "Confocal", "Combined, there", "From split", "Left out", "Causes"]
+    print_table(heading, map(row, TILES))
+
+
+def speed() -> None:
+    def seconds(tree: Path, modality: Modality, image: Path) -> float:
+        command = [sys.executable, "-c", _TIMING, modality.value, str(image)]
+        where = {**os.environ, "PYTHONPATH": str(tree)}
+        done = subprocess.run(command, check=True, cwd=tree, env=where, stdout=subprocess.PIPE)
+        return float(done.stdout)
+
+    def row(modality: Modality, name: str, image: Path) -> list[str]:
+        then, now = (seconds(tree, modality, image) for tree in (released_tree(), ROOT))
+        return [name, f"{then:.3f} s", f"{now:.3f} s", f"{then / now:.2f}"]
+
+    def crop(modality: Modality) -> Path:
+        return min((REAL_DATA / "cunefare" / FOLDERS[modality] / "Training Images").glob("*.tif"))
+
+    rows = [row(one, f"A crop, {one.value}", crop(one)) for one in CHANNELS]
+    rows += [row(one, f"Tile 0070, {one.value}", tile_path("0070", one)) for one in CHANNELS]
+    print_table(["Image to points", "0.1.0", "Now", "Times faster"], rows)
+
+
+PARTS = {part.__name__: part for part in (rods, areas, lesions, channels, speed)}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -37,7 +37,7 @@ from ml.simulator import simulate
 TILES = ("0069", "0070", "0071", "0072", "0075")
 LESIONS = [(degrees, seed) for degrees in (1, 2, 4) for seed in range(4)]
 _LESION_IN_IMAGES = 0.45
-_UNSEEN_STEPS = 5000
+_UNSEEN_STEPS = 4000
 _TIMING = """
 import sys, timeit
 from pathlib import Path

@@ -15,7 +15,12 @@ from torch import Tensor
 from ml.detection.aa_unet.contrast import local_contrast
 from ml.detection.aa_unet.crowding import discounted
 from ml.detection.aa_unet.network import FLOW, HEAT, Networks
-from ml.detection.aa_unet.readouts import READOUTS, SAME_CELL_IN_SPACINGS, unmarked_spots
+from ml.detection.aa_unet.readouts import (
+    READOUTS,
+    SAME_CELL_IN_SPACINGS,
+    unmarked_spots,
+    usual_score,
+)
 from ml.detection.aa_unet.spacing import CELL_PX, as_batch, spacing_octaves
 from ml.detection.card import ModelCard
 from ml.detection.devices import best_device, memory_explained, mixed_precision
@@ -33,8 +38,9 @@ _ZOOM_STEP_OCTAVES = 0.7
 _NOT_WORTH_RESAMPLING_OCTAVES = 0.2
 # Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
 _WHOLE_PIXELS_FROM_PX = 6.0
-# Split detection is noisy, so its output is averaged over mirror images, along these axes. In
-# confocal images a second view changes nothing.
+# Split detection is noisy, so its output is averaged over mirror images, along these axes.
+# Elsewhere a second view helps only in poor images, where the first one's peaks are lower than this.
+_SURE_PEAKS = 0.68
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
 # On held-out training subjects, split detection is read best a little smaller than it was learned.
 _SPLIT_ZOOM = 0.87
@@ -150,8 +156,11 @@ class Finder:
         """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
-        views = _VIEWS if self._card.channels == (Modality.SPLIT,) else _VIEWS[:1]
-        maps = torch.stack([self._view(contrast, axes) for axes in views]).mean(0)
+        first = self._view(contrast, ())
+        others = _VIEWS[1:]
+        if self._card.channels != (Modality.SPLIT,):
+            others = others[:1] if usual_score(first[0].cpu().numpy()) < _SURE_PEAKS else ()
+        maps = sum((self._view(contrast, axes) for axes in others), first) / (1 + len(others))
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
         brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
         return maps[..., :height, :width].cpu().numpy(), brightness

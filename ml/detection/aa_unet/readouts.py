@@ -39,6 +39,12 @@ def from_flows(maps: Plane, brightness: Plane | None) -> Centres:
     return np.column_stack(moments)[kept] / total[kept, None], scores[kept]
 
 
+def usual_score(maps: Plane) -> float:
+    """The height of a typical cell's peak. Weak peaks, of rods or noise, have little say."""
+    _, scores = from_heat_map(maps, None)
+    return float(np.sum(scores**3) / (np.sum(scores**2) + 1e-9))
+
+
 def unmarked_spots(brightness: Plane, found_xy: NDArray[np.float64], spacing_px: float) -> Centres:
     """Faint spots between the cones, which graders often mark. They are only ever near misses."""
     smooth = blurred(brightness, _SMOOTHING_PX)

@@ -35,8 +35,7 @@ from ml.scoring import summarise
 from ml.simulator import simulate
 
 TILES = ("0069", "0070", "0071", "0072", "0075")
-LESIONS = [(degrees, seed) for degrees in (1, 2, 4) for seed in range(4)]
-_LESION_IN_IMAGES = 0.45
+_LESION_DEGREES, _LESIONS, _LESION_IN_IMAGES = (1, 2, 4), 4, 0.45
 _UNSEEN_STEPS = 4000
 _TIMING = """
 import sys, timeit
@@ -153,11 +152,12 @@ def _each_vessel(detector: Detector) -> str:
 def lesions() -> None:
     detectors = {one.value: starter(one) for one in CHANNELS} | {"combined": combined()}
 
-    def row(name: str) -> list[str]:
-        each = np.array([in_lesion(detectors[name], *one) for one in LESIONS])
-        return [name, *(f"{one.mean():.1%} ({one.max():.1%})" for one in each.T)]
+    def cell(name: str, degrees: float) -> str:
+        each = [in_lesion(detectors[name], degrees, seed) for seed in range(_LESIONS)]
+        return ", ".join(f"{one:.0%}" for one in np.mean(each, axis=0))
 
-    print_table(["Channel", "Left out", "False marks"], map(row, detectors))
+    rows = ([name, *(cell(name, one) for one in _LESION_DEGREES)] for name in detectors)
+    print_table(["Left out, false marks", *(f"{one}°" for one in _LESION_DEGREES)], rows)
 
 
 def channels() -> None:

@@ -10,6 +10,7 @@ from benchmarks.starters.areas import examples
 from benchmarks.starters.simulated import simulated_pairs
 from benchmarks.starters.visits import SUBJECTS, labelled_visits
 from ml.detection.aa_unet import model as aa_unet
+from ml.detection.aa_unet.tuning import tuned
 from ml.detection.areas.network import AreaNetworks
 from ml.detection.areas.training import fit
 from ml.detection.card import read_card
@@ -58,8 +59,6 @@ def cell_detector(
         with tqdm(total=steps, desc=modality.value, unit="step", mininterval=30) as bar:
             train(
                 training_images(modality, subjects),
-                # The threshold is tuned on people's marks alone.
-                load(modality, "training"),
                 channels=[modality],
                 steps=steps,
                 on_progress=lambda _: bar.update(),
@@ -69,7 +68,10 @@ def cell_detector(
     if modality is Modality.CONFOCAL:
         # The graders marked whole pixels, though the model-labelled points lie anywhere.
         card = card.replace(settings=card.settings | {"whole_pixels": 1.0})
-    return aa_unet.load(card.replace(credit=CREDITS[modality]), read_weights(path))
+    network, marked = aa_unet.load(card, read_weights(path)).network, load(modality, "training")
+    # The threshold is tuned on people's marks alone, and on all of them.
+    card = tuned(network, card, marked, at_most=len(marked))
+    return aa_unet.AaUnetDetector(network, card.replace(credit=CREDITS[modality]))
 
 
 def built(modality: Modality) -> Model:

@@ -27,6 +27,8 @@ from ml.samples import Channels, Modality, shape_of
 CHANNELS = (Modality.CONFOCAL, Modality.SPLIT)
 # A channel's clarity is the local mean score of its cones, with 0 for the gaps between them.
 _CLEAR, _CLEARER_BY, _CLEAR_UNDER_A_VESSEL = 0.5, 0.05, 0.7
+# Below this, a channel shows no mosaic. Such a gap, this wide at most, in a clear one is a lesion.
+_EMPTY, _WIDEST_LESION_IN_SPACINGS = 0.35, 30
 _NODES_PER_SPACING, _SMOOTHING_IN_SPACINGS = 1.5, 2.0
 # A confocal mosaic this much finer than a clear split-detector one is made of rods.
 _RODS_FINER_BY = 1.35
@@ -181,8 +183,13 @@ def _choice(
     in_confocal, in_split = grid.within(confocal), grid.within(split)
     in_vessel = ~grid.within(confocal.caused_by(Cause.VESSEL))
     is_clear = in_split & (segments > _CLEAR)
-    shows_rods = is_clear & (segment_spacing - spot_spacing > np.log(_RODS_FINER_BY))
-    leads = np.where(in_confocal, (segments > spots + _CLEARER_BY) | shows_rods, True) & in_split
+    is_finer = segment_spacing - spot_spacing > np.log(_RODS_FINER_BY)
+    shows_rods = is_clear & is_finer
+    side = round(_WIDEST_LESION_IN_SPACINGS * _NODES_PER_SPACING) | 1
+    closed = cv2.morphologyEx(is_clear.view(np.uint8), cv2.MORPH_CLOSE, np.ones((side, side)))
+    is_lesion = (closed > 0) & (segments < _EMPTY) & ((spots < _CLEAR) | is_finer)
+    is_clearer = is_clear & (segments > spots + _CLEARER_BY)
+    leads = in_split & (~in_confocal | is_clearer | shows_rods | is_lesion)
     leads &= ~in_vessel | (segments > _CLEAR_UNDER_A_VESSEL)
     leads = cv2.medianBlur(leads.view(np.uint8), 5).view(bool)
     return leads, is_clear, is_clear & in_confocal & (spots > _CLEAR) & ~shows_rods

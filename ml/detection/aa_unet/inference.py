@@ -38,13 +38,15 @@ _ZOOM_STEP_OCTAVES = 0.7
 _NOT_WORTH_RESAMPLING_OCTAVES = 0.2
 # Below this spacing, rounding to a pixel would disturb the mosaic's geometry.
 _WHOLE_PIXELS_FROM_PX = 6.0
-# Split detection is noisy, so its output is averaged over mirror images, along these axes.
-# Elsewhere a second view helps only in poor images, where the first one's peaks are lower than this.
-_SURE_PEAKS = 0.68
+# Averaging over mirror images, along these axes, helps in split detection, and else only where
+# the first view's peaks are low.
+_TWO_VIEWS_BELOW, _FOUR_VIEWS_BELOW = 0.68, 0.58
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
 # On held-out training subjects, split detection is read best a little smaller than it was learned.
 _SPLIT_ZOOM = 0.87
-_POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 8, 384, 1.03
+_POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 32, 160, 1.03
+# Sampling ends once one polarity leads by this factor, and by some dozens of sure cones.
+_POLARITY_CLEAR_LEAD, _POLARITY_ENOUGH = 1.3, 20.0
 
 
 class Finder:
@@ -94,6 +96,10 @@ class Finder:
                 working = self._working(planes, spacing_px, polarity)
                 maps = self._view(local_contrast(as_batch(working, self._device)), ())
                 sureness[polarity] += np.sum(expit(maps[:, HEAT].cpu().numpy()) ** 4)
+            if max(sureness.values()) > (
+                _POLARITY_CLEAR_LEAD * min(sureness.values()) + _POLARITY_ENOUGH
+            ):
+                break
         return -usual if sureness[-usual] > _POLARITY_PRIOR * sureness[usual] else usual
 
     def _working(self, planes: Sequence[Plane], spacing_px: float, polarity: float) -> list[Plane]:
@@ -157,10 +163,10 @@ class Finder:
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
         first = self._view(contrast, ())
-        others = _VIEWS[1:]
-        if self._card.channels != (Modality.SPLIT,):
-            others = others[:1] if usual_score(first[0].cpu().numpy()) < _SURE_PEAKS else ()
-        maps = sum((self._view(contrast, axes) for axes in others), first) / (1 + len(others))
+        is_noisy = self._card.channels == (Modality.SPLIT,)
+        usual = 0 if is_noisy else usual_score(first[0].cpu().numpy())
+        views = 4 if usual < _FOUR_VIEWS_BELOW else 2 if usual < _TWO_VIEWS_BELOW else 1
+        maps = sum((self._view(contrast, axes) for axes in _VIEWS[1:views]), first) / views
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
         brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
         return maps[..., :height, :width].cpu().numpy(), brightness

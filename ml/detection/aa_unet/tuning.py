@@ -21,9 +21,11 @@ _MAX_IMAGES, _MAX_PX = 40, 1024
 _ERRORS_TO_MOVE = 3.0
 
 
-def tuned(networks: Networks, card: ModelCard, images: Sequence[LabelledImage]) -> ModelCard:
+def tuned(
+    networks: Networks, card: ModelCard, images: Sequence[LabelledImage], at_most: int = _MAX_IMAGES
+) -> ModelCard:
     marked = [image for image in images if len(image.points)]
-    sample = marked[:: len(marked) // (_MAX_IMAGES + 1) + 1]
+    sample = marked[:: len(marked) // (at_most + 1) + 1]
     finder = Finder(networks, card)
     found = [_candidates(finder, image) for image in sample]
     return card.replace(thresholds=tuple(_threshold(found, kind) for kind in card.kinds))

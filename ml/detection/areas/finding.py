@@ -5,6 +5,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from ml.detection.areas.evidence import evidence, spacing_px_of
 from ml.detection.areas.network import CLASS_OF, GRADABLE, LOST, AreaNetworks, risk_of
@@ -26,9 +27,12 @@ _SMOOTHING_IN_SPACINGS = 0.6
 _SURE_RISK = 0.85
 # A vessel needs less, since its shape must bear it out. A disc is 0.8 of its width long.
 _SHADOW_RISK, _MIN_LENGTH_IN_WIDTHS, _WIDEST_BULGE = 0.4, 1.7, 1.5
-_RIM_IN_SPACINGS, _MOSTLY = 6, 0.7
+# Vessels do not end, so a shadow with both its ends in view must be far longer.
+_MIN_LENGTH_IN_WIDTHS_IF_WHOLE = 5
+_RIM_IN_SPACINGS, _RIM_CONES, _MOSTLY = 6, 40, 0.7
 # Contrast is local, so a lesion's noise and rods make weak peaks. A cone that survives makes more.
-_SURVIVOR_SCORE = 0.5
+# Rods that survive can score as high, but lie closer together than the cones around the lesion.
+_SURVIVOR_SCORE, _SURVIVOR_ROOM_IN_SPACINGS = 0.5, 0.75
 
 
 def with_areas(found: Detection, networks: AreaNetworks, channels: Channels) -> Detection:
@@ -40,14 +44,24 @@ def with_areas(found: Detection, networks: AreaNetworks, channels: Channels) -> 
     if not classes.any():
         return found
 
-    def without_guesses(points: Points) -> Points:
-        in_lesion = values_at(classes, (points.xy + 0.5) / _STEP_PX - 0.5) == LOST
-        is_guess = in_lesion & (points.kind == Kind.CONE) & (points.score < _SURVIVOR_SCORE)
-        return Points.joined([points[~is_guess]])
-
     frame = shapely.box(-0.5, -0.5, shape[1] - 0.5, shape[0] - 0.5)
-    kept = Detection(without_guesses(found.points), without_guesses(found.near_misses))
+    kept = Detection(
+        *(_without_guesses(some, classes) for some in (found.points, found.near_misses))
+    )
     return kept.leaving_out(_outlined(classes * (classes != LOST), frame), shape)
+
+
+def _without_guesses(points: Points, classes: NDArray[np.uint8]) -> Points:
+    is_cone, at = points.kind == Kind.CONE, values_at(classes, (points.xy + 0.5) / _STEP_PX - 0.5)
+    in_lesion, sound_xy = is_cone & (at == LOST), points.xy[is_cone & (at == GRADABLE)]
+    is_guess = in_lesion & (points.score < _SURVIVOR_SCORE)
+    if in_lesion.sum() > 1 and len(sound_xy) > _RIM_CONES:
+        xy, sound = points.xy[in_lesion], KDTree(sound_xy)
+        rim = sound_xy[sound.query(xy, k=_RIM_CONES)[1]]
+        spacing_px = np.median(sound.query(rim, k=2)[0][..., 1], axis=1)
+        room_px = KDTree(xy).query(xy, k=2)[0][:, 1]
+        is_guess[in_lesion] |= room_px < _SURVIVOR_ROOM_IN_SPACINGS * spacing_px
+    return Points.joined([points[~is_guess]])
 
 
 def _judged(networks: AreaNetworks, channels: Channels, candidates: Points) -> NDArray[np.uint8]:
@@ -109,7 +123,8 @@ def _classes(read: list[tuple[Plane, Plane]], window: Window) -> NDArray[np.uint
         spread(chances[LOST]),
     )
     # A wide vessel's core is as dark as a lesion, so the shape of the two together decides.
-    is_vessel = _bands(in_vessel + lost > _SHADOW_RISK, in_vessel > lost, nodes_per_cone)
+    shadow = in_vessel + lost > _SHADOW_RISK
+    is_vessel = _bands(shadow, in_vessel > lost, is_blank, nodes_per_cone)
     risk = spread((risk_of(chances) - chances[vessel]) / (1 - chances[vessel] + 1e-6))
     is_out = _kept(risk > 0.5, risk > _SURE_RISK, _SMALLEST_AREA * nodes_per_cone)
     is_vessel &= ~_mostly(is_vessel, is_out)
@@ -149,13 +164,17 @@ def _mostly(mask: NDArray[np.bool_], other: NDArray[np.bool_]) -> NDArray[np.boo
 
 
 def _bands(
-    shadow: NDArray[np.bool_], likelier: NDArray[np.bool_], nodes_per_cone: float
+    shadow: NDArray[np.bool_],
+    likelier: NDArray[np.bool_],
+    is_blank: NDArray[np.bool_],
+    nodes_per_cone: float,
 ) -> NDArray[np.bool_]:
     """The long and thin shadows that are in good part `likelier` a vessel than lost cones."""
     parts, bands = _parts(shadow), np.zeros_like(shadow)
     depth = cv2.distanceTransform(np.pad(shadow, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
     is_ridge = depth >= cv2.dilate(depth, np.ones((3, 3), np.uint8)) - 0.5
     cone = np.sqrt(nodes_per_cone)
+    at_edge = cv2.distanceTransform(np.pad(~is_blank, 1).view(np.uint8), cv2.DIST_L2, 3) < 2 * cone
     for index, box in enumerate(ndimage.find_objects(parts), start=1):
         part = parts[box] == index
         widest = _WIDEST_BULGE * np.percentile(depth[box][part & is_ridge[box]], 50) + cone
@@ -164,7 +183,9 @@ def _bands(
         if bulges.any():
             part &= cv2.distanceTransform((~bulges).view(np.uint8), cv2.DIST_L2, 5) > widest + cone
         width = 2 * depth[box][part].max(initial=0)
-        smallest = max(_MIN_LENGTH_IN_WIDTHS * width**2, _SMALLEST_VESSEL * nodes_per_cone)
+        runs_on = at_edge[1:-1, 1:-1][box][part].any()
+        length = width * (_MIN_LENGTH_IN_WIDTHS if runs_on else _MIN_LENGTH_IN_WIDTHS_IF_WHOLE)
+        smallest = max(length * width, _SMALLEST_VESSEL * nodes_per_cone)
         if part.sum() >= smallest:
             bands[box] |= part & ~_mostly(part, ~likelier[box])
     return bands

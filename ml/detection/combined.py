@@ -124,8 +124,9 @@ class _Mosaic:
         """The clarity, and the logarithm of the spacing."""
         room, nearest = self.room(grid.nodes)
         scores = self._score[nearest] * (room <= CELL_RADIUS_IN_SPACINGS)
+        sigma = _SMOOTHING_IN_SPACINGS * float(np.median(self.spacing_px)) / grid.step_px
         clarity, spacing = (
-            blurred(one.astype(np.float32), _SMOOTHING_IN_SPACINGS * _NODES_PER_SPACING)
+            blurred(one.astype(np.float32), sigma)
             for one in (scores, np.log(self.spacing_px[nearest]))
         )
         return clarity, spacing
@@ -184,10 +185,10 @@ def _choice(
     in_vessel = ~grid.within(confocal.caused_by(Cause.VESSEL))
     is_clear = in_split & (segments > _CLEAR)
     is_finer = segment_spacing - spot_spacing > np.log(_RODS_FINER_BY)
-    shows_rods = is_clear & is_finer
     side = round(_WIDEST_LESION_IN_SPACINGS * _NODES_PER_SPACING) | 1
     closed = cv2.morphologyEx(is_clear.view(np.uint8), cv2.MORPH_CLOSE, np.ones((side, side)))
-    is_lesion = (closed > 0) & (segments < _EMPTY) & ((spots < _CLEAR) | is_finer)
+    shows_rods = (closed > 0) & is_finer
+    is_lesion = (closed > 0) & (segments < _EMPTY) & (spots < _CLEAR)
     is_clearer = is_clear & (segments > spots + _CLEARER_BY)
     leads = in_split & (~in_confocal | is_clearer | shows_rods | is_lesion)
     leads &= ~in_vessel | (segments > _CLEAR_UNDER_A_VESSEL)

@@ -47,6 +47,9 @@ def measure_image(
     window = imaged & region.geometry(shape_of(channels)) if region.ungradable else imaged
     window = window.buffer(0)  # An outline that only touches another leaves stray lines.
     left_out = 100 * (1 - window.area / imaged.area) if imaged.area else None
+    gradable = window
+    if region.graded:
+        gradable = measured_window(channels, points, Region(ungradable=region.ungradable))
     rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))
     rings = _rings_px(channels, window, rods_prevail=rods_prevail)
     mosaics = {}
@@ -58,9 +61,9 @@ def measure_image(
             "yellott_spacing": rings.get(kind),
             "ungradable": left_out,
         }
-        why_no_peak = (
-            why_no_fovea(cells, density, imaged) if kind is Kind.CONE else "only cones have one"
-        )
+        why_no_peak = "only cones have one"
+        if kind is Kind.CONE:
+            why_no_peak = why_no_fovea(cells, density, imaged, gradable)
         if density and not why_no_peak:
             metrics |= density.metrics
         mosaics[kind] = Mosaic(metrics, density, why_no_peak)

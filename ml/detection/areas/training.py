@@ -18,7 +18,7 @@ from ml.samples import LabelledImage
 _VESSEL = CLASS_OF[Cause.VESSEL]
 _CROP_CELLS, _BATCH = 48, 8
 _MAX_IMAGES, _FLAWED_COPIES = 16, 24
-_FINE_TUNING_STEPS, _FINE_TUNING_RATE = 150, 1e-3
+_FINE_TUNING_STEPS, _FINE_TUNING_RATE = 150, 3e-3
 # A network that gives the graders' verdict on all but this share of their retina is left alone.
 _AGREES_UP_TO = 0.01
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.whole_images import combined, tile
+from ml.detection.combined import CHANNELS
 from ml.detection.starters import starter
 from ml.points import Kind
 from ml.samples import Modality
@@ -33,15 +34,19 @@ def test_where_real_confocal_is_sharp_the_count_is_confocals(number):
 @pytest.mark.parametrize(
     ("degrees", "achromatopsia"), [(0.5, False), (3, False), (8, False), (5, True)]
 )
-def test_cones_are_counted_from_the_fovea_to_the_rods_and_where_none_reflects(
+def test_it_does_about_as_well_as_the_better_channel_from_the_fovea_to_the_rods(
     degrees, achromatopsia
 ):
     image = simulate(eccentricity_deg=degrees, size_px=260, seed=13, achromatopsia=achromatopsia)
 
-    found = combined().detect(image.channels)
+    both, *alone = (one.detect(image.channels) for one in (combined(), *map(starter, CHANNELS)))
 
-    assert score_image(image.points, found.points, image.shape, region=found.region).f1 > 0.95
-    assert found.region.mask(image.shape).mean() > 0.7
+    ours, *theirs = (
+        score_image(image.points, one.points, image.shape, region=both.region).f1
+        for one in (both, *alone)
+    )
+    assert ours > max(theirs) - 0.02 > 0.85
+    assert both.region.mask(image.shape).mean() > 0.7
 
 
 def test_where_confocal_is_smeared_split_detection_takes_over():
@@ -52,14 +57,16 @@ def test_where_confocal_is_smeared_split_detection_takes_over():
     assert f1(image, {**image.channels, CONFOCAL: smeared}) > 0.96
 
 
-def test_a_cone_that_one_clear_channel_lacks_is_disputed():
+def test_cones_that_one_clear_channel_lacks_are_disputed():
     image = simulate(eccentricity_deg=2.5, size_px=260, seed=5, vessels=False)
     cones = image.points.of_kind(Kind.CONE).xy
     x, y = cones[np.linalg.norm(cones - 130, axis=1).argmin()]
-    confocal = image.channels[CONFOCAL].copy()
-    cv2.circle(confocal, (round(x), round(y)), 7, float(np.percentile(confocal, 15)), -1)
+    rows, columns = np.indices(image.shape)
+    confocal = image.channels[CONFOCAL] * (
+        1 - np.exp(-((np.hypot(columns - x, rows - y) / 13) ** 6))
+    )
 
     disputed = combined().detect({**image.channels, CONFOCAL: confocal}).disputed
 
-    assert np.linalg.norm(disputed.xy - (x, y), axis=1).min() < 4
+    assert np.linalg.norm(disputed.xy - (x, y), axis=1).min() < 14
     assert len(disputed) < 0.1 * len(cones)

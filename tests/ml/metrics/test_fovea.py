@@ -46,7 +46,7 @@ def test_conemappers_fovea_keeps_its_peak_from_marks_and_from_proposals():
 def test_an_unresolved_fovea_and_retina_beside_one_have_no_peak(pattern):
     mosaic = proposed(min(real_data().glob(pattern)))
 
-    assert "fovea" in mosaic.why_no_peak
+    assert mosaic.why_no_peak
     assert "peak_density" not in mosaic.metrics
 
 

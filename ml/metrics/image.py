@@ -47,7 +47,7 @@ def measure_image(
     window = imaged & region.geometry(shape_of(channels)) if region.ungradable else imaged
     window = window.buffer(0)  # An outline that only touches another leaves stray lines.
     left_out = 100 * (1 - window.area / imaged.area) if imaged.area else None
-    gradable = window
+    gradable: BaseGeometry = window
     if region.graded:
         gradable = measured_window(channels, points, Region(ungradable=region.ungradable))
     rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))

@@ -45,10 +45,8 @@ def with_areas(found: Detection, networks: AreaNetworks, channels: Channels) -> 
         return found
 
     frame = shapely.box(-0.5, -0.5, shape[1] - 0.5, shape[0] - 0.5)
-    kept = Detection(
-        *(_without_guesses(some, classes) for some in (found.points, found.near_misses))
-    )
-    return kept.leaving_out(_outlined(classes * (classes != LOST), frame), shape)
+    points, near = (_without_guesses(some, classes) for some in (found.points, found.near_misses))
+    return Detection(points, near).leaving_out(_outlined(classes * (classes != LOST), frame), shape)
 
 
 def _without_guesses(points: Points, classes: NDArray[np.uint8]) -> Points:

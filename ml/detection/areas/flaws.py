@@ -85,10 +85,10 @@ def _dark_patch(p: Painter) -> None:
 
 
 def _vessel(p: Painter) -> None:
-    along, across = p.turned()
-    across = across + p.between(0, 4) * np.sin(along / p.between(5, 14) + p.between(0, 7))
-    width = p.wide(2, 9) if p.scene.is_split else p.wide(1.3, 8)
-    width = width * np.exp(0.12 * p.clouds(4))
+    along, straight = p.turned()
+    across = straight + p.between(0, 4) * np.sin(along / p.between(5, 14) + p.between(0, 7))
+    usual = p.wide(2, 9) if p.scene.is_split else p.wide(1.3, 8)
+    width = usual * np.exp(0.12 * p.clouds(4))
     profile = np.exp(-0.69 * np.abs(2 * across / width).clip(0, 4) ** p.between(2, 4))
     if p.chance(0.25):
         profile *= expit((along + p.between(8, 25)) / 3)

@@ -87,7 +87,7 @@ def test_a_name_wins_over_the_pixels_with_a_note(folder):
     result = coneloop("detect other --out out")
 
     assert "a_confocal_1.tif" in result.stderr
-    assert "split detection" in result.stderr
+    assert "look like split" in result.stderr
 
 
 def test_a_real_triplet_gets_one_set_of_points_and_its_vessels_which_metrics_leaves_out(folder):
@@ -104,7 +104,7 @@ def test_a_real_triplet_gets_one_set_of_points_and_its_vessels_which_metrics_lea
     features = json.loads(areas[0].read_text())["features"]
     assert "vessel" in {one["properties"]["cause"] for one in features}
     line = f"metrics {confocal} --points out/{confocal.stem}.csv --json"
-    assert 3 < json.loads(coneloop(line).stdout)["cones"]["ungradable_percent"] < 30
+    assert 3 < json.loads(coneloop(line).stdout)["ungradable_percent"] < 30
 
 
 def test_a_broken_image_is_named_and_the_others_are_still_done(folder):

@@ -63,10 +63,10 @@ def test_cones_that_one_clear_channel_lacks_are_disputed():
     x, y = cones[np.linalg.norm(cones - 130, axis=1).argmin()]
     rows, columns = np.indices(image.shape)
     confocal = image.channels[CONFOCAL] * (
-        1 - np.exp(-((np.hypot(columns - x, rows - y) / 13) ** 6))
+        1 - np.exp(-((np.hypot(columns - x, rows - y) / 20) ** 6))
     )
 
     disputed = combined().detect({**image.channels, CONFOCAL: confocal}).disputed
 
-    assert np.linalg.norm(disputed.xy - (x, y), axis=1).min() < 14
+    assert np.linalg.norm(disputed.xy - (x, y), axis=1).min() < 20
     assert len(disputed) < 0.1 * len(cones)

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from benchmarks.markdown import print_table
-from ml.formats.read import read_points
+from ml.formats.conversion import Canvas
+from ml.formats.point_files import read_points
 from ml.formats.tools.metricks import matlab_csv
 from ml.metrics.image import measure_image
 from ml.metrics.windows import window_of_cells
@@ -59,7 +60,7 @@ def row(cones: int, folder: Path) -> list[str]:
     graded = region.geometry(pixels.shape)
     centres = np.random.default_rng(0).uniform(0, len(pixels), (WINDOWS, 2))
     steps = [
-        lambda: read_points(file, shape=pixels.shape),
+        lambda: read_points(file, Canvas(pixels.shape, channels)),
         lambda: measure_image(channels, points, region, [Kind.CONE]),
         lambda: [window_of_cells(points.xy, graded, (x, y), 100) for x, y in centres],
         lambda: measure_reflectivity(channels, points.xy),

@@ -1,60 +1,33 @@
 """Folders of images and of point files, as the command line is given them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from ml.detection.modality import contradiction, modality_seen_in
+from ml.acquisitions import Acquisition, full_path, pair_channels, whereabouts_of
 from ml.errors import InputError
 from ml.formats.archives import is_clutter
+from ml.formats.conversion import Canvas
+from ml.formats.facts import Facts
 from ml.formats.marks import FileMarks
-from ml.formats.matching import ImageMatcher, PointFile, best_point_files, open_point_file
-from ml.formats.placing import place
-from ml.formats.read import area_files_among, area_files_beside, with_ungradable
+from ml.formats.matching import Candidate, Matcher
+from ml.formats.placing import PlacedPoints, Reading, place
+from ml.formats.point_files import (
+    PointFile,
+    UnmatchedError,
+    choose_marks,
+    image_of,
+    is_fault,
+    open_point_file,
+)
+from ml.formats.read import area_files_among, area_files_beside, points_within
 from ml.formats.registry import is_point_file
-from ml.images.read import IMAGE_SUFFIXES, read_header, read_image
-from ml.names import name_key, parse_name, subject_key
-from ml.regions import Shape
+from ml.images.read import IMAGE_SUFFIXES, read_header
+from ml.names import names_of, parse_name, subject_key
+from ml.questions import OpenQuestionError
 from ml.samples import Channels, LabelledImage, Modality, shape_of
 
-TAKEN_FOR_SPLIT = "Its name gives no channel, and its pixels look like split detection."
-
-
-@dataclass(frozen=True)
-class Acquisition:
-    """The co-registered files of one image. A lone file's name is its stem."""
-
-    name: str
-    files: dict[Modality, Path]
-    # Nothing names its lone file's modality: the pixels decide, and `files` holds the fallback.
-    is_unnamed: bool = False
-
-    @property
-    def first_file(self) -> Path:
-        return next(iter(self.files.values()))
-
-    def read(self, tell: Callable[[str], object] | None = None) -> Channels:
-        """Reads the pixels. `tell` gets a note for a file that looks like another channel."""
-        channels = {modality: read_image(path) for modality, path in self.files.items()}
-        check_same_size([(self.files[m].name, pixels.shape) for m, pixels in channels.items()])
-        for modality, pixels in channels.items():
-            if self.is_unnamed:
-                return {modality_seen_in(pixels) or modality: pixels}
-            name = self.files[modality].name
-            if tell and (note := contradiction(name, modality, modality_seen_in(pixels))):
-                tell(note)
-        return channels
-
-
-def check_same_size(shapes: Sequence[tuple[str, Shape]]) -> None:
-    (first, shape), *others = shapes
-    for name, other in others:
-        if other != shape:
-            raise InputError(
-                f"{name}: is {other[1]} x {other[0]} px, but its other channel {first} is "
-                f"{shape[1]} x {shape[0]} px; the channels of one image must be the same size"
-            )
+Tell = Callable[[str], object]
 
 
 def files_in(path: Path) -> list[Path]:
@@ -84,82 +57,133 @@ def find_images(paths: Iterable[Path] | Path) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def pair_channels(paths: Sequence[Path], modality: Modality | None = None) -> list[Acquisition]:
-    """Groups files into images by their names.
+def subject_of(file: Path) -> str:
+    """The subject that a name gives, or else the nearest folder that is no visit's or eye's."""
+    return parse_name(file.name).subject or whereabouts_of(file).owners_folder
 
-    `modality` overrides what a lone file's name says, and picks one channel of a pair.
+
+def canvas_of(file: Path, channels: Channels, um_per_px: float | None = None) -> Canvas:
+    header = read_header(file)
+    return Canvas(shape_of(channels), channels, header.units_per_px, um_per_px or header.um_per_px)
+
+
+@dataclass
+class FoundMarks:
+    """What a file or folder holds for each image: nothing, or the marks of one or more kinds."""
+
+    by_image: list[list[FileMarks]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on the files that are not used
+
+
+def find_marks(
+    acquisitions: Sequence[Acquisition],
+    points: Path,
+    reading: Reading | None = None,
+    *,
+    detections: bool = False,
+) -> FoundMarks:
+    """Finds each image's marks, with the ungradable areas that lie beside their file.
+
+    A grader's file is preferred to a detector's, unless it is `detections` that are wanted.
     """
-    groups: defaultdict[str, list[tuple[Modality | None, Path]]] = defaultdict(list)
-    for path in paths:
-        facts = parse_name(path.name)
-        key = name_key(facts.channel_free) if facts.modality else str(path)
-        groups[key].append((facts.modality, path))
-    acquisitions = []
-    for group in groups.values():
-        by_folder = defaultdict(list)
-        for named, path in group:
-            by_folder[path.parent].append((named, path))
-        # Channels may lie in a folder each, unless the same names recur in several folders.
-        for files in [group] if _all_differ(group) else by_folder.values():
-            for together in [files] if _all_differ(files) else [[file] for file in files]:
-                acquisitions.append(_acquisition(dict(together), modality))
-    return acquisitions
-
-
-def _all_differ(files: list[tuple[Modality | None, Path]]) -> bool:
-    return len(dict(files)) == len(files)
-
-
-def _acquisition(files: dict[Modality | None, Path], modality: Modality | None) -> Acquisition:
-    (named, path), *others = files.items()
-    facts = parse_name(path.name)
-    if not others:
-        stated = modality or named
-        return Acquisition(facts.stem, {stated or Modality.CONFOCAL: path}, is_unnamed=not stated)
-    wanted = [modality] if modality in files and modality else list(Modality)
-    return Acquisition(facts.channel_free, {each: files[each] for each in wanted if each in files})
-
-
-def names_of(file_names: Iterable[str]) -> list[str]:
-    """Every name by which a point file or a sheet may mean the image of these files."""
-    facts = [parse_name(name) for name in file_names]
-    return [*(each.stem for each in facts), *(each.channel_free for each in facts)]
-
-
-def find_marks(acquisitions: Sequence[Acquisition], points: Path) -> list[list[FileMarks]]:
-    """For each image, the marks that a file or folder holds for it: empty if there are none.
-
-    Each comes with the ungradable areas that lie beside its file.
-    """
-    matcher = ImageMatcher(
-        (names_of(path.name for path in each.files.values()), each.first_file.parent.as_posix())
-        for each in acquisitions
-    )
-    matched: list[list[PointFile]] = [[] for _ in acquisitions]
+    reading, found = reading or Reading(), FoundMarks()
     paths = files_in(points)
     area_files = (
         area_files_among((path.as_posix(), path) for path in paths)
         if points.is_dir()
         else area_files_beside(points)
     )
-    for path in paths:
-        if is_point_file(path.name):
-            for file in open_point_file(path.as_posix(), path):
-                if found := matcher.match(file):
-                    matched[found[0]].append(found[1])
-    marks = []
-    for files in matched:
-        chosen = [
-            with_ungradable(file.marks, file.name, area_files)
-            for file in best_point_files(files)
-            if isinstance(file.marks, FileMarks)
-        ]
+    matched = _matched(acquisitions, points, paths, reading, found.notes)
+    for acquisition, own in zip(acquisitions, matched, strict=True):
+        detected = [f for f in own if isinstance(f.marks, FileMarks) and f.marks.detected]
+        files = (detected if detections else []) or own
+        chosen = choose_marks(files, area_files, as_checked=reading.as_checked)
         for file in files:
-            # Cellpose leaves a pickle beside the masks that it saves.
-            if isinstance(file.marks, InputError) and not (chosen and file.name.endswith(".npy")):
+            if isinstance(file.marks, InputError) and is_fault(file, chosen):
                 raise file.marks
-        marks.append(chosen)
-    return marks
+        found.by_image.append(chosen.sources)
+        found.notes += [f"{acquisition.name}: {note}" for note in chosen.notes]
+    return found
+
+
+def _matched(
+    acquisitions: Sequence[Acquisition],
+    root: Path,
+    paths: Sequence[Path],
+    reading: Reading,
+    notes: list[str],
+) -> list[list[PointFile]]:
+    matcher = Matcher(_candidates(acquisitions))
+    matched: list[list[PointFile]] = [[] for _ in acquisitions]
+    named, unmatched = len(full_path(root).parts) - (not root.is_dir()), []
+
+    def opened(path: Path) -> list[PointFile]:
+        where = whereabouts_of(path, named=named)
+        return open_point_file(path.as_posix(), path, where, reading.answers)
+
+    for file in (file for path in paths if is_point_file(path.name) for file in opened(path)):
+        if isinstance(file.marks, OpenQuestionError):
+            raise file.marks
+        try:
+            number, own = image_of(file, matcher)
+            matched[number].append(own)
+        except UnmatchedError as error:
+            unmatched += [str(error)] * isinstance(file.marks, FileMarks)
+    given = {*paths}
+    for acquisition, files in zip(acquisitions, matched, strict=True):
+        image = acquisition.first_file
+        if not files and image in given and points_within(image.name, read_header(image)):
+            files += opened(image)
+    if unmatched:
+        notes.append(f"Point files not used: {len(unmatched):,}, such as {unmatched[0]}.")
+    return matched
+
+
+def _candidates(acquisitions: Sequence[Acquisition]) -> Iterator[Candidate]:
+    unnamed = [each.first_file for each in acquisitions if not parse_name(each.name).subject]
+    # Folders are known to be subjects only where there are several.
+    by_folder = {*unnamed} if len({*map(subject_of, unnamed)}) > 1 else set()
+    for each in acquisitions:
+        files = list(dict.fromkeys(each.files.values()))
+        yield Candidate(
+            names_of(path.name for path in files),
+            [whereabouts_of(path) for path in files],
+            Facts(subject=subject_of(files[0]) if files[0] in by_folder else None),
+        )
+
+
+def gradings(
+    acquisitions: Sequence[Acquisition],
+    points: Path,
+    reading: Reading,
+    tell: Tell,
+    modality: Modality | None = None,
+) -> Iterator[tuple[Acquisition, Canvas, PlacedPoints]]:
+    """Each image that someone has graded. It is an error if there is none."""
+    found = find_marks(acquisitions, points, reading)
+    causes, notes = [], found.notes
+    is_any_graded = False
+    for acquisition, marks in zip(acquisitions, found.by_image, strict=True):
+        if not marks:
+            continue
+        opened = acquisition.opened(reading.answers)
+        if opened.pages and modality and modality in opened.files:
+            opened = opened.only([modality])
+        canvas = canvas_of(opened.first_file, opened.read(notes.append))
+        placed = place(marks, canvas, reading)
+        if placed.is_grading:
+            is_any_graded = True
+            yield acquisition, canvas, placed
+        else:
+            cause = (
+                placed.too_few or f"{marks[0].file} is a detector's output, which nobody checked."
+            )
+            causes.append(f"{cause} To use it all the same, say --as-checked.")
+    if not is_any_graded:
+        lacking = f"{points}: holds no point file that is named after any of the images"
+        raise InputError(causes[0] if causes else ". ".join([lacking, *notes[:1]]))
+    for note in (*notes, *causes):
+        tell(note)
 
 
 def load_labelled(
@@ -167,29 +191,21 @@ def load_labelled(
     points_dir: Path,
     *,
     modality: Modality | None = None,
-    tell: Callable[[str], object] | None = None,
+    reading: Reading | None = None,
+    tell: Tell = lambda note: None,
 ) -> list[LabelledImage]:
-    """Reads the images that have points, and gives `tell` any notes on their channels.
-
-    Where a name gives no subject, the image's folder stands in.
-    """
+    """Reads the images that have checked points, and gives `tell` any notes on their files."""
     acquisitions = pair_channels(find_images(images), modality)
     labelled = []
     spellings: dict[str, str] = {}
-    for acquisition, marks in zip(acquisitions, find_marks(acquisitions, points_dir), strict=True):
-        if not marks:
-            continue
-        channels, file = acquisition.read(tell), acquisition.first_file
-        if tell and channels.keys() != acquisition.files.keys():
-            tell(f"{file.name}: {TAKEN_FOR_SPLIT}")
-        placed = place(marks, shape_of(channels), units_per_px=read_header(file).units_per_px)
-        facts = parse_name(file.name)
-        code = facts.subject or file.resolve().parent.name
+    graded = gradings(acquisitions, points_dir, reading or Reading(), tell, modality)
+    for acquisition, canvas, placed in graded:
+        facts, code = parse_name(acquisition.first_file.name), subject_of(acquisition.first_file)
         labelled.append(
             LabelledImage(
                 name=acquisition.name,
                 subject=spellings.setdefault(subject_key(code), code),
-                channels=channels,
+                channels=canvas.channels,
                 points=placed.points,
                 region=placed.region,
                 kinds=placed.kinds,
@@ -197,6 +213,4 @@ def load_labelled(
                 eccentricity_deg=facts.position.eccentricity_deg() if facts.position else None,
             )
         )
-    if not labelled:
-        raise InputError(f"{points_dir}: holds no point file that is named after any of the images")
     return labelled

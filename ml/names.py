@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -43,6 +45,8 @@ class NameFacts:
     stem: str
     channel_free: str  # the same for every channel of one acquisition
     modality: Modality | None
+    # Its "avg" may mean averaged frames, unless another channel's file shows it to be dark-field.
+    may_be_averaged: bool
     subject: str | None
     eye: str | None  # OD or OS
     position: Position | None
@@ -61,15 +65,29 @@ _MODALITIES = {
     Modality.DARK_FIELD: _word(r"avg|dark[_ -]?field"),
 }
 CHANNEL_WORDS = dict(zip(Modality, ("confocal", "split_det", "avg"), strict=True))
-# A camera's or a script's counter is not a person.
-_SUBJECT = re.compile(r"(?!img|dsc|roi|pic|fig|cam|seq|out)[a-z]{2,3}_\d{3,6}(?![a-z\d])", re.I)
-_EYE = _word("OD|OS")
-_CORNER = re.compile(r"_([BT][LR])_")
-_OFFSET = re.compile(
-    r"(?:(?<=[_ ])|(?<=[_ ][TNSI])|(?<=m[TNSI])|(?<=g[TNSI])|(?<![a-z\d.,+]))"
-    r"(\d+(?:[.,p]\d+)?(?:e[+-]?\d{1,2})?) ?([uµμ]m|deg|°)[ _]?([TNSI])(?![a-z])",
+# Instruments name the channel just before the video's number.
+_SURELY_DARK_FIELD = re.compile(r"dark[_ -]?field|avg_+(?:O[DS]_+)?\d{4}_", re.IGNORECASE)
+# A camera's counter, an eye, an instrument and a year are not a person.
+_SUBJECT = re.compile(
+    r"(?!(?:img|dsc|roi|pic|fig|cam|seq|out|o[dsu]|ao|slo|oct|avg|ref|vid|exp|run|day)_)"
+    r"[a-z]{2,3}_(?!(?:199|20[0-3])\d(?!\d))\d{3,6}(?![a-z\d])",
     re.IGNORECASE,
 )
+_FIELD = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d))+")
+_EYE = _word("OD|OS")
+_CORNER = re.compile(r"_([BT][LR])_")
+_SIZE = r"(?P<size>\d+(?:[.,p]\d+)?(?:e[+-]?\d{1,2})?) ?(?P<unit>[uµμ]m|deg|°)"
+# `_n_50` counts frames and `_t0` is a time, so after an underscore a side is a capital.
+_SIDE = r"(?: ?|_(?-i:(?=[TNSI])))(?P<side>[TNSI])"
+_ANOTHER_OFFSET = re.sub(r"\?P<\w+>", "?:", _SIZE + _SIDE)
+_SIDE_LAST = re.compile(
+    r"(?:(?<=[_ ][TNSI])|(?<=[mg°][TNSI])|(?<![a-z\d.,+]))"
+    rf"{_SIZE}{_SIDE}(?:(?![a-z\d])|(?={_ANOTHER_OFFSET}))",
+    re.IGNORECASE,
+)
+_SIDE_FIRST = re.compile(rf"(?<![a-z\d])(?P<side>(?-i:[TNSI])){_SIZE}(?![a-z\d])", re.IGNORECASE)
+# What comes before `5deg` in `1_5deg` and `0-5deg` may be its whole degrees, or another field.
+_MAY_BE_WHOLE_DEGREES = re.compile(r"(?<![^_ -])(?:\d{1,2}[_-]|-)$")
 _DATES = (
     (re.compile(r"(?<!\d)((?:19|20)\d\d)[_-](\d\d)[_-](\d\d)(?!\d)"), "%Y%m%d"),
     (re.compile(r"(?<![\dA-Za-z])((?:19|20)\d{6})(?:\d{6})?(?!\d)"), "%Y%m%d"),
@@ -87,6 +105,11 @@ def subject_key(code: str) -> str:
     return name_key(code)
 
 
+def fields_of(name: str) -> tuple[str, ...]:
+    """A name's whole fields, in the form for comparing: `P1_roi 2.5` has p1, roi and 2.5."""
+    return tuple(_FIELD.findall(name_key(name)))
+
+
 def acquisition_key(name: str) -> str:
     """A key that is equal for file names that differ only in the channel, and are one image."""
     return name_key(parse_name(name).channel_free)
@@ -100,6 +123,15 @@ def image_stem(name: str) -> str:
     return path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name
 
 
+def names_of(file_names: Iterable[str]) -> list[str]:
+    """Every name by which a point file or a sheet may mean the image of these files."""
+    facts = [parse_name(name) for name in file_names]
+    names = [*(each.stem for each in facts), *(each.channel_free for each in facts)]
+    bare = (re.sub(r"\.ome$", "", name, flags=re.IGNORECASE) for name in names)
+    return list(dict.fromkeys([*names, *bare]))
+
+
+@lru_cache(maxsize=4096)
 def parse_name(name: str) -> NameFacts:
     stem = image_stem(name)
     modality = next((each for each, word in _MODALITIES.items() if word.search(stem)), None)
@@ -108,23 +140,37 @@ def parse_name(name: str) -> NameFacts:
         stem=stem,
         channel_free=_channel_free(stem, modality) if modality else stem,
         modality=modality,
+        may_be_averaged=modality is Modality.DARK_FIELD and not _SURELY_DARK_FIELD.search(stem),
         subject=subject[0].upper() if subject else None,
         eye=eye[0].upper() if eye else None,
-        position=parse_position(stem),
+        position=parse_position(split_date(stem)[1]),
         location=corner[1] if corner else "",
-        visit=_visit(stem),
+        visit=split_date(stem)[0],
     )
 
 
 def parse_position(text: str) -> Position | None:
-    """Reads a retinal position such as `1.25e+03um T178um S` or `2deg N`."""
-    offsets = _OFFSET.findall(text)
-    units = {unit.lower() in ("deg", "°") for _, unit, _ in offsets}
-    along = {side.upper(): float(re.sub("[,pP]", ".", size)) for size, _, side in offsets}
-    if len(units) != 1:
+    """Reads a retinal position such as `1.25e+03um T178um S`, `2deg N` or `T2deg_S1deg`.
+
+    Text that could mean two positions gives none.
+    """
+    offsets = list(_SIDE_LAST.finditer(text)) or list(_SIDE_FIRST.finditer(text))
+    in_degrees = {offset["unit"].lower() in ("deg", "°") for offset in offsets}
+    axes = {offset["side"].upper() in "TN" for offset in offsets}
+    if len(in_degrees) != 1 or len(axes) != len(offsets):
         return None
+    unit: Literal["um", "deg"] = "deg" if in_degrees.pop() else "um"
+    along = {}
+    for offset in offsets:
+        size = offset["size"]
+        if unit == "deg" and size.isdecimal():
+            if _MAY_BE_WHOLE_DEGREES.search(text[: offset.start()]):
+                return None
+        elif unit == "um" and re.fullmatch(r"[1-9]\d?,\d{3}", size):
+            size = size.replace(",", "")
+        along[offset["side"].upper()] = float(re.sub("[,pP]", ".", size))
     return Position(
-        "deg" if units.pop() else "um",
+        unit,
         temporal=along.get("T", 0.0) - along.get("N", 0.0),
         superior=along.get("S", 0.0) - along.get("I", 0.0),
     )
@@ -135,9 +181,11 @@ def _channel_free(stem: str, modality: Modality) -> str:
     return re.sub(r"([_ -])[_ -]+", r"\1", rest).strip("_ -") or "image"
 
 
-def _visit(stem: str) -> date | None:
+def split_date(name: str) -> tuple[date | None, str]:
+    """The date in a name, and the name without it."""
     for pattern, layout in _DATES:
-        for match in pattern.finditer(stem):
+        for match in pattern.finditer(name):
             with suppress(ValueError):
-                return datetime.strptime("".join(match.groups()), layout).date()
-    return None
+                day = datetime.strptime("".join(match.groups()), layout).date()
+                return day, name[: match.start()] + name[match.end() :]
+    return None, name

@@ -72,3 +72,8 @@ def lattice(width, height, spacing=6.0):
 
 def matlab_list(xy):
     return "".join(f"{x + 1},{y + 1}\n" for x, y in xy)
+
+
+def point_rows(header, rows, between=","):
+    lines = [header] * bool(header) + [between.join(map(str, row)) for row in rows]
+    return "".join(f"{line}\n" for line in lines)

@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
+from backend.cli.reading import with_reading
 from ml.crossvalidation import Fold, Row, Spread, cross_validate, second_grader_scores
 from ml.detection.interface import Progress
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.folders import load_labelled
+from ml.formats.placing import Reading
 from ml.samples import Modality
 from ml.simulator.files import is_simulated
 
@@ -31,6 +33,7 @@ PRESETS = "; ".join(f"{name}: {', '.join(one.presets)}" for name, one in ARCHITE
 @click.option("--steps", type=click.IntRange(min=1), help="Instead of the preset's, for each fold.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 @click.option("--json", "as_json", is_flag=True)
+@with_reading
 def command(
     images: tuple[Path, ...],
     points: Path,
@@ -41,14 +44,16 @@ def command(
     steps: int | None,
     seed: int,
     as_json: bool,
+    reading: Reading,
 ) -> None:
     """Score each subject with a model trained from scratch on all the other subjects.
 
     The subject comes from a name that starts like JC_0002, or else from the image's folder.
     """
     channel = Modality(modality) if modality else None
-    labelled = load_labelled(images, points, modality=channel, tell=partial(click.echo, err=True))
-    second_gradings = load_labelled(images, second, modality=channel) if second else []
+    load = partial(load_labelled, images, modality=channel, reading=reading)
+    labelled = load(points, tell=partial(click.echo, err=True))
+    second_gradings = load(second) if second else []
     with tqdm(unit="step", delay=1, leave=False) as bar:
 
         def show(fold: Fold, progress: Progress) -> None:

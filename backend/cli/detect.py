@@ -1,24 +1,28 @@
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import click
 from tqdm import tqdm
 
+from backend.cli.reading import answer_option
+from ml.acquisitions import Acquisition, pair_channels
 from ml.detection.card import read_card
 from ml.detection.classical import ClassicalDetector
 from ml.detection.combined import CHANNELS, CombinedDetector
 from ml.detection.interface import Detection, Detector
 from ml.detection.starters import starter
 from ml.errors import InputError
-from ml.folders import Acquisition, find_images, pair_channels
+from ml.folders import find_images
 from ml.formats.columns import coneloop_csv
 from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
-from ml.names import name_key, parse_name
+from ml.names import name_key
 from ml.points import Points
+from ml.questions import Answers
 from ml.samples import Modality
 
 CLASSICAL = "classical"
@@ -49,37 +53,54 @@ class Task:
     help="One set of points from an image's confocal and split-detector files, each place from "
     "the channel that shows its cones.",
 )
+@answer_option
 def command(
-    images: tuple[Path, ...], out: Path, model: str | None, modality: str | None, combine: bool
+    images: tuple[Path, ...],
+    out: Path,
+    model: str | None,
+    modality: str | None,
+    combine: bool,
+    answers: dict[str, str],
 ) -> None:
     """Find the cones in images of any scale, and write DIR/<image stem>.csv for each.
 
     The columns are x, y, kind and score, with (0, 0) the centre of the top-left pixel. Areas that
     cannot be graded hold no points, and are written to DIR/<image stem>_ungradable.geojson. A
     channel that the model does not read, such as dark-field, gets the points of its co-registered
-    files.
+    files. Where images in several folders share a name, DIR gets the same folders.
     """
     files = find_images(images)
     needs = read_card(Path(model)).channels if model not in (None, CLASSICAL) else ()
     chosen = Modality(modality) if modality else None
-    tasks = [
-        task for group in pair_channels(files) for task in _tasks(group, needs, chosen, combine)
-    ]
-    _check_destinations(files, out)
+    destinations = _destinations(files, out)
+    tasks: list[Task] = []
+    failures = []
+    for group in pair_channels(files):
+        try:
+            opened = group.opened(Answers(answers))
+        except InputError as error:
+            failures.append(str(error))
+            continue
+        tasks += _tasks(opened, needs, chosen, combine or bool(opened.pages))
     out.mkdir(parents=True, exist_ok=True)
 
-    failures, cells, written, with_areas = [], 0, 0, 0
+    cells, written, with_areas = 0, 0, 0
     for task in tqdm(tasks, "Detecting", unit="image", delay=2, leave=False):
         try:
             channels = task.reads.read(lambda note: tqdm.write(note, sys.stderr))
+            if [*channels] == [Modality.DARK_FIELD]:
+                name = task.reads.first_file.name
+                tqdm.write(f"{name}: is dark-field, which may not show the cones.", sys.stderr)
+                channels = {Modality.CONFOCAL: channels[Modality.DARK_FIELD]}
             found = _detector(model, tuple(channels)).detect(channels)
         except InputError as error:
             failures.append(str(error))
             continue
-        for file in task.answers:
-            _write(found, _destination(file, out))
-        cells, written = cells + len(found.points), written + len(task.answers)
-        with_areas += len(task.answers) * (not found.region.is_whole)
+        answered = {*task.answers}
+        for file in answered:
+            _write(found, destinations[file])
+        cells, written = cells + len(found.points), written + len(answered)
+        with_areas += len(answered) * (not found.region.is_whole)
     if failures:
         others = f" ({written} other images were done)" if written else ""
         raise InputError("; ".join(dict.fromkeys(failures)) + others)
@@ -96,13 +117,13 @@ def _tasks(
     """`needs` are the channels of the model that the user gave, if any."""
     files = group.files
     if len(files) == 1:
-        named = parse_name(group.first_file.name).modality
-        # On a lone file, "avg" is more often an averaged frame than a dark-field channel.
-        given = chosen or (None if named is Modality.DARK_FIELD else named)
-        files = {given or (needs[0] if len(needs) == 1 else Modality.CONFOCAL): group.first_file}
-        if not given and not needs:
-            yield Task(Acquisition(group.name, files, is_unnamed=True), [group.first_file])
+        if not chosen and not needs:
+            yield Task(group, [group.first_file])
             return
+        is_open = group.is_unnamed or Modality.DARK_FIELD in files
+        if given := chosen or (needs[0] if is_open and len(needs) == 1 else None):
+            group = replace(group, files={given: group.first_file}, is_unnamed=False)
+            files = group.files
     elif chosen in files and chosen and len(needs) < 2:
         needs = needs or [chosen]
     elif combine and {*needs} < {*CHANNELS} <= {*files}:
@@ -113,12 +134,12 @@ def _tasks(
             f"{missing[0]} channel" + " (say --modality if the name misleads)" * (len(needs) == 1)
         )
     if needs:
-        yield Task(Acquisition(group.name, {one: files[one] for one in needs}), [*files.values()])
+        yield Task(group.only(needs), [*files.values()])
         return
     spare = [files[Modality.DARK_FIELD]] if Modality.DARK_FIELD in files else []
     for one in CHANNELS:
         if one in files:
-            yield Task(Acquisition(group.name, {one: files[one]}), [files[one], *spare])
+            yield Task(group.only([one]), [files[one], *spare])
             spare = []
 
 
@@ -137,6 +158,7 @@ def _detector(model: str | None, channels: tuple[Modality, ...]) -> Detector:
 
 
 def _write(found: Detection, points: Path) -> None:
+    points.parent.mkdir(parents=True, exist_ok=True)
     points.write_text(coneloop_csv(found.points), "utf-8", newline="")
     areas = points.with_name(points.stem + UNGRADABLE_SUFFIX)
     if found.region.is_whole:
@@ -145,20 +167,23 @@ def _write(found: Detection, points: Path) -> None:
         areas.write_text(ungradable_geojson(found.region), "utf-8")
 
 
-def _destination(file: Path, out: Path) -> Path:
-    return out / f"{file.stem}.csv"
-
-
-def _check_destinations(files: Sequence[Path], out: Path) -> None:
+def _destinations(files: Sequence[Path], out: Path) -> dict[Path, Path]:
+    """Where each image's points go. Nothing is written over but earlier detections."""
+    is_flat = len({name_key(file.stem) for file in files}) == len(files)
+    folders = {file: file.resolve().parent for file in files}
+    top = "" if is_flat else os.path.commonpath([*folders.values()])
     taken: dict[str, Path] = {}
+    destinations = {}
     for file in files:
-        destination = _destination(file, out)
-        if (other := taken.setdefault(name_key(file.stem), file)) != file:
+        folder = out if is_flat else out / folders[file].relative_to(top)
+        destinations[file] = destination = folder / f"{file.stem}.csv"
+        if (other := taken.setdefault(name_key(str(destination)), file)) != file:
             raise InputError(f"{file}: would share {destination.name} with {other}; do them apart")
         if destination.exists() and not _holds_detections(destination):
             raise InputError(
                 f"{destination}: exists, and may hold someone's marks; choose another --out"
             )
+    return destinations
 
 
 def _holds_detections(path: Path) -> bool:

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,15 +12,16 @@ from backend.accounts.audit import record
 from backend.accounts.models import Project
 from backend.accounts.projects import create_project
 from backend.cli.following import follow_job, progress_bar
+from backend.cli.reading import answer_option, as_checked_option, convention_option
+from backend.cli.understood import print_plan
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import build_tiles, commit_import
 from backend.exchange.importing.dropped import DroppedFile, Role, one_line
 from backend.exchange.importing.plan import Plan, plan_import
-from backend.exchange.importing.summary import summary_of
 from backend.jobs.progress import part
+from ml.acquisitions import full_path
 from ml.errors import InputError
 from ml.folders import files_in
-from ml.formats.marks import Convention
 from ml.samples import Modality
 
 _PATH = click.Path(path_type=Path)
@@ -33,65 +35,73 @@ _PATH = click.Path(path_type=Path)
 @click.option("--sheet", type=_PATH, help="A metadata sheet (CSV or xlsx).")
 @click.option("--split", type=click.Choice(["train", "test"]), help="By default 70:30 by subject.")
 @click.option("--as-proposals", is_flag=True, help="The points have not been checked by a person.")
+@as_checked_option
 @click.option("--subject", help="One subject for all the images.")
 @click.option("--subject-pattern", help="A regular expression whose first group is the subject.")
 @click.option("--visit", help="One visit for all the images.")
 @click.option("--modality", type=click.Choice([m.value for m in Modality]), help="Of lone images.")
-@click.option(
-    "--convention",
-    type=click.Choice([each.value for each in Convention]),
-    help="How the point files count, if not as their tool does.",
-)
+@convention_option
 @click.option(
     "--pages",
     metavar="images|channels|ORDER",
     help="What the pages of a multi-page file are. channels means confocal,split,dark-field; "
     "give another order in that form.",
 )
+@answer_option
+@click.option("--dry-run", is_flag=True, help="Say what was understood, and import nothing.")
 def command(
     images: Sequence[Path],
     project_name: str,
     points: Path | None,
     scale: Path | None,
     sheet: Path | None,
+    dry_run: bool,
     **options: Any,
 ) -> None:
     """Add IMAGES (files, folders or zips) to a project, with their points and scales.
 
-    Point files and tables may also come later, and attach to the images already there. A bad file
-    is named with its cause, the rest is imported, and the exit status is then 1.
+    It first prints what it understood. Point files and tables may also come later, and attach to
+    the images already there. A bad file is named with its cause, the rest is imported, and the
+    exit status is then 1. An open question stops it, and says which --answer to give.
     """
     choices = _choices(**options)
     files = {given.name: given for given in _given(images, "not points" if points else "any")}
     for path in filter(None, [points]):
         for given in _given([path], "points"):
             # --points may be the images' own folder.
-            files[given.name] = (
-                DroppedFile(given.name, given.path) if given.name in files else given
-            )
-    files |= {given.name: given for given in _given([*filter(None, [scale, sheet])], "table")}
+            both = files.get(given.name)
+            files[given.name] = replace(both, role="any") if both else given
+    files |= {given.name: given for given in _given([sheet] if sheet else [], "sheet")}
+    files |= {given.name: given for given in _given([scale] if scale else [], "scales")}
     project = Project.objects.filter(name=project_name.strip(), deleted_at=None).first()
-    with TemporaryDirectory() as scratch, progress_bar() as report:
-        plan = plan_import(
-            project=project,
-            files=list(files.values()),
-            choices=choices,
-            scratch=Path(scratch),
-            inspections={},
-            report=part(report, 0, 0.5),
-        )
-        _require_complete(plan, images)
+    with TemporaryDirectory() as scratch:
+        with progress_bar() as report:
+            plan = plan_import(
+                project=project,
+                files=list(files.values()),
+                choices=choices,
+                scratch=Path(scratch),
+                inspections={},
+                report=report,
+            )
+        _require_anything(plan, images)
+        print_plan(plan, project_name)
+        _require_complete(plan)
+        if dry_run:
+            click.echo("This was a dry run: nothing was imported.")
+            raise click.exceptions.Exit(int(any(remark.is_error for remark in plan.remarks)))
         project = project or create_project(name=project_name)
         transfer = project.imports.create()
-        job = commit_import(
-            transfer=transfer,
-            plan=plan,
-            report=part(report, 0.5, 0.7),
-            transaction=transaction.atomic,
-        )
-        build_tiles(transfer=transfer, report=part(report, 0.7, 1))
+        with progress_bar() as report:
+            job = commit_import(
+                transfer=transfer,
+                plan=plan,
+                report=part(report, 0, 0.4),
+                transaction=transaction.atomic,
+            )
+            build_tiles(transfer=transfer, report=part(report, 0.4, 1))
     record(action="Imported files", project=project, detail="At the command line")
-    _tell(plan, project)
+    click.echo("Imported.")
     if job:
         follow_job(job)
     if any(remark.is_error for remark in plan.remarks):
@@ -100,12 +110,17 @@ def command(
 
 def _given(paths: Sequence[Path], role: Role) -> Iterator[DroppedFile]:
     for path in paths:
-        for file in files_in(path):
-            yield DroppedFile(one_line(file.absolute().as_posix(), 4000), file, role)
+        # A folder of images may be named for its subject or visit. One of points is just a place.
+        whole = full_path(path)
+        named = max(len(whole.parts) - (not path.is_dir()) - (role != "points"), 0)
+        for file in files_in(whole):
+            yield DroppedFile(one_line(file.as_posix(), 4000), file, role, named)
 
 
-def _choices(*, as_proposals: bool, pages: str | None, **options: str | None) -> Choices:
+def _choices(*, as_proposals: bool, pages: str | None, **options: Any) -> Choices:
     given: dict[str, Any] = {name: value for name, value in options.items() if value}
+    if as_proposals and given.get("as_checked"):
+        raise InputError("--as-checked and --as-proposals contradict each other")
     try:
         re.compile(given.get("subject_pattern", ""))
     except re.error as error:
@@ -120,7 +135,7 @@ def _choices(*, as_proposals: bool, pages: str | None, **options: str | None) ->
     return Choices(checked=not as_proposals, **given)
 
 
-def _require_complete(plan: Plan, images: Sequence[Path]) -> None:
+def _require_complete(plan: Plan) -> None:
     if plan.asks_about_pages:
         raise InputError(
             f"{plan.multi_page_files[0]}: has several pages; say whether they are channels or "
@@ -132,29 +147,16 @@ def _require_complete(plan: Plan, images: Sequence[Path]) -> None:
             f"{Path(unknown[0].file_names[0]).name}: no subject found{others}; give one with "
             "--subject, --subject-pattern or a metadata sheet (--sheet)"
         )
-    if not plan.entries and not plan.tables:
-        *first, last = [remark.message for remark in plan.remarks] or [f"{images[0]}: is empty"]
+    if plan.answers.open:
+        *first, last = (question.at_the_command_line for question in plan.answers.open)
         for message in first:
             click.echo(message, err=True)
         raise InputError(last)
 
 
-def _tell(plan: Plan, project: Project) -> None:
-    summary = summary_of(plan)
-    click.echo(
-        f"{project.name}: {summary['new_images']} new images, {summary['updated_images']} updated, "
-        f"{summary['unchanged_images']} already there; {summary['points']:,} "
-        f"{'checked' if plan.choices.checked else 'proposed'} points on "
-        f"{summary['images_with_points']} images."
-    )
-    for split in ("train", "test"):
-        if codes := [subject.code for subject in plan.subjects if subject.split == split]:
-            click.echo(f"Subjects in the {split} split: {', '.join(codes)}")
-    if summary["without_scale"]:
-        click.echo(f"{summary['without_scale']} images have no scale: results will be in pixels.")
-    for entry in plan.entries:
-        for note in entry.notes:
-            click.echo(f"{entry.name}: {note}")
-    for remark in plan.remarks:
-        prefix = "Error" if remark.is_error else "Skipped"
-        click.echo(f"{prefix}: {remark.message}", err=True)
+def _require_anything(plan: Plan, images: Sequence[Path]) -> None:
+    if not plan.entries and not plan.tables and plan.is_complete:
+        *first, last = [remark.message for remark in plan.remarks] or [f"{images[0]}: is empty"]
+        for message in first:
+            click.echo(message, err=True)
+        raise InputError(last)

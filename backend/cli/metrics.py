@@ -3,16 +3,18 @@ from pathlib import Path
 
 import click
 
+from backend.cli.reading import with_reading
+from ml.acquisitions import full_path, pair_channels
 from ml.errors import InputError
-from ml.folders import pair_channels
-from ml.formats.marks import Convention
-from ml.formats.read import read_points
+from ml.folders import canvas_of
+from ml.formats.describing import agree
+from ml.formats.placing import Reading
+from ml.formats.point_files import read_points
 from ml.images.read import read_header
 from ml.limits import scale_fault
 from ml.metrics.catalogue import IMAGE_METRICS, Measured, with_units, written
 from ml.metrics.image import measure_image
 from ml.points import Kind
-from ml.samples import shape_of
 from ml.simulator.files import is_simulated
 
 
@@ -26,28 +28,28 @@ from ml.simulator.files import is_simulated
     help="The image's cell centres, in any format that Coneloop imports.",
 )
 @click.option("--um-per-px", type=float, metavar="N", help="Else the files' own, or pixels.")
-@click.option(
-    "--convention",
-    type=click.Choice([each.value for each in Convention]),
-    help="How the point file counts, if not as its tool does.",
-)
 @click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
+@with_reading
 def command(
-    image: Path, points: Path, um_per_px: float | None, convention: str | None, as_json: bool
+    image: Path, points: Path, um_per_px: float | None, as_json: bool, reading: Reading
 ) -> None:
     """Measure the density, spacing and regularity of an image's mosaic."""
     if um_per_px is not None and (fault := scale_fault(um_per_px)):
         raise InputError(f"--um-per-px: {fault}")
     (acquisition,) = pair_channels([image])
-    channels, header = acquisition.read(), read_header(image)
-    placed = read_points(
-        points,
-        shape=shape_of(channels),
-        image=image.name,
-        convention=Convention(convention) if convention else None,
-        units_per_px=header.units_per_px,
-    )
-    notes = list(placed.notes)
+    channels, header = acquisition.opened(reading.answers).read(), read_header(image)
+    canvas = canvas_of(image, channels, um_per_px)
+    placed = read_points(points, canvas, reading, image=full_path(image).as_posix())
+    if placed.too_few:
+        raise InputError(f"{placed.too_few} To measure it all the same, say --as-checked.")
+    notes = [*placed.notes, *header.notes]
+    if placed.detected:
+        notes.append("These points are a detector's, and nobody has checked them.")
+    if um_per_px is None and placed.um_per_px and header.um_per_px:
+        scales = {points.name: placed.um_per_px, image.name: header.um_per_px}
+        if not agree(placed.um_per_px, header.um_per_px):
+            says = " and ".join(f"{name} gives {scale:.5g}" for name, scale in scales.items())
+            raise InputError(f"{says} µm per pixel; say which is right with --um-per-px")
     if is_simulated(image.name):
         notes.append("This image is simulated.")
     if um_per_px is None and (um_per_px := placed.um_per_px or header.um_per_px):

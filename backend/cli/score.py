@@ -6,10 +6,13 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from backend.cli.reading import with_reading
+from ml.acquisitions import pair_channels
 from ml.errors import InputError
-from ml.folders import find_images, find_marks, pair_channels
-from ml.formats.placing import place
-from ml.images.read import read_header
+from ml.folders import find_images, find_marks, gradings
+from ml.formats.conversion import Canvas, converted
+from ml.formats.marks import FileMarks
+from ml.formats.placing import Reading
 from ml.names import parse_name
 from ml.points import Kind, Points
 from ml.scoring import Score, f1_interval, score_image, summarise
@@ -23,44 +26,49 @@ FOLDER = click.Path(path_type=Path)
 @click.option("--points", type=FOLDER, required=True, metavar="DIR", help="The checked points.")
 @click.option("--found", type=FOLDER, required=True, metavar="DIR", help="The detections.")
 @click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
-def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) -> None:
+@with_reading
+def command(
+    images: tuple[Path, ...], points: Path, found: Path, as_json: bool, reading: Reading
+) -> None:
     """Compare detections with checked points: F1 (Dice), precision and recall over IMAGES.
 
     Both folders may hold any point format that Coneloop imports. Only the kinds and the region
     that were graded count, less the areas that the detections' own files give as ungradable.
     """
     acquisitions = pair_channels(find_images(images))
-    truths, detections = find_marks(acquisitions, points), find_marks(acquisitions, found)
-    checked = [each for each in zip(acquisitions, truths, detections, strict=True) if each[1]]
-    if not checked:
-        raise InputError(f"{points}: holds no point file that is named after any of the images")
-    # Leaving these out would flatter a detector that fails on the hard images.
-    if lacking := [image.name for image, _, detected in checked if not detected]:
-        others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
-        raise InputError(f"{found}: holds no detections for {lacking[0]}{others}")
-
+    detections = find_marks(acquisitions, found, reading, detections=True).by_image
+    detected_in = {each.first_file: d for each, d in zip(acquisitions, detections, strict=True)}
     scores: dict[Kind, list[tuple[str, Score]]] = {kind: [] for kind in Kind}
+    notes: list[str] = []
+    checked, lacking = [], []
     partly_marked, graded_px2, scored_px2 = 0, 0.0, 0.0
-    for image, marks, detected in tqdm(checked, "Scoring", unit="image", delay=2, leave=False):
-        header = read_header(image.first_file)
-        truth = place(marks, header.shapes[0], units_per_px=header.units_per_px)
-        proposed = Points.joined([each.points for each in detected])
+    graded = gradings(acquisitions, points, reading, notes.append)
+    for image, canvas, truth in tqdm(graded, "Scoring", unit="image", delay=2, leave=False):
+        checked.append(image.name)
+        if not (detected := detected_in[image.first_file]):
+            lacking.append(image.name)
+            continue
+        proposed = Points.joined([_as_found(each, canvas, notes) for each in detected])
         partly_marked += not truth.region.is_whole
         region = truth.region
         for each in detected:
             region = region.less(each.ungradable.region) if each.ungradable else region
-        graded_px2 += truth.region.geometry(header.shapes[0]).area
-        scored_px2 += region.geometry(header.shapes[0]).area
+        graded_px2 += truth.region.geometry(canvas.shape).area
+        scored_px2 += region.geometry(canvas.shape).area
         for kind in truth.kinds:
-            score = score_image(truth.points, proposed, header.shapes[0], region=region, kind=kind)
+            score = score_image(truth.points, proposed, canvas.shape, region=region, kind=kind)
             scores[kind].append((parse_name(image.first_file.name).subject or "", score))
+    # Leaving these out would flatter a detector that fails on the hard images.
+    if lacking:
+        others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
+        raise InputError(f"{found}: holds no detections for {lacking[0]}{others}")
 
     counted = {
         "Images left out, having no checked points": len(acquisitions) - len(checked),
         "Images scored only inside the outline of their points": partly_marked,
-        "Images that are simulated": sum(is_simulated(image.name) for image, _, _ in checked),
+        "Images that are simulated": sum(map(is_simulated, checked)),
     }
-    notes = [f"{what}: {count}." for what, count in counted.items() if count]
+    notes += [f"{what}: {count}." for what, count in counted.items() if count]
     left_out = 100 * (1 - scored_px2 / graded_px2) if graded_px2 else 0.0
     if left_out > 0:
         notes.append(
@@ -75,6 +83,19 @@ def command(images: tuple[Path, ...], points: Path, found: Path, as_json: bool) 
         click.echo(json.dumps({**results[Kind.CONE], **about}, indent=2))
     else:
         click.echo("\n\n".join(_text(kind, results[kind]) for kind in Kind if scores[kind]))
+
+
+def _as_found(marks: FileMarks, canvas: Canvas, notes: list[str]) -> Points:
+    """Detections in pixels, with their duplicates and strays. A poor detector is scored too."""
+    if marks.detected:
+        return marks.points
+    try:
+        return converted(marks, canvas, None, [])[0]
+    except InputError as error:
+        if marks.unit == "um":
+            raise
+        notes.append(f"Scored as it is written, though {error}.")
+        return marks.points
 
 
 def _result(scored: list[tuple[str, Score]]) -> dict[str, Any]:

@@ -4,13 +4,16 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
+from backend.cli.reading import with_reading
+from ml.acquisitions import pair_channels
 from ml.detection.card import read_card
 from ml.detection.interface import Progress
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
 from ml.detection.starters import starter_for
 from ml.detection.train import train
 from ml.errors import InputError
-from ml.folders import find_images, load_labelled, pair_channels
+from ml.folders import find_images, load_labelled
+from ml.formats.placing import Reading
 from ml.samples import Modality
 from ml.simulator.files import is_simulated
 
@@ -44,6 +47,7 @@ OPTIONS = "; ".join(
 @click.option("--preset", help=f"The first is the default. {PRESETS}.")
 @click.option("--option", "choices", multiple=True, metavar="NAME=VALUE", help=f"{OPTIONS}.")
 @click.option("--steps", type=click.IntRange(min=1), metavar="N", help="[default: the preset's]")
+@with_reading
 def command(
     images: tuple[Path, ...],
     points: Path,
@@ -55,6 +59,7 @@ def command(
     preset: str | None,
     choices: tuple[str, ...],
     steps: int | None,
+    reading: Reading,
 ) -> None:
     """Train a model on IMAGES and their points, for `coneloop detect --model` or for a project.
 
@@ -66,9 +71,10 @@ def command(
     if parent and (theirs := read_card(parent).architecture) != arch:
         raise InputError(f"{parent.name}: is a {theirs} model, so {arch} cannot start from it")
     chosen = Modality(modality) if modality else None
-    labelled = load_labelled(images, points, modality=chosen, tell=partial(click.echo, err=True))
+    tell = partial(click.echo, err=True)
+    labelled = load_labelled(images, points, modality=chosen, reading=reading, tell=tell)
     if unmarked := len(pair_channels(find_images(images), chosen)) - len(labelled):
-        click.echo(f"Images left out, having no point file: {unmarked}.", err=True)
+        click.echo(f"Images left out, having no checked points: {unmarked}.", err=True)
     if partly := sum(not image.region.is_whole for image in labelled):
         click.echo(f"Images used only inside the outline of their points: {partly}.", err=True)
     if start == "starter":

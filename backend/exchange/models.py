@@ -18,6 +18,7 @@ class Import(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
     # Kept from one preview to the next, so that changing a choice decodes no image again.
     inspections = models.JSONField(default=dict)
+    files = models.JSONField(default=list)  # as the latest preview listed them
     summary = models.JSONField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     imported_at = models.DateTimeField(null=True, blank=True)
@@ -56,9 +57,13 @@ class Upload(models.Model):
     name = models.CharField(max_length=600)  # with the folders that it was dropped in
     stored = models.CharField(max_length=300)
     size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64, default="")
+    drop = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["transfer", "name"], name="one_upload_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["transfer", "drop", "name"], name="one_name_a_drop")
+        ]
 
 
 class PreviewImage(models.Model):

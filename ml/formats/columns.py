@@ -1,9 +1,8 @@
-"""Points in columns: Coneloop, the MATLAB family, NIH ConeDetectionML and ImageJ results."""
+"""Points in columns: Coneloop's, ImageJ's tables, the MATLAB family's, and any with a header."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -14,79 +13,122 @@ from ml.formats.marks import (
     KIND_LIST,
     Convention,
     FileMarks,
+    Part,
+    divided,
     kind_named,
     kinds_of_labels,
     written_points,
 )
+from ml.formats.point_headers import PointHeader, header_of_points
 from ml.formats.tables import Row, Table, excerpt, heading, is_number
 from ml.points import MAX_ID, Kind, Points, Source
+from ml.questions import Answers
 
-_NIH_COMMENTS = ("#frame", "#meta", "#unchecked", "#del")
-_AXES = {
-    axis: [axis + ending for ending in ("", "px", "pixel", "pixels", "coord", "coordinate", "m")]
-    for axis in "xy"
-}
 # ImageJ's Summarize, or a hand in a spreadsheet, adds such rows below the points.
 _SUMMARIES = {"mean", "sd", "min", "max", "average", "median", "sum", "total"}
-_NOT_PIXEL_AXES = {"row", "col", "column", "xum", "xmm", "xdeg", "xmicron", "xmicrons"}
+_LABEL_COLUMNS = ("celltype", "class", "type", "category", "counter", "label", "name")
+_IMAGE_COLUMNS = ("image", "imagename", "file", "filename", "imagefile", "imageid", "path")
+_WHOSE_COLUMNS = ("subject", "subjectid", "participant", "patient", "eye", "visit", "session")
+# ImageJ's Label is the image's title, and then the ROI's name or the slice's.
+_IMAGEJ_LABEL = re.compile(r"(.+?\.(?:tiff?|png|jpe?g|bmp))(?::.*)?", re.IGNORECASE)
+_ROW_NUMBERS = ("", "index", "n", "no", "id")
 
 
-def read_columns(table: Table, *, ungraded_too: bool = False) -> FileMarks:
-    """Reads a list of points, less those that our own export says nobody checked."""
-    if not (header := header_of_points(table)):
-        return _headerless(table)
-    names, body = header
-    x, y = (_column(names, _AXES[axis]) for axis in "xy")
-    if x is None or y is None:
-        raise InputError(f"{table.name}: the columns must be called x and y, and hold pixels")
-    rows, notes = point_rows(body, names, None if ungraded_too else _column(names, ["graded"]))
-    marks = _with_header(table, names, rows, x, y)
-    return replace(marks, notes=(*marks.notes, *notes))
+def read_columns(table: Table, answers: Answers, *, ungraded_too: bool = False) -> list[FileMarks]:
+    """Reads each image's points, less those that our own export says nobody checked."""
+    if header := header_of_points(table):
+        return read_with_header(table, header, answers, ungraded_too=ungraded_too)
+    if not (rows := rows_below_titles(table)) and table.rows:
+        raise InputError(f"{table.name}: has no rows of x and y")
+    titles = table.rows[: -len(rows)][:3]
+    notes = tuple(f"Line {r.line} is read as a title: {excerpt(' '.join(r.cells))}" for r in titles)
+    points = bare_points(table, rows)
+    return [FileMarks(table.name, "MATLAB", Convention.XY_FROM_1, points, notes=notes)]
 
 
-def header_of_points(table: Table) -> tuple[list[str], Sequence[Row]] | None:
-    """The headings of the row that names the coordinates, and the rows below it."""
-    for index, row in enumerate(table.rows):
-        if all(map(is_number, row.cells[:2])) and len(row.cells) > 1:
-            break
-        names = [heading(cell) for cell in row.cells]
-        if _names_coordinates(set(names)):
-            return names, table.rows[index + 1 :]
-        if _NOT_PIXEL_AXES.intersection(names):
-            raise table.error(row, "the columns must be called x and y, and hold pixels")
-    return None
+def rows_below_titles(table: Table) -> list[Row]:
+    start = next((n for n, row in enumerate(table.rows) if is_number(row.cells[0])), None)
+    return [] if start is None else table.rows[start:]
 
 
-def point_rows(
-    body: Sequence[Row], names: list[str], graded: int | None = None
-) -> tuple[list[Row], tuple[str, ...]]:
+def bare_points(table: Table, rows: Sequence[Row]) -> Points:
+    """The points of two columns that have no header."""
+    if rows and len(rows[0].cells) > 2 and not _may_hold_decimal_commas(table, rows[0]):
+        raise table.error(rows[0], "has more than two columns; add a header that names x and y")
+    return written_points(table.name, _numbers_in(table, rows, 2, {"x": 0, "y": 1}))
+
+
+def _may_hold_decimal_commas(table: Table, row: Row) -> bool:
+    return table.delimiter == "," and all(cell.lstrip("-").isdecimal() for cell in row.cells)
+
+
+def read_with_header(
+    table: Table, header: PointHeader, answers: Answers, *, ungraded_too: bool = False
+) -> list[FileMarks]:
+    names = header.names
+    rows, notes = _point_rows(header, None if ungraded_too else header.column("graded"))
+    pairs = np.array(_numbers_in(table, rows, len(names), header.axes)) * (header.unit_um or 1)
+    parts, used = _parts(table, header, rows)
+    if (label := header.column("kind")) is not None:
+        kinds = _strict_kinds(table, label, rows)
+    else:
+        label = _label_column(header, rows, used)
+        kinds, on_labels = kinds_of_labels(table.name, _labels(header, label, rows), answers)
+        notes += on_labels
+    points = written_points(table.name, pairs, kind=kinds, score=_scores(table, names, rows))
+    if {"graded", "id", "source"} <= set(names):
+        _restore_identity(points, names, rows)
+
+    # An export keeps the detector's scores too, but says which points were graded.
+    all_scored = "score" in names and "graded" not in names and np.isfinite(points.score).all()
+    detected = bool(all_scored) and (label is None or names[label] == "kind")
+    if all_scored and not detected and rows:
+        notes += ("Every point has a score. If nobody checked them, import them as proposals.",)
+    area = header.column("area")
+    is_particles = header.is_imagej and any(row.cell(area).strip("0.,") for row in rows)
+    used += [*header.axes.values(), label, area if header.is_imagej else None]
+    used += [header.column(each) for each in ("score", "graded", "source")]
+    if unused := [
+        title
+        for column, title in enumerate(header.titles)
+        if column not in used and names[column] not in _ROW_NUMBERS
+    ]:
+        notes += (f"Columns not used: {', '.join(map(excerpt, unused))}.",)
+    marks = FileMarks(
+        table.name,
+        "ImageJ results" if header.is_imagej else "Coneloop",
+        # Analyze Particles measures from the image's corner.
+        Convention.XY_FROM_CORNER if is_particles else header.convention,
+        points,
+        unit="um" if header.unit_um else "calibrated" if header.is_imagej else "px",
+        detected=detected,
+        notes=notes,
+    )
+    return divided(marks, parts)
+
+
+def _point_rows(header: PointHeader, graded: int | None) -> tuple[list[Row], tuple[str, ...]]:
     """The rows that are points, and a note for each sort of row that is left out."""
+    body, first = header.body, min(header.axes.values())
     points = [row for row in body if not _is_summary(row)]
     rows = [row for row in points if row.cell(graded) != "0"]
     left_out = {"Summary rows": len(body) - len(points), "Ungraded points": len(points) - len(rows)}
     notes = tuple(f"{what} left out: {n:,}." for what, n in left_out.items() if n)
     # Files that were joined repeat their header.
-    return [r for r in rows if is_number(r.cells[0]) or list(map(heading, r.cells)) != names], notes
+    return [
+        row
+        for row in rows
+        if is_number(row.cell(first)) or [*map(heading, row.cells)] != header.names
+    ], notes
 
 
 def _is_summary(row: Row) -> bool:
     """Whether it is a row of means or totals. A header may say Mean too, but has no numbers."""
-    return not _SUMMARIES.isdisjoint(map(str.lower, row.cells[:2])) and is_number(row.cells[-1])
+    is_named = not _SUMMARIES.isdisjoint(map(str.lower, row.cells[:2]))
+    return is_named and any(map(is_number, row.cells))
 
 
-def has_point_header(table: Table) -> bool:
-    return any(_names_coordinates({*map(heading, row.cells)}) for row in table.rows[:20])
-
-
-def _names_coordinates(names: set[str]) -> bool:
-    return {"axis0", "axis1"} <= names or all(names.intersection(_AXES[axis]) for axis in "xy")
-
-
-def _column(names: Sequence[str], spellings: Sequence[str]) -> int | None:
-    return next((names.index(each) for each in spellings if each in names), None)
-
-
-def numbers_in(
+def _numbers_in(
     table: Table, rows: Sequence[Row], width: int, columns: dict[str, int]
 ) -> list[float]:
     numbers = []
@@ -96,23 +138,58 @@ def numbers_in(
     return numbers
 
 
-def _with_header(table: Table, names: list[str], rows: Sequence[Row], x: int, y: int) -> FileMarks:
-    pairs = numbers_in(table, rows, len(names), {"x": x, "y": y})
-    if "kind" in names or len(names) == 2 or "score" in names:
-        points = written_points(
-            table.name, pairs, kind=kinds_in(table, names, rows), score=_scores(table, names, rows)
-        )
-        if {"graded", "id", "source"} <= set(names):
-            _restore_identity(points, names, rows)
-        # An export keeps the detector's scores too, but says which points were graded.
-        detected = "graded" not in names and bool(np.isfinite(points.score).all())
-        return FileMarks(table.name, "Coneloop", Convention.XY_FROM_0, points, detected=detected)
-    label = _column(names, ["counter", "type", "class"])
-    kinds, notes = kinds_of_labels(table.name, [row.cell(label) for row in rows])
-    points = written_points(table.name, pairs, kind=kinds)
-    return FileMarks(
-        table.name, "ImageJ results", Convention.XY_FROM_0, points, calibrated=True, notes=notes
+def _parts(
+    table: Table, header: PointHeader, rows: Sequence[Row]
+) -> tuple[list[Part], list[int | None]]:
+    """The image that each row is on, and the columns that say so."""
+    image, label = header.column(*_IMAGE_COLUMNS), header.column("label")
+    if image is None and rows and all(_IMAGEJ_LABEL.fullmatch(row.cell(label)) for row in rows):
+        image = label
+    whose = [header.names.index(name) for name in _WHOSE_COLUMNS if name in header.names]
+    page = header.page_column
+    if image is None and page is None and not whose:
+        return [Part()] * len(rows), []
+    numbers = (
+        [round(table.number(row, page, "the slice")) for row in rows] if page is not None else []
     )
+    # ImageJ counts slices from 1, and Python from 0.
+    first = 0 if header.is_napari or 0 in numbers else 1
+    parts = []
+    for index, row in enumerate(rows):
+        if image is not None and not row.cell(image):
+            raise table.error(row, "the image is missing")
+        title = _IMAGEJ_LABEL.fullmatch(row.cell(image))
+        parts.append(
+            Part(
+                title[1] if title else row.cell(image),
+                tuple(filter(None, map(row.cell, whose))),
+                numbers[index] - first if numbers else None,
+            )
+        )
+    return parts, [image, page, *whose]
+
+
+def _label_column(header: PointHeader, rows: Sequence[Row], used: list[int | None]) -> int | None:
+    """The column that names kinds, or else one that sorts the points into a few classes."""
+    columns = [header.names.index(name) for name in _LABEL_COLUMNS if name in header.names]
+    values = {n: {row.cell(n) for row in rows} for n in columns if n not in used}
+    naming = [n for n, each in values.items() if any(kind_named(v) is not None for v in each)]
+    # A label or a name may also be each point's own number.
+    sorting = [
+        column
+        for column, each in values.items()
+        if header.names[column] not in ("label", "name") or len(each) <= max(len(rows) / 2, 1)
+    ]
+    return next(iter(naming or sorted(sorting, key=lambda n: len(values[n]) == 1)), None)
+
+
+def _labels(header: PointHeader, column: int | None, rows: Sequence[Row]) -> list[str]:
+    """Each row's label. A mere number is given with its heading, as in Counter 1."""
+    cells = [row.cell(column) for row in rows]
+    if column is None or (len({*cells}) == 1 and is_number(cells[0])):
+        return [""] * len(rows)
+    worded = {cell: f"{header.titles[column]} {cell}" for cell in {*cells} if is_number(cell)}
+    return [worded.get(cell, cell) for cell in cells]
 
 
 def _restore_identity(points: Points, names: list[str], rows: Sequence[Row]) -> None:
@@ -132,14 +209,11 @@ def _restore_identity(points: Points, names: list[str], rows: Sequence[Row]) -> 
     points.ids[list(rows_by_id.values())] = list(rows_by_id)
 
 
-def kinds_in(table: Table, names: list[str], rows: Sequence[Row]) -> list[Kind] | Kind:
-    if "kind" not in names:
-        return Kind.CONE
-    column = names.index("kind")
+def _strict_kinds(table: Table, column: int, rows: Sequence[Row]) -> list[int]:
     named = {cell: kind_named(cell) for cell in {row.cell(column) for row in rows}}
     if set(named) == {""}:
-        return Kind.CONE
-    kinds = []
+        return [Kind.CONE] * len(rows)
+    kinds: list[int] = []
     for row in rows:
         if (kind := named[row.cell(column)]) is None:
             raise table.error(row, f"the kind “{excerpt(row.cell(column))}” is not {KIND_LIST}")
@@ -155,32 +229,6 @@ def _scores(table: Table, names: list[str], rows: Sequence[Row]) -> list[float] 
         table.number(row, column, "the score") if row.cell(column)[-1:].isdecimal() else np.nan
         for row in rows
     ]
-
-
-def _headerless(table: Table) -> FileMarks:
-    is_nih = any(
-        comment.lstrip('"').lower().startswith(_NIH_COMMENTS) for comment in table.comments
-    )
-    start = next(
-        (n for n, row in enumerate(table.rows) if any(map(is_number, row.cells[:1]))), None
-    )
-    if start is None and not is_nih:
-        cause = "has no rows of x and y" if table.rows else "is empty"
-        raise InputError(f"{table.name}: {cause}")
-    titles, rows = table.rows[:start], table.rows[start:] if start is not None else []
-    if rows and len(rows[0].cells) > 2 and not _may_hold_decimal_commas(table, rows[0]):
-        raise table.error(rows[0], "has more than two columns; add a header that names x and y")
-    points = written_points(table.name, numbers_in(table, rows, 2, {"x": 0, "y": 1}))
-    notes = tuple(f"Line {r.line} is read as a title: {excerpt(' '.join(r.cells))}" for r in titles)
-    if is_nih:
-        return FileMarks(
-            table.name, "NIH ConeDetectionML", Convention.XY_FROM_0, points, notes=notes
-        )
-    return FileMarks(table.name, "MATLAB", Convention.XY_FROM_1, points, notes=notes[:3])
-
-
-def _may_hold_decimal_commas(table: Table, row: Row) -> bool:
-    return table.delimiter == "," and all(cell.lstrip("-").isdecimal() for cell in row.cells)
 
 
 def coneloop_csv(points: Points, *, graded: NDArray[np.bool_] | None = None) -> str:

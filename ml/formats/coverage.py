@@ -65,6 +65,12 @@ def marked_region(
     )
 
 
+def covers(region: Region, other: Region, shape: Shape) -> bool:
+    """Whether marks that grade one region leave none of the other plainly out."""
+    wanted = other.geometry(shape)
+    return bool(region.geometry(shape).intersection(wanted).area >= _PLAINLY_PARTIAL * wanted.area)
+
+
 def _occupied_share(xy: NDArray[np.float64], shape: Shape, square_px: float) -> float:
     size = np.array(shape[::-1])
     squares = np.maximum(size // square_px, 1)

@@ -38,7 +38,6 @@ class Facts:
         named = parse_name(name)
         return cls(
             subject=named.subject,
-            visit=named.visit.isoformat() if named.visit else None,
             date=named.visit,
             eye=named.eye,
             position=named.position,

@@ -17,6 +17,7 @@ from ml.formats.facts import Facts
 from ml.formats.marks import FileMarks
 from ml.formats.tables import Table, parse_table, read_table, read_text
 from ml.points import Points
+from ml.questions import Answers
 from ml.regions import Shape
 from ml.scoring import Grading
 
@@ -27,8 +28,9 @@ Files = Iterable[tuple[str, bytes | str | Iterable[str]]]
 class OpenedFile:
     """A file to be read. It is parsed at most once, however many formats look at it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, answers: Answers) -> None:
         self.path, self.name, self.suffix = path, path.name, path.suffix.lower()
+        self.answers = answers  # to what the file leaves open, such as what its labels mean
 
     @cached_property
     def text(self) -> str:

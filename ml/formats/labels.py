@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ml.errors import InputError
-from ml.formats.marks import Convention, FileMarks, kinds_of_labels, written_points
+from ml.formats.interface import OpenedFile
+from ml.formats.marks import Convention, FileMarks, Part, divided, kinds_of_labels, written_points
 from ml.points import Kind, Points
 from ml.regions import Shape
 
@@ -23,26 +23,21 @@ class LabelledPoints:
         self.rows: list[tuple[str, str, float, float]] = []
         self.others: defaultdict[str, int] = defaultdict(int)
 
-    def marks(self, file: str, tool: str, convention: Convention) -> list[FileMarks]:
-        kinds, notes = kinds_of_labels(file, [label for _, label, _, _ in self.rows])
-        points = written_points(file, [row[2:] for row in self.rows], kind=kinds)
-        rows_of = defaultdict(list)
-        for index, row in enumerate(self.rows):
-            rows_of[row[0]].append(index)
-        if not rows_of:
-            raise InputError(f"{file}: is a {tool} file with no points")
+    def marks(self, file: OpenedFile, tool: str, convention: Convention) -> list[FileMarks]:
         # These tools list images that nobody has opened, so no points does not mean no cones.
+        if not self.rows:
+            raise InputError(f"{file.name}: is a {tool} file with no points")
+        kinds, notes = kinds_of_labels(file.name, [row[1] for row in self.rows], file.answers)
+        points = written_points(file.name, [row[2:] for row in self.rows], kind=kinds)
+        whole = FileMarks(file.name, tool, convention, points)
         return [
-            FileMarks(
-                file,
-                tool,
-                convention,
-                Points.joined([points[np.array(rows)]]),
-                image=image,
-                shape=self.shapes.get(image),
-                notes=notes + self._left_out(image),
+            replace(
+                marks,
+                written=Points.joined([marks.written]),
+                shape=self.shapes.get(marks.image),
+                notes=notes + self._left_out(marks.image),
             )
-            for image, rows in rows_of.items()
+            for marks in divided(whole, [Part(row[0]) for row in self.rows])
         ]
 
     def _left_out(self, image: str) -> tuple[str, ...]:

@@ -1,19 +1,25 @@
 """Points as a file gives them, and the conventions that turn them into ours."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ml.errors import InputError
 from ml.points import Kind, Points
+from ml.questions import Answers, Question
 from ml.regions import Region, Shape
 
 KIND_WORDS = "|".join(kind.label for kind in Kind)
 KIND_LIST = " or ".join(kind.label for kind in Kind)
+# Stands for the kind of points that the user said to leave out, until `divided` drops them.
+_LEFT_OUT = 255
 
 
 class Convention(StrEnum):
@@ -58,10 +64,16 @@ class FileMarks:
     convention: Convention
     written: Points
     image: str = ""  # where the file itself names its image
+    folders: tuple[str, ...] = ()  # its subject, eye and visit, where the file itself names them
+    page: int | None = None  # of a stack, from 0
     shape: Shape | None = None  # where the file itself gives the image's size
     um_per_px: float | None = None
-    calibrated: bool = False  # the coordinates may be in the image's calibrated units
-    # A detector searched the whole image, so a part with no points is a part with no cells.
+    # "calibrated" is ImageJ's: the image's own unit if it has one, and otherwise pixels.
+    unit: Literal["px", "calibrated", "um"] = "px"
+    # Files of this format count either way, so the pixels decide.
+    other_convention: Convention | None = None
+    # Nobody has checked these. A detector searched the whole image, so a part with no points is a
+    # part with no cells.
     detected: bool = False
     ungradable: UngradableAreas | None = None
     notes: tuple[str, ...] = ()
@@ -92,17 +104,53 @@ def kind_named(label: str) -> Kind | None:
     return Kind[word[1].upper()] if word else None
 
 
-def kinds_of_labels(file: str, labels: list[str]) -> tuple[list[Kind], tuple[str, ...]]:
-    """The kind that each free label names, and notes on them.
+def kinds_of_labels(
+    file: str, labels: Sequence[str], answers: Answers
+) -> tuple[list[int], tuple[str, ...]]:
+    """The kind that each free label names, and notes on them. Pass the marks through `divided`.
 
-    A single label of any name means cones. Of several, each must name a kind.
+    A single label of any name means cones. Of several, the user is asked what each one is.
     """
-    named = {label: kind_named(label) for label in labels}
-    unknown = sorted(label for label, kind in named.items() if kind is None)
-    if unknown and len(named) > 1:
-        raise InputError(
-            f"{file}: has several labels, and “{unknown[0]}” is not {KIND_LIST}; "
-            "rename it or remove its points"
+    named: dict[str, int | None] = {label: kind_named(label) for label in sorted({*labels})}
+    unknown = [label for label, kind in named.items() if kind is None]
+    if len(named) == 1:
+        notes = tuple(f"The label “{label}” is read as cone." for label in unknown if label)
+        return [named[label] or Kind.CONE for label in labels], notes
+    if len(unknown) > len(Kind) + 6:
+        raise InputError(f"{file}: has {len(unknown)} labels that are not {KIND_LIST}")
+    options = {kind.label: f"{kind.traits.noun[0].upper()}{kind.traits.noun[1:]}s" for kind in Kind}
+    questions = {
+        label: Question(
+            label or "unlabelled",
+            f"{file}: what are its {labels.count(label):,} points "
+            + (f"of “{label}”?" if label else "that have no label?"),
+            options | {"none": "Leave them out"},
         )
-    notes = tuple(f"The label “{label}” is read as cone." for label in unknown if label)
+        for label in unknown
+    }
+    # All are asked before the first stops the reading.
+    said = {label: answers.to(question) for label, question in questions.items()}
+    for label, question in questions.items():
+        answer = said[label] or answers.required(question)
+        named[label] = _LEFT_OUT if answer == "none" else Kind[answer.upper()]
+    notes = tuple(f"“{label}” is read as {answer}, as you said." for label, answer in said.items())
     return [named[label] or Kind.CONE for label in labels], notes
+
+
+class Part(NamedTuple):
+    """Which image a point of a file is on."""
+
+    image: str = ""
+    folders: tuple[str, ...] = ()
+    page: int | None = None
+
+
+def divided(marks: FileMarks, parts: Sequence[Part]) -> list[FileMarks]:
+    """The marks of each image that a file covers, given the part that each point is in."""
+    rows_of = defaultdict(list)
+    for index in np.flatnonzero(marks.written.kind != _LEFT_OUT).tolist():
+        rows_of[parts[index]].append(index)
+    return [
+        replace(marks, written=marks.written[np.array(rows)], **part._asdict())
+        for part, rows in rows_of.items()
+    ] or [replace(marks, written=Points.empty())]

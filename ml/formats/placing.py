@@ -1,16 +1,30 @@
-"""Putting a file's marks on their image, and noticing when they do not belong there."""
+"""Putting a file's marks on their image, and finding how much of it they grade."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
-from ml import limits
 from ml.errors import InputError
-from ml.formats.coverage import marked_region
+from ml.formats.conversion import Canvas, converted, inside
+from ml.formats.coverage import covers, marked_region
 from ml.formats.marks import Convention, FileMarks
 from ml.points import Kind, Points
+from ml.questions import Answers
 from ml.regions import Region, Shape
+
+SAME_MARK_PX = 0.2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about how to read point files."""
+
+    convention: Convention | None = None
+    as_checked: bool = False  # a detector's file, or one with next to no points, is a grading too
+    answers: Answers = field(default_factory=Answers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +34,26 @@ class PlacedPoints:
     # The part of `region` that a file stated to be ungradable, without any graded outline.
     ungradable: Region
     kinds: tuple[Kind, ...]
+    convention: Convention
     # What was left out of `points`, as (x, y).
     duplicates: NDArray[np.float64]
     outside: NDArray[np.float64]
     notes: tuple[str, ...]
     um_per_px: float | None  # where the file gives the scale
+    # Unless the user says otherwise, neither of these is a grading of the image.
+    detected: bool = False
+    too_few: str = ""  # a sentence that says so
+
+    @property
+    def is_grading(self) -> bool:
+        return not self.detected and not self.too_few
 
 
 def place(
-    sources: list[FileMarks],
-    shape: Shape,
+    sources: Sequence[FileMarks],
+    canvas: Canvas,
+    reading: Reading | None = None,
     *,
-    convention: Convention | None = None,
-    units_per_px: float | None = None,
     graded: tuple[Region, tuple[Kind, ...]] | None = None,
 ) -> PlacedPoints:
     """Converts the files' points to ours, and finds the part of the image that they grade.
@@ -40,38 +61,94 @@ def place(
     A convention that the user chose is obeyed; the tool's own is checked against the image. Unless
     `graded` states them, the region and the kinds are those that the points suggest.
     """
+    reading, shape = reading or Reading(), canvas.shape
     notes = [note for marks in sources for note in marks.notes]
-    parts = [_converted(marks, shape, convention, units_per_px, notes) for marks in sources]
+    parts, conventions = zip(
+        *(converted(marks, canvas, reading.convention, notes) for marks in sources), strict=True
+    )
     # One file's points keep their ids, which those of our own export have brought along.
     points = parts[0] if len(parts) == 1 else Points.joined(parts)
-    inside = _inside(points.xy, shape)
-    outside, points = points.xy[~inside], points[inside]
-    first = np.zeros(len(points), bool)
-    first[np.unique(np.column_stack([points.xy, points.kind]), axis=0, return_index=True)[1]] = True
+    within = inside(points.xy, shape)
+    outside, points = points.xy[~within], points[within]
+    first = _distinct(points, 0 if graded else SAME_MARK_PX)
     duplicates, points = points.xy[~first], points[first]
+    if len(duplicates):
+        notes.append(f"Duplicate points left out: {len(duplicates):,}.")
+    if len(outside):
+        notes.append(f"Points outside the image left out: {len(outside):,}.")
+    detected, too_few = not graded and all(marks.detected for marks in sources), ""
     if graded:
         stated, kinds = graded
         region, ungradable = Region(stated.graded), replace(stated, graded=())
     else:
         ungradable = _ungradable(sources, shape, notes)
-        detected = all(marks.detected for marks in sources)
-        xy = np.unique(points.xy, axis=0)
-        region = Region() if detected else marked_region(xy, shape, ungradable)
-        kinds = tuple(sorted({kind for marks in sources for kind in marks.kinds}))
-    if len(duplicates):
-        notes.append(f"Duplicate points left out: {len(duplicates):,}.")
-    if len(outside):
-        notes.append(f"Points outside the image left out: {len(outside):,}.")
-    if not graded and not region.is_whole:
-        notes.append("The points cover only part of the image: their outline is the graded region.")
-    um_per_px = next((marks.um_per_px for marks in sources if marks.um_per_px), None)
-    region = region.less(ungradable)
+        region, kinds = _graded_part(sources, points, shape, ungradable, notes)
+        if not detected and not reading.as_checked:
+            too_few = _too_few(sources[0].file, points, region.less(ungradable), canvas)
     return PlacedPoints(
-        points, region, ungradable, kinds, duplicates, outside, tuple(notes), um_per_px
+        points=points,
+        region=region.less(ungradable),
+        ungradable=ungradable,
+        kinds=kinds,
+        convention=conventions[0],
+        duplicates=duplicates,
+        outside=outside,
+        notes=tuple(dict.fromkeys(notes)),
+        um_per_px=next((marks.um_per_px for marks in sources if marks.um_per_px), None),
+        detected=detected and not reading.as_checked,
+        too_few=too_few,
     )
 
 
-def _ungradable(sources: list[FileMarks], shape: Shape, notes: list[str]) -> Region:
+def _distinct(points: Points, within_px: float) -> NDArray[np.bool_]:
+    """Marks the first of each set of points of one kind that coincide, or all but do."""
+    spread = np.column_stack([points.xy, points.kind])
+    first = np.zeros(len(points), bool)
+    first[np.unique(spread, axis=0, return_index=True)[1]] = True
+    if within_px and (kept := np.flatnonzero(first)).size:
+        near = KDTree(spread[kept]).query(spread[kept], k=4, distance_upper_bound=within_px)[1]
+        first[kept] = near.min(axis=1) == np.arange(len(kept))
+    return first
+
+
+def _graded_part(
+    sources: Sequence[FileMarks], points: Points, shape: Shape, areas: Region, notes: list[str]
+) -> tuple[Region, tuple[Kind, ...]]:
+    """The region that the first kind's file grades, and the kinds that are marked all over it."""
+    leading, *others = sorted(sources, key=lambda marks: marks.kinds)
+
+    def region_of(marks: FileMarks) -> Region:
+        xy = points.xy[np.isin(points.kind, marks.kinds)]
+        return Region() if marks.detected else marked_region(np.unique(xy, axis=0), shape, areas)
+
+    region, kinds = region_of(leading), {*leading.kinds}
+    if not region.is_whole:
+        notes.append("The points cover only part of the image: their outline is the graded region.")
+    for marks in others:
+        if covers(region_of(marks), region.less(areas), shape):
+            kinds.update(marks.kinds)
+        else:
+            notes.append(partly_marked(marks.kinds))
+    return region, tuple(sorted(kinds))
+
+
+def partly_marked(kinds: Sequence[Kind]) -> str:
+    nouns = " and ".join(f"{kind.traits.noun}s" for kind in kinds)
+    return f"The {nouns} cover only part of the graded region: they are kept, but not measured."
+
+
+def _too_few(file: str, points: Points, region: Region, canvas: Canvas) -> str:
+    if not len(points):
+        return f"{file} holds no points, so the image does not count as checked."
+    if cells := canvas.mosaic.cells_if_far_more(points.xy, region.geometry(canvas.shape).area):
+        return (
+            f"{file} marks {len(points):,} of about {cells:,} cells, so the image does not count "
+            "as checked."
+        )
+    return ""
+
+
+def _ungradable(sources: Sequence[FileMarks], shape: Shape, notes: list[str]) -> Region:
     """The areas that lay beside the point files. One file may serve those of several kinds."""
     whole = left = Region()
     for areas in dict.fromkeys(marks.ungradable for marks in sources if marks.ungradable):
@@ -85,71 +162,3 @@ def _ungradable(sources: list[FileMarks], shape: Shape, notes: list[str]) -> Reg
         notes += [*areas.notes, f"{name} leaves out {share:.1%} of the image as ungradable."]
         left = left.less(areas.region)
     return left
-
-
-def _inside(xy: NDArray[np.float64], shape: Shape, slack_px: float = 0) -> NDArray[np.bool_]:
-    reach = 0.5 + slack_px
-    return np.asarray(((xy >= -reach) & (xy <= np.array(shape[::-1]) - 1 + reach)).all(axis=1))
-
-
-def _converted(
-    marks: FileMarks,
-    shape: Shape,
-    convention: Convention | None,
-    units_per_px: float | None,
-    notes: list[str],
-) -> Points:
-    limits.check_point_count(marks.file, len(marks.written))
-    if marks.shape and marks.shape != shape:
-        turned = marks.shape == shape[::-1]
-        raise InputError(
-            f"{marks.file}: was made on an image of {marks.shape[1]} x {marks.shape[0]} px, but "
-            f"this one is {shape[1]} x {shape[0]}"
-            + ("; the tool may have turned it by its EXIF orientation" if turned else "")
-        )
-    records = marks.written.records.copy()
-    written = records["xy"]
-    if marks.calibrated and units_per_px and not convention:
-        written = written / units_per_px
-        notes.append(f"Converted from the image's calibration of {units_per_px:.4g} units a pixel.")
-    records["xy"] = (convention or marks.convention).to_xy(written)
-    if not convention and (cause := _contradiction(marks, records["xy"], shape, units_per_px)):
-        raise InputError(f"{marks.file}: {cause}")
-    return Points(records)
-
-
-def _contradiction(
-    marks: FileMarks, xy: NDArray[np.float64], shape: Shape, units_per_px: float | None
-) -> str | None:
-    if not len(xy):
-        return None
-    read_as = f"read as {marks.tool} ({marks.convention.label})"
-    size = f"{shape[1]} x {shape[0]} px"
-    stray = ~_inside(xy, shape, slack_px=1)
-    if stray.mean() > 0.02 and _inside(xy[:, ::-1], shape, slack_px=1).all():
-        return (
-            f"{read_as}, its points fit the {size} image only with x and y swapped; "
-            "choose its convention"
-        )
-    if stray.mean() > 0.5:
-        return (
-            f"{read_as}, {stray.sum():,} of its {len(xy):,} points lie outside the {size} image; "
-            "it may belong to another image, or not be in pixels"
-        )
-    if marks.convention is Convention.XY_FROM_1:
-        zeros, ones = (int((np.floor(xy + 1.5) == edge).sum()) for edge in (0, 1))
-        if zeros >= max(2 if len(xy) < 20 else 3, ones / 4) and xy.min() >= -1.5:
-            return (
-                f"{read_as}, but {zeros} of its coordinates are 0, so it seems to count from 0; "
-                "choose its convention, or add the header x,y"
-            )
-    if marks.calibrated and not units_per_px and len(xy) >= 20:
-        # A mosaic in µm looks like the whole image shrunk towards its top-left corner.
-        low, high = xy.min(axis=0), xy.max(axis=0)
-        reach = high / np.array(shape[::-1])
-        if (low < 0.1 * high).all() and reach.max() < 0.8 and np.ptp(reach) < 0.1 * reach.max():
-            return (
-                f"its points fill only the top-left {reach.max():.0%} of each side, so they seem "
-                "to be in calibrated units; save them in pixels, or choose its convention"
-            )
-    return None

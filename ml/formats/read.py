@@ -7,21 +7,26 @@ from pathlib import Path, PurePosixPath
 
 from ml.errors import InputError, decoding
 from ml.formats.interface import OpenedFile
-from ml.formats.marks import KIND_WORDS, Convention, FileMarks
-from ml.formats.placing import PlacedPoints, place
+from ml.formats.marks import KIND_WORDS, FileMarks
 from ml.formats.registry import FORMATS, readers_of
+from ml.formats.tools.imagej import count_roi_points, read_rois
 from ml.formats.ungradable import UNGRADABLE_SUFFIX, is_ungradable_file, read_ungradable
+from ml.images.header import Header
+from ml.images.read import IMAGE_SUFFIXES, read_header
 from ml.names import image_stem, name_key
 from ml.points import Kind, Points
-from ml.regions import Shape
+from ml.questions import Answers
 
 _NAME_WORDS = "|".join(word for each in FORMATS.values() for word in each.name_words)
-_TOOL_WORDS = re.compile(
-    r"^(?:cellcounter|results|roiset)[_ -]|\.(?:tiff?|png|jpe?g|bmp)$"
-    rf"|(?:[_ -](?:{KIND_WORDS})s?)?(?:[_ -](?:{_NAME_WORDS}))?$",
-    re.IGNORECASE,
+# What a point file adds to its image's name. Exported proposals have "unchecked" there.
+_ADDED = (
+    rf"(?:[_ -]unchecked)?(?:[_ -](?P<kind>{KIND_WORDS})s?)?(?:[_ -]unchecked)?"
+    rf"(?:[_ -](?:{_NAME_WORDS}))?$"
 )
-_KIND_SUFFIX = re.compile(rf"[_ -]({KIND_WORDS})s?(?:[_ -](?:{_NAME_WORDS}))?$", re.IGNORECASE)
+_TOOL_WORDS = re.compile(
+    rf"^(?:cellcounter|results|roiset)[_ -]|\.(?:tiff?|png|jpe?g|bmp)$|{_ADDED}", re.IGNORECASE
+)
+_UNCHECKED = re.compile(rf"[_ -]unchecked{_ADDED}", re.IGNORECASE)
 
 
 def image_names_for(file_name: str) -> list[str]:
@@ -31,26 +36,42 @@ def image_names_for(file_name: str) -> list[str]:
     return list(dict.fromkeys([stem, without_tool, _TOOL_WORDS.sub("", stem)]))
 
 
-def read_marks(path: Path) -> list[FileMarks]:
-    """Reads what the file holds for each image that it covers."""
-    file = OpenedFile(path)
+def read_marks(path: Path, answers: Answers | None = None) -> list[FileMarks]:
+    """Reads what the file holds for each image that it covers. Of an image, that is its ROIs."""
+    file = OpenedFile(path, answers or Answers())
+    readers = readers_of(path.name)
+    if not readers and file.suffix in IMAGE_SUFFIXES:
+        if not (rois := read_header(path).rois):
+            raise InputError(f"{path.name}: is an image, and holds no points")
+        with decoding(path.name, "an image with ImageJ's ROIs"):
+            return read_rois(path.name, rois, file.answers)
     # A file that is named on the command line may be a list of points under any suffix.
-    readers = readers_of(path.name) or readers_of(f"{path.name}.txt")
+    readers = readers or readers_of(f"{path.name}.txt")
     for each in readers:
         with decoding(path.name, f"a file of {each.title}"):
             if (found := each.read(file)) is not None:
-                return found
+                return [_with_standing_from_name(marks) for marks in found]
     raise InputError(f"{path.name}: is not a {' or '.join(each.title for each in readers)} file")
+
+
+def points_within(name: str, header: Header) -> int:
+    """How many points an image file holds in ImageJ's own selection and overlay."""
+    with decoding(name, "an image with ImageJ's ROIs"):
+        return count_roi_points(header.rois)
+
+
+def _with_standing_from_name(marks: FileMarks) -> FileMarks:
+    return replace(marks, detected=True) if _UNCHECKED.search(Path(marks.file).stem) else marks
 
 
 def with_kind_from_name(marks: FileMarks, image: str) -> FileMarks:
     """Gives marks the kind that their file is named for, as in `<image>_rods_coords.csv`."""
     added = name_key(Path(marks.file).stem).removeprefix(name_key(image))
-    named = _KIND_SUFFIX.fullmatch(added)
-    if marks.image or not named or marks.kinds != (Kind.CONE,):
+    named = re.fullmatch(_ADDED, added, re.IGNORECASE)
+    if not named or not named["kind"] or marks.kinds != (Kind.CONE,):
         return marks
     records = marks.written.records.copy()
-    records["kind"] = Kind[named[1].upper()]
+    records["kind"] = Kind[named["kind"].upper()]
     return replace(marks, written=Points(records))
 
 
@@ -78,27 +99,3 @@ def with_ungradable(marks: FileMarks, name: str, area_files: Mapping[str, Path])
     """Gives the marks of the point file `name` the ungradable areas that lie beside it."""
     path = area_file_of(marks, name, area_files)
     return replace(marks, ungradable=read_ungradable(path)) if path else marks
-
-
-def read_points(
-    path: Path,
-    *,
-    shape: Shape,
-    image: str = "",
-    convention: Convention | None = None,
-    units_per_px: float | None = None,
-) -> PlacedPoints:
-    """Reads and places one image's points, less the ungradable areas that lie beside the file.
-
-    `image` is its file name, needed where the file covers several.
-    """
-    found = read_marks(path)
-    if len(found) > 1:
-        wanted = name_key(image_stem(image))
-        found = [marks for marks in found if name_key(image_stem(marks.image)) == wanted]
-        if len(found) != 1:
-            raise InputError(f"{path.name}: covers several images, and {image} is not one of them")
-    marks = with_ungradable(
-        with_kind_from_name(found[0], image_stem(image)), path.as_posix(), area_files_beside(path)
-    )
-    return place([marks], shape, convention=convention, units_per_px=units_per_px)

@@ -5,6 +5,7 @@ import io
 import math
 import re
 import unicodedata
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,8 @@ from ml import limits
 from ml.errors import InputError, decoding
 from ml.formats.archives import check_archive
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 _NUMBER = re.compile(
     r"[+-]?(?:\d[\d.,'’]*\d|\d[.]?|[.,]\d+)(?:e[+-]?\d+)?|[+-]?(?:nan|inf|infinity)", re.I
@@ -35,6 +37,7 @@ _HASH_CELL = re.compile(r' *"?#+(?:[A-Z/0]+[!?]|N/[AV])?"?[,;\t]')
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    trailing: int = 0  # how many empty cells it was written with, after the last of these
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -50,7 +53,7 @@ class Table:
     name: str
     rows: list[Row]
     delimiter: str
-    comments: list[str]  # the lines that start with #
+    comments: dict[int, str]  # the lines that start with # or %, by their numbers
     note: str = ""  # what part of the file was not read
 
     @property
@@ -63,13 +66,16 @@ class Table:
     def check_width(self, row: Row, width: int) -> None:
         if len(row.cells) <= width:
             return
-        cause = f"has {len(row.cells)} values where {width} are expected"
+        raise self.too_wide(row, len(row.cells), width)
+
+    def too_wide(self, row: Row, values: int, width: int) -> InputError:
+        cause = f"has {values} values where {width} are expected"
         if self.delimiter == ",":
             cause += (
                 f", so “{excerpt(','.join(row.cells))}” is ambiguous: a comma may be a decimal "
                 "mark or a separator. Save the file with decimal points, or with semicolons"
             )
-        raise self.error(row, cause)
+        return self.error(row, cause)
 
     def number(self, row: Row, column: int, what: str) -> float:
         cell = row.cell(column)
@@ -106,6 +112,11 @@ class Table:
                     "Save the file without thousands separators",
                 )
         return text.replace(",", ".")
+
+    def is_decimal_mark(self, mark: str) -> bool | None:
+        """Whether the file shows "." or "," to mark decimals, or thousands. None if it does not."""
+        marks = self._decimal_marks or ({"."} if self.delimiter == "," else set())
+        return mark in marks if marks else None
 
     def _numbers(self) -> Iterator[str]:
         return (cell for row in self.rows for cell in row.cells if _NUMBER.fullmatch(cell))
@@ -150,6 +161,7 @@ def read_text(path: Path) -> str:
         data = limits.read_table_bytes(path)
     if not data:
         return ""
+    _refuse_old_workbook(path.name, data)
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     text = decoded.unicode_markup
     if text is None or "\0" in text or decoded.contains_replacement_characters:
@@ -160,14 +172,23 @@ def read_text(path: Path) -> str:
 def read_table(path: Path) -> Table:
     if path.suffix.lower() == ".xlsx":
         with decoding(path.name, "an Excel workbook"):
+            with path.open("rb") as file:
+                _refuse_old_workbook(path.name, file.read(len(_OLD_WORKBOOK)))
             return _read_workbook(path)
     return parse_table(path.name, read_text(path))
+
+
+def _refuse_old_workbook(name: str, data: bytes) -> None:
+    if data.startswith(_OLD_WORKBOOK):
+        raise InputError(
+            f"{name}: is an old Excel workbook (.xls), or has a password; save it as xlsx or CSV"
+        )
 
 
 def parse_table(name: str, text: str) -> Table:
     limits.check_point_count(name, max(map(text.count, "\r\n")) // 2)
     lines = io.StringIO(text.rstrip("\x1a"), newline=None).readlines()
-    comments = [line.strip() for line in lines if _is_comment(line)]
+    comments = {n: line.strip() for n, line in enumerate(lines, 1) if _is_comment(line)}
     lines = ["\n" if _is_comment(line) else line for line in lines]
     with decoding(name, "a table"):
         delimiter = _delimiter(list(islice(filter(str.strip, lines), 200)))
@@ -175,7 +196,7 @@ def parse_table(name: str, text: str) -> Table:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' "').startswith("#") and not _HASH_CELL.match(line)
+    return line.lstrip(' "').startswith(("#", "%")) and not _HASH_CELL.match(line)
 
 
 def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -207,7 +228,8 @@ def _read_workbook(path: Path) -> Table:
 
     with zipfile.ZipFile(path) as archive:
         check_archive(archive, path, limits.TABLE_BYTES)
-    with path.open("rb") as file:
+    # It warns of every feature that it does not keep, none of which holds a value.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         filled: dict[str, list[tuple[int, list[str]]]] = {}
         for sheet in workbook.worksheets:
@@ -220,7 +242,7 @@ def _read_workbook(path: Path) -> Table:
             filled |= {sheet.title: rows} if rows else {}
     # The other sheets are usually notes or a legend.
     longest = max(filled, key=lambda title: len(filled[title]), default="")
-    table = _table(path.name, filled.get(longest, []), "", [])
+    table = _table(path.name, filled.get(longest, []), "", {})
     note = f"only its longest sheet, “{longest}”, is read"
     return replace(table, note=note) if len(filled) > 1 else table
 
@@ -232,7 +254,7 @@ def _cell_text(value: object) -> str:
 
 
 def _table(
-    name: str, raw: Iterable[tuple[int, list[str]]], delimiter: str, comments: list[str]
+    name: str, raw: Iterable[tuple[int, list[str]]], delimiter: str, comments: dict[int, str]
 ) -> Table:
     rows = []
     for line, untrimmed in raw:
@@ -240,7 +262,7 @@ def _table(
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells))
+            rows.append(Row(line, cells, len(untrimmed) - len(cells)))
     while rows and not any(row.cells[0] for row in rows):
-        rows = [Row(row.line, row.cells[1:]) for row in rows]
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]
     return Table(name, rows, delimiter, comments)

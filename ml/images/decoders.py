@@ -1,6 +1,7 @@
 """One decoder for each kind of image file, chosen by its first bytes and not by its name."""
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any
@@ -13,22 +14,19 @@ from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
 
 from ml import limits, matfile
 from ml.errors import InputError
-from ml.limits import scale_fault
-from ml.regions import Shape
+from ml.images.header import Header, tiff_header
 
 # Some instruments write a broken pointer after the last page. tifffile logs it and reads on.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
-_MICRONS_PER_UNIT = {"micron": 1.0, "microns": 1.0, "um": 1.0, "µm": 1.0, "\\u00B5m": 1.0}
-_MICRONS_PER_UNIT |= {"nm": 1e-3, "mm": 1e3}
+# The largest step between neighbours in a colour table that is a ramp, out of 255.
+_RAMP_STEP = 40
+_MANY_PAGES, _REMEMBERED_STACKS = 8, 16
 
-
-@dataclass(frozen=True)
-class Header:
-    shapes: tuple[Shape, ...]
-    # ImageJ's calibration: the size of a pixel in its unit, and in µm if that unit is a length.
-    units_per_px: float | None = None
-    um_per_px: float | None = None
+# Where each plane's page starts in the file, and which of the page's samples it is.
+Planes = list[tuple[int, int | None]]
+# Reading a long stack page by page must not go through all its pages each time.
+_stacks: dict[tuple[int, ...], tuple[Header, Planes]] = {}
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,13 @@ class Decoder:
     decode: Callable[[int], NDArray[Any]]  # a page, as rows x columns (x samples)
 
 
-def decoder_for(file: IO[bytes], name: str) -> Decoder:
+def decoder_for(file: IO[bytes], name: str, *, as_labels: bool = False) -> Decoder:
+    """`as_labels` is for values that number things, which no colour table changes."""
     file.seek(0)
     start = file.read(8)
     file.seek(0)
     if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        decoder = _tiff(file, name)
+        decoder = _tiff(file, name, as_labels)
     elif start.startswith(b"\x89PNG"):
         decoder = _png(file)
     elif start.startswith(b"\xff\xd8"):
@@ -61,8 +60,41 @@ def decoder_for(file: IO[bytes], name: str) -> Decoder:
     return decoder
 
 
-def _tiff(file: IO[bytes], name: str) -> Decoder:
+def _tiff(file: IO[bytes], name: str, as_labels: bool) -> Decoder:
     tiff = tifffile.TiffFile(file, name=name)
+    identity = _identity(file)
+    header, planes = _stacks.get(identity) or _layout(tiff, name)
+    if identity and len(planes) > _MANY_PAGES:
+        if len(_stacks) >= _REMEMBERED_STACKS:
+            _stacks.clear()
+        _stacks[identity] = header, planes
+
+    def decode(index: int) -> NDArray[Any]:
+        offset, sample = planes[index]
+        tiff.filehandle.seek(offset)
+        page = tifffile.TiffPage(tiff, index=index)
+        ends = np.add(page.dataoffsets, page.databytecounts)
+        if not ends.size or ends.max() > tiff.filehandle.size:
+            raise InputError(f"{name}: is truncated; the file ends before its pixels do")
+        pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        pixels = pixels[0] if len(pixels) == 1 else np.moveaxis(pixels[..., 0], 0, -1)
+        if sample is not None:
+            return pixels[..., sample]
+        return pixels if as_labels else _as_displayed(pixels, page)
+
+    return Decoder(header, decode)
+
+
+def _identity(file: IO[bytes]) -> tuple[int, ...]:
+    """What is the same only while a file on disk is. Empty for one in memory."""
+    try:
+        status = os.fstat(file.fileno())
+    except OSError:
+        return ()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _layout(tiff: tifffile.TiffFile, name: str) -> tuple[Header, Planes]:
     if len(tiff.pages) > limits.IMAGE_PAGES:
         raise InputError(f"{name}: has more than the limit of {limits.IMAGE_PAGES:,} pages")
     stored = [tiff.pages[index].aspage() for index in range(len(tiff.pages))]
@@ -81,54 +113,54 @@ def _tiff(file: IO[bytes], name: str) -> Decoder:
             page.extrasamples
         )
         planes += [(page, n) for n in range(page.samplesperpixel)] if is_stack else [(page, None)]
-
-    def decode(index: int) -> NDArray[Any]:
-        page, sample = planes[index]
-        ends = np.add(page.dataoffsets, page.databytecounts)
-        if not ends.size or ends.max() > tiff.filehandle.size:
-            raise InputError(f"{name}: is truncated; the file ends before its pixels do")
-        pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-        pixels = pixels[0] if len(pixels) == 1 else np.moveaxis(pixels[..., 0], 0, -1)
-        return _as_displayed(pixels, page) if sample is None else pixels[..., sample]
-
-    shapes = tuple((page.imagelength, page.imagewidth) for page, _ in planes)
-    unit = (tiff.imagej_metadata or {}).get("unit", "pixel")
-    px_per_unit = pages[0].resolution[0]
-    if str(unit).startswith("pixel") or px_per_unit <= 0:
-        return Decoder(Header(shapes), decode)
-    um_per_px = _MICRONS_PER_UNIT.get(unit, 0) / px_per_unit
-    # A calibration such as a printer's is still the unit of ImageJ's points, but is no scale.
-    scale = None if scale_fault(um_per_px) else um_per_px
-    return Decoder(Header(shapes, 1 / px_per_unit, scale), decode)
+    header = tiff_header(tiff, [page for page, _ in planes])
+    return header, [(page.offset, sample) for page, sample in planes]
 
 
 def _as_displayed(pixels: NDArray[Any], page: tifffile.TiffPage) -> NDArray[Any]:
     if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
         return -pixels if pixels.dtype.kind == "f" else ~pixels
-    colours = page.colormap
-    # A coloured table is only a way of showing the values; a grey one is the values.
-    if colours is not None and (colours == colours[0]).all():
-        greys = colours[0] >> 8 if colours.max() > 255 else colours[0]
-        return greys.astype(np.uint8)[pixels[..., 0].astype(np.uint16, copy=False)]
-    return pixels
+    if (table := page.colormap) is None:
+        return pixels
+    colours = (table >> 8 if table.max() > 255 else table).astype(np.uint8).T
+    is_grey = (colours == colours[:, :1]).all()
+    # A rising ramp of colours is only a way of showing the values. Any other table holds them.
+    steps = np.diff(colours.astype(int), axis=0)
+    if not is_grey and np.abs(steps).max() <= _RAMP_STEP and steps.sum() >= 0:
+        return pixels
+    shown = colours[:, 0] if is_grey else brightness(colours[None])[0]
+    return shown[pixels[..., 0].astype(np.uint16, copy=False)]
+
+
+def brightness(colours: NDArray[Any]) -> NDArray[Any]:
+    grey = np.empty(colours.shape[:2], colours.dtype)
+    weights = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as MATLAB's rgb2gray
+    for top in range(0, len(grey), 256):
+        strip = colours[top : top + 256] @ weights
+        grey[top : top + 256] = strip if grey.dtype.kind == "f" else strip.round()
+    return grey
 
 
 def _png(file: IO[bytes]) -> Decoder:
-    width, height = PngImagePlugin.PngImageFile(file).size
+    header = _header_of(PngImagePlugin.PngImageFile(file))
 
     def decode(_: int) -> NDArray[Any]:
         # Pillow would cut 16-bit colour down to 8 bits.
         file.seek(0)
         return imagecodecs.png_decode(file.read())
 
-    return Decoder(Header(((height, width),)), decode)
+    return Decoder(header, decode)
 
 
 def _pillow(image: ImageFile.ImageFile) -> Decoder:
     return Decoder(
-        Header(((image.height, image.width),)),
+        _header_of(image),
         lambda _: np.array(image if image.mode in ("L", "RGB") else image.convert("RGB")),
     )
+
+
+def _header_of(image: ImageFile.ImageFile) -> Header:
+    return Header(((image.height, image.width),), has_colour=len(image.getbands()) >= 3)
 
 
 def _conemapper(file: IO[bytes], name: str) -> Decoder:

@@ -6,6 +6,7 @@ ImageJ ignore it, so that points and pixels cannot come apart.
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,11 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.errors import InputError, decoding
-from ml.images.decoders import Decoder, Header, decoder_for
+from ml.images.decoders import Decoder, brightness, decoder_for
+from ml.images.header import Header
 
 IMAGE_SUFFIXES = (".tif", ".tiff", ".btf", ".png", ".jpg", ".jpeg", ".bmp")
 
 ImageSource = Path | str | IO[bytes]
+
+# Page 0 of a one-page colour file is its brightness, and these are its red, green and blue.
+COLOUR_PAGES = (1, 2, 3)
+_ALIKE_COLOURS = 0.9
 
 
 def read_header(source: ImageSource) -> Header:
@@ -28,31 +34,73 @@ def read_header(source: ImageSource) -> Header:
 
 def read_image(source: ImageSource, page: int | None = None) -> NDArray[Any]:
     """A 2-D array of the values as stored. A file with several pages needs `page`, from 0."""
-    return read_with_notes(source, page)[0]
-
-
-def read_with_notes(source: ImageSource, page: int | None = None) -> tuple[NDArray[Any], list[str]]:
-    """The pixels, and whatever had to be done to make them one grey plane."""
     with _opened(source) as (name, decoder):
-        pages = len(decoder.header.shapes)
-        if page is None and pages > 1:
-            raise InputError(
-                f"{name}: has {pages} pages; save each as a file of its own, or import it and say "
-                "whether the pages are channels or separate images"
-            )
-        pixels = decoder.decode(page or 0)
-    notes = []
+        if page and len(decoder.header.shapes) == 1:
+            return _finite(name, decoder.decode(0)[..., COLOUR_PAGES.index(page)])[0]
+        return _grey(
+            name, decoder.decode(_only_page(name, decoder) if page is None else page)
+        ).pixels
+
+
+def read_labels(source: ImageSource) -> NDArray[Any]:
+    """A label image's numbers, whatever colours it is shown in."""
+    with _opened(source, as_labels=True) as (name, decoder):
+        return _grey(name, decoder.decode(_only_page(name, decoder))).pixels
+
+
+@dataclass(frozen=True, eq=False)
+class GreyPage:
+    pixels: NDArray[Any]
+    notes: tuple[str, ...]  # whatever had to be done to make it one grey plane
+    # Its red, green and blue are different pictures, so they may be channels.
+    has_unlike_colours: bool = False
+
+
+def read_pages(source: ImageSource) -> Iterator[GreyPage]:
+    with _opened(source) as (name, decoder):
+        for page in range(len(decoder.header.shapes)):
+            yield _grey(name, decoder.decode(page))
+
+
+def _only_page(name: str, decoder: Decoder) -> int:
+    if (pages := len(decoder.header.shapes)) > 1:
+        raise InputError(
+            f"{name}: has {pages} pages; save each as a file of its own, or import it and say "
+            "whether the pages are channels or separate images"
+        )
+    return 0
+
+
+def _grey(name: str, pixels: NDArray[Any]) -> GreyPage:
     if pixels.dtype.kind not in "buif":
         raise InputError(f"{name}: holds {pixels.dtype.name} values, which are not intensities")
-    if pixels.ndim == 3:
-        colours = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
-        pixels = colours[..., 0]
-        if not all(
-            np.array_equal(pixels, colours[..., index], equal_nan=pixels.dtype.kind == "f")
-            for index in range(1, colours.shape[2])
-        ):
-            pixels = _luminance(colours)
-            notes.append("A colour image: its brightness is used.")
+    if pixels.ndim == 2:
+        return GreyPage(*_finite(name, pixels))
+    colours = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
+    if all(
+        np.array_equal(colours[..., 0], colours[..., index], equal_nan=pixels.dtype.kind == "f")
+        for index in range(1, colours.shape[2])
+    ):
+        return GreyPage(*_finite(name, colours[..., 0]))
+    grey, notes = _finite(name, brightness(colours))
+    return GreyPage(grey, ("A colour image: its brightness is used.", *notes), _are_unlike(colours))
+
+
+def _are_unlike(colours: NDArray[Any]) -> bool:
+    """False for one picture that is tinted, shown through a colour table, or drawn on."""
+    step = max(colours.shape[:2]) // 300 + 1
+    samples = np.nan_to_num(colours[::step, ::step].reshape(-1, 3).astype(float))
+    samples = samples[samples.any(axis=1)]
+    if (np.ptp(samples, axis=1) == 0).sum() > len(samples) / 2:
+        return False
+    if len(np.unique(samples, axis=0)) <= 256:
+        return False
+    varying = samples[:, np.ptp(samples, axis=0) > 0]
+    return varying.shape[1] > 1 and bool(np.corrcoef(varying.T).min() < _ALIKE_COLOURS)
+
+
+def _finite(name: str, pixels: NDArray[Any]) -> tuple[NDArray[Any], tuple[str, ...]]:
+    notes = []
     if pixels.dtype.kind == "b":
         pixels = pixels.astype(np.uint8) * np.uint8(255)
     if pixels.dtype == np.float16:
@@ -64,24 +112,15 @@ def read_with_notes(source: ImageSource, page: int | None = None) -> tuple[NDArr
         pixels = np.where(finite, pixels, pixels.dtype.type(darkest))
         missing = finite.size - np.count_nonzero(finite)
         notes.append(f"{missing:,} pixels are NaN or infinite: they are treated as black padding.")
-    return np.ascontiguousarray(pixels), notes
-
-
-def _luminance(colours: NDArray[Any]) -> NDArray[Any]:
-    grey = np.empty(colours.shape[:2], colours.dtype)
-    weights = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as MATLAB's rgb2gray
-    for top in range(0, len(grey), 256):
-        strip = colours[top : top + 256] @ weights
-        grey[top : top + 256] = strip if grey.dtype.kind == "f" else strip.round()
-    return grey
+    return np.ascontiguousarray(pixels), tuple(notes)
 
 
 @contextmanager
-def _opened(source: ImageSource) -> Iterator[tuple[str, Decoder]]:
+def _opened(source: ImageSource, *, as_labels: bool = False) -> Iterator[tuple[str, Decoder]]:
     path = source if isinstance(source, Path | str) else getattr(source, "name", "the image")
     name = Path(str(path)).name
     with (
         decoding(name, "an image"),
         Path(source).open("rb") if isinstance(source, Path | str) else nullcontext(source) as file,
     ):
-        yield name, decoder_for(file, name)
+        yield name, decoder_for(file, name, as_labels=as_labels)

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from backend.imaging.models import Image
 from backend.imaging.pixels import load_channels
 from tests.backend.analysis.marked import lattice
+from tests.backend.exchange.conftest import Desk
+from tests.backend.seats import Seat
 from tests.browser.fixtures import assert_accessible
 from tests.lab_files import image, pixels, tiff, write
 
@@ -67,6 +69,33 @@ def test_a_dropped_folder_is_previewed_put_right_and_imported(page_for, project,
         [[3, 7], [44, 7]],
         0.45,
     )
+
+
+def test_a_question_is_answered_a_file_mended_and_another_removed(
+    page_for, project, lead, tmp_path
+):
+    Desk(Seat(lead, project).client, project).take_in({"JC_0002.tif": image()}, um_per_px=0.3)
+    files = {"scale.csv": "JC_0002,0.4\n", "sheet.csv": "subject,scale\nJC_0002,0.5\n"}
+    write(tmp_path, files | {"JC_0002.csv": "4,8\nfive,9\n", "JC_0003.tif": image(1)[:400]})
+    page = page_for(lead)
+    page.goto(f"/projects/{project.pk}/import")
+    page.get_by_label("Choose files").set_input_files(sorted(tmp_path.glob("*.[ct][si][vf]")))
+
+    page.get_by_label("For the scale of JC_0002").select_option("sheet.csv")
+    expect(page.get_by_text("scale: from 0.3 µm per pixel to 0.5 µm per pixel")).to_be_visible()
+    problems = page.get_by_role("list", name="problem").get_by_role("listitem")
+    expect(problems).to_have_count(2)
+    assert_accessible(page)
+    page.get_by_role("button", name="Remove JC_0003.tif").click()
+    expect(problems).to_have_count(1)
+    page.get_by_label("Choose files").set_input_files(write(tmp_path, {"JC_0002.csv": "4,8\n"}))
+    expect(page.get_by_text("cones: from 0 to 1")).to_be_visible()
+    expect(problems).to_have_count(0)
+
+    page.get_by_role("button", name="Import 1 image").click()
+    expect(page.get_by_text("and updated 1")).to_be_visible()
+    stored = Image.objects.get()
+    assert (stored.um_per_px, stored.reference.point_count) == (0.5, 1)
 
 
 def test_a_multi_page_file_asks_what_its_pages_are_and_comes_in_once(

@@ -1,10 +1,12 @@
 import pytest
 
+from ml.acquisitions import pair_channels
 from ml.errors import InputError
-from ml.folders import find_images, find_marks, load_labelled, pair_channels
+from ml.folders import find_images, find_marks, load_labelled
+from ml.points import Kind
 from ml.samples import Modality
 from ml.simulator import simulate
-from tests.lab_files import image, tiff, write
+from tests.lab_files import image, matlab_list, tiff, write
 from tests.requirements import real_data
 
 
@@ -35,9 +37,11 @@ def test_a_graders_marks_are_taken_over_a_detectors_but_equals_are_not_guessed_b
 
 
 def test_the_pixels_give_the_channel_that_no_name_or_option_gives(tmp_path):
-    confocal, split = simulate(eccentricity_deg=2, seed=3).channels.values()
+    sample = simulate(eccentricity_deg=2, seed=3)
+    (confocal, split), xy = sample.channels.values(), sample.points.of_kind(Kind.CONE).xy
     for name, pixels in {"a": confocal, "b": split.T, "c_confocal": split}.items():
-        write(tmp_path, {f"{name}.tif": tiff(pixels), f"{name}.csv": "5,5\n"})
+        marks = matlab_list(xy[:, ::-1] if name == "b" else xy)
+        write(tmp_path, {f"{name}.tif": tiff(pixels), f"{name}.csv": marks})
 
     def channels_and_noted(modality=None):
         notes = []
@@ -55,7 +59,13 @@ def test_the_published_marks_and_detections_all_find_their_images():
     assert all(each.region.is_whole and each.eccentricity_deg for each in labelled)
     acquisitions = pair_channels(find_images(folder / "Validation Images"))
     for method in ("CNN", "AFLD"):
-        assert all(find_marks(acquisitions, folder / f"Validation {method} Coord"))
+        assert all(find_marks(acquisitions, folder / f"Validation {method} Coord").by_image)
+
+
+def test_no_graders_marks_on_the_real_training_images_are_doubted():
+    folder, notes = real_data("cunefare", "Split Detector"), []
+    images, points = folder / "Training Images", folder / "Training Manual Coord"
+    assert (len(load_labelled(images, points, tell=notes.append)), notes) == (184, [])
 
 
 def test_a_folder_and_a_name_that_spell_one_code_differently_are_one_subject(tmp_path):

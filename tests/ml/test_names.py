@@ -13,6 +13,16 @@ from ml.names import Position, parse_name
         ("a_5_800um T.tif", Position("um", 800, 0)),
         ("a_2p5degS_confocal.png", Position("deg", 0, 2.5)),
         ("JC_0002_BL_0.08_aligned.tif", None),
+        ("JC_0001_2degT.tif", Position("deg", 2, 0)),
+        ("a_2024_02_20_2degT.tif", Position("deg", 2, 0)),
+        ("a_T2deg_S1deg.tif", Position("deg", 2, 1)),
+        ("a_2degT1degS.tif", Position("deg", 2, 1)),
+        ("a_2degT_1deg_n_50.tif", Position("deg", 2, 0)),
+        ("a_1,250um T.tif", Position("um", 1250, 0)),
+        ("a_1_5degT.tif", None),
+        ("a_0-5degT.tif", None),
+        ("a_1deg_t0.tif", None),
+        ("a_2degT_1degN.tif", None),
         ("a_790nm_100um_square.tif", None),
     ],
 )
@@ -26,6 +36,9 @@ def test_positions(name, position):
         ("JC_0002_BL_0.08.tif", "JC_0002"),
         ("ad_10253 left.TIF", "AD_10253"),
         ("IMG_0001.jpg", None),
+        ("AO_2024_P5.tif", None),
+        ("XY_2023_P5.tif", None),
+        ("OD_001_smith.tif", None),
         ("sumnorm_20053R_V002.tif", None),
         ("2036L_split_0064.tif", None),
     ],
@@ -49,3 +62,8 @@ def test_channels_share_a_name_whatever_the_order_of_eye_and_modality():
 
 def test_an_averaged_confocal_image_is_confocal():
     assert parse_name("JC_0002_avg_confocal.tif").modality == "confocal"
+
+
+def test_a_lone_avg_may_mean_averaged_unless_it_stands_where_instruments_name_the_channel():
+    assert parse_name("JC_0002_roi_avg.tif").may_be_averaged
+    assert not parse_name("CS_13213_20150302_avg_OS_0069_ref_20.tif").may_be_averaged

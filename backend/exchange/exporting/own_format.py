@@ -80,7 +80,7 @@ class _Writer:
         stored = str(channel.original.name)
         if not self.anonymous:
             with local_path(stored) as path:
-                if is_image(stored) and len(read_header(path).shapes) == 1:
+                if is_image(stored) and not channel.page and len(read_header(path).shapes) == 1:
                     suffix = PurePosixPath(stored).suffix
                     return self.archive.add_stored(f"images/{stem}{suffix}", stored)
             if stored not in self.originals:

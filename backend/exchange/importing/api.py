@@ -15,6 +15,9 @@ from backend.accounts.models import Role
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.serializers import (
     ImportChoicesSerializer,
+    ImportConfirmSerializer,
+    ImportFilePageSerializer,
+    ImportFileQuerySerializer,
     ImportFilesSerializer,
     ImportSerializer,
     PreviewDrawingSerializer,
@@ -29,6 +32,7 @@ from backend.exchange.importing.services import (
 )
 from backend.exchange.models import Import, PreviewImage
 from backend.web.pagination import page_of
+from ml.names import name_key
 
 LISTED_IMPORTS = 10
 
@@ -37,7 +41,7 @@ class ImportsView(ProjectView):
     @property
     def imports(self) -> QuerySet[Import]:
         own = self.project.imports.filter(created_by=self.user).exclude(choices={})
-        return own.select_related("job").defer("inspections")
+        return own.select_related("job").defer("inspections", "files")
 
     def transfer(self) -> Import:
         return get_object_or_404(self.imports, pk=self.kwargs["import_id"])
@@ -78,12 +82,21 @@ class ImportDetail(ImportsView):
 
 
 class ImportFiles(ImportsView):
-    roles = {"POST": Role.LEAD}
+    roles = {"GET": Role.LEAD, "POST": Role.LEAD}
     parser_classes = [MultiPartParser]
+
+    @extend_schema(parameters=[ImportFileQuerySerializer], responses=ImportFilePageSerializer)
+    def get(self, request: Request, project_id: int, import_id: int) -> Response:
+        """The files of the latest preview, those in zips too. The choice `removed` takes keys."""
+        query = ImportFileQuerySerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        search = name_key(query.validated_data["search"])
+        files = [file for file in self.transfer().files if search in name_key(file["name"])]
+        return Response(ImportFilePageSerializer(page_of(files, query.validated_data)).data)
 
     @extend_schema(request=ImportFilesSerializer, responses={204: None})
     def post(self, request: Request, project_id: int, import_id: int) -> Response:
-        """Add up to 100 files. Sending a name again replaces its file."""
+        """Add up to 100 files. A name sent again replaces its file, but for another image."""
         transfer = self.transfer()
         form = ImportFilesSerializer(data=request.data)
         form.is_valid(raise_exception=True)
@@ -142,8 +155,11 @@ class PreviewPicture(ImportsView):
 class ImportConfirm(ImportsView):
     roles = {"POST": Role.LEAD}
 
-    @extend_schema(request=None, responses={202: ImportSerializer})
+    @extend_schema(request=ImportConfirmSerializer, responses={202: ImportSerializer})
     def post(self, request: Request, project_id: int, import_id: int) -> Response:
         """Import, as a job, what the latest preview showed."""
-        transfer = confirm_import(transfer=self.transfer(), user=self.user)
+        transfer = self.transfer()
+        form = ImportConfirmSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        transfer = confirm_import(transfer=transfer, user=self.user, **form.validated_data)
         return Response(ImportSerializer(transfer).data, status.HTTP_202_ACCEPTED)

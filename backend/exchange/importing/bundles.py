@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import DroppedFile, Remarks
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import file_checksum, pages_of
@@ -11,11 +12,13 @@ from backend.exchange.importing.planned_images import PlannedImage
 from backend.jobs.progress import OnProgress, each
 from ml.errors import InputError
 from ml.formats.columns import read_columns
+from ml.formats.conversion import Canvas
 from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, Manifest, read_manifest
 from ml.formats.marks import Convention
-from ml.formats.placing import place
+from ml.formats.placing import Reading, place
 from ml.formats.tables import read_table
 from ml.points import Kind
+from ml.questions import Answers
 from ml.regions import Region
 
 
@@ -26,22 +29,28 @@ class Bundles:
 
 
 def read_bundles(
-    files: Sequence[DroppedFile], inspections: dict[str, Any], remarks: Remarks, report: OnProgress
+    files: Sequence[DroppedFile],
+    choices: Choices,
+    inspections: dict[str, Any],
+    remarks: Remarks,
+    report: OnProgress,
 ) -> Bundles:
     bundles = Bundles()
-    by_name = {given.name: given for given in files}
-    claimed: set[str] = set()
+    claimed: set[DroppedFile] = set()
     for given in (file for file in files if file.base_name == MANIFEST_NAME):
         root = given.name.removesuffix(MANIFEST_NAME)
+        # Of two exports that were dropped under one name, each has its own files.
         inside = {
-            name.removeprefix(root): f for name, f in by_name.items() if name.startswith(root)
+            file.name.removeprefix(root): file
+            for file in sorted(files, key=lambda each: each.generation)
+            if file.name.startswith(root) and file.generation <= given.generation
         }
         try:
             manifest = read_manifest(given.path)
         except InputError as error:
             # Without it, the files would come in with the wrong regions and splits.
             remarks.add(f"{error}; the export that it describes is left out", is_error=True)
-            claimed.update(root + path for path in inside)
+            claimed.update(inside.values())
             continue
         if manifest is None:
             continue
@@ -50,11 +59,11 @@ def read_bundles(
             version_files = [image.version.points, *image.version.masks] if image.version else []
             paths += [file.path for file in (*image.channels, *version_files)]
             with remarks.catching():
-                entry = _entry(image, inside, inspections, remarks)
+                entry = _entry(image, inside, choices, inspections, remarks)
                 entry.simulated |= _is_listed_as_simulated(image, manifest)
                 bundles.entries.append(entry)
-        claimed.update(root + path for path in paths)
-    bundles.other_files = [given for given in files if given.name not in claimed]
+        claimed.update(inside[path] for path in paths if path in inside)
+    bundles.other_files = [given for given in files if given not in claimed]
     return bundles
 
 
@@ -74,6 +83,7 @@ def _file(path: str, inside: dict[str, DroppedFile]) -> DroppedFile:
 def _entry(
     image: ListedImage,
     inside: dict[str, DroppedFile],
+    choices: Choices,
     inspections: dict[str, Any],
     remarks: Remarks,
 ) -> PlannedImage:
@@ -82,21 +92,22 @@ def _entry(
         page = pages_of(_file(channel.path, inside), inspections)[0]
         if page.sha256 != channel.sha256:
             raise InputError(f"{channel.path}: does not match its checksum in {MANIFEST_NAME}")
-        pages[channel.modality] = page
-    entry = replace(new_entry(image.name, pages), facts=image.facts, listed=True)
+        pages[(choices.modality if len(image.channels) == 1 else None) or channel.modality] = page
+    entry = replace(new_entry(image.name, pages), carried={MANIFEST_NAME: image.facts}, listed=True)
     if image.version:
         with remarks.catching():
-            _add_points(entry, image.version, _file(image.version.points.path, inside))
+            _add_points(entry, image.version, _file(image.version.points.path, inside), choices)
     return entry
 
 
-def _add_points(entry: PlannedImage, version: ListedVersion, file: DroppedFile) -> None:
-    marks = read_columns(read_table(file.path), ungraded_too=True)
-    entry.tool, entry.convention = marks.tool, Convention.XY_FROM_0
+def _add_points(
+    entry: PlannedImage, version: ListedVersion, file: DroppedFile, choices: Choices
+) -> None:
+    entry.marks = read_columns(read_table(file.path), Answers(), ungraded_too=True)
     entry.placed = place(
-        [marks],
-        entry.shape,
-        convention=marks.convention,
+        entry.marks,
+        Canvas(entry.shape),
+        Reading(choices.convention_for(entry.key) or Convention.XY_FROM_0),
         graded=(
             Region(tuple(version.graded), tuple(version.ungradable), tuple(version.causes)),
             tuple(Kind[kind.upper()] for kind in version.kinds),

@@ -29,11 +29,17 @@ class Choices(BaseModel, frozen=True):
     visit: str = ""
     um_per_px: float | None = None
     modality: Modality | None = None
-    checked: bool = True
+    checked: bool = True  # false makes all points proposals
+    as_checked: bool = False  # a detector's file, or one with next to no points, is a grading too
     convention: Convention | None = None
     convention_of: dict[str, Convention] = {}  # by the image's key
     pages: Literal["", "images", "channels"] = ""
     page_order: list[Modality] = list(Modality)
+    answers: dict[str, str] = {}  # by the question's key
+    removed: frozenset[str] = frozenset()  # the files' keys
+
+    def convention_for(self, key: str) -> Convention | None:
+        return self.convention_of.get(key) or self.convention
 
     def subject_for(self, key: str, file_name: str) -> str | None:
         if given := self.subject_of.get(key) or self.subject:

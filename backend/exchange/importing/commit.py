@@ -8,14 +8,14 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from backend.accounts.models import Project
 from backend.accounts.projects import lock_project
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.errors import ConflictError
 from backend.exchange.facts import set_facts, update_facts
-from backend.exchange.importing.dropped import one_line
+from backend.exchange.importing.dropped import DroppedFile, one_line
 from backend.exchange.importing.identity import newest_channel
+from backend.exchange.importing.labels import with_other_kinds
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
@@ -29,6 +29,7 @@ from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
 from backend.jobs.progress import OnProgress, each
 from backend.viewing.pyramids import pyramid_of
+from ml.formats.placing import PlacedPoints
 
 
 def commit_import(
@@ -55,10 +56,10 @@ def commit_import(
                 subject, _ = project.subjects.get_or_create(
                     code=planned.code, defaults={"split": planned.split}
                 )
-                _add_entries(transfer, plan, subject, planned.entries, stored)
+                _add_entries(transfer, subject, planned.entries, stored)
         transfer.summary, transfer.imported_at = summary_of(plan), timezone.now()
-        transfer.inspections = {}
-        transfer.save(update_fields=["summary", "imported_at", "inspections"])
+        transfer.inspections, transfer.files = {}, []
+        transfer.save(update_fields=["summary", "imported_at", "inspections", "files"])
         if any(entry.changes_anything for entry in plan.entries):
             return prepare_images(project=project, user=transfer.created_by)
     return None
@@ -73,84 +74,101 @@ def build_tiles(*, transfer: Import, report: OnProgress) -> None:
 
 def _store_originals(
     transfer: Import, entries: Sequence[PlannedImage], report: OnProgress
-) -> dict[str, str]:
-    """Copies the image files into storage, and returns each one's name there by its dropped name.
+) -> dict[DroppedFile, str]:
+    """Copies the image files into storage, and returns each one's name there.
 
     The names in storage say nothing about subjects.
     """
-    files = {page.file.name: page for entry in entries for page in entry.new_channels.values()}
+    files = {page.file: page for entry in entries for page in entry.new_channels.values()}
     stored = {}
     for number, page in enumerate(each(list(files.values()), report, "Storing the images", 0, 1)):
         name = f"{transfer.originals_folder}/{number}-{page.sha256[:16]}{page.file.suffix}"
         if not default_storage.exists(name):  # an earlier attempt may have stored it
             with page.file.path.open("rb") as file:
                 name = default_storage.save(name, File(file))
-        stored[page.file.name] = name
+        stored[page.file] = name
     return stored
 
 
 def _add_entries(
     transfer: Import,
-    plan: Plan,
     subject: Subject,
     entries: Sequence[PlannedImage],
-    stored: dict[str, str],
+    stored: dict[DroppedFile, str],
 ) -> None:
-    channels = []
-    for entry in (one for one in entries if one.changes_anything):
-        facts = entry.facts
-        if facts.group and facts.group != subject.group and entry.existing is None:
-            subject.group = facts.group
-            subject.save(update_fields=["group"])
-        image = _saved_image(transfer.project, entry, subject)
-        channels += [
-            Channel(
-                image=image,
-                modality=modality,
-                original=stored[page.file.name],
-                original_name=one_line(page.file.base_name, 255),
-                page=page.number,
-                sha256=page.sha256,
-            )
-            for modality, page in entry.new_channels.items()
-        ]
-        if (placed := entry.placed) is None or not entry.takes_points:
-            continue
-        if not plan.choices.checked:
-            record_proposal(
-                image=image,
-                points=placed.points,
-                kinds=placed.kinds,
-                origin="imported",
-                region=placed.ungradable,
-            )
-            continue
-        record_version(
+    changing = [entry for entry in entries if entry.changes_anything]
+    images = {entry: _updated(entry, entry.existing) for entry in changing if entry.existing}
+    images |= _created(subject, [entry for entry in changing if not entry.existing])
+    Channel.objects.bulk_create(
+        Channel(
+            image=image,
+            modality=modality,
+            original=stored[page.file],
+            original_name=one_line(page.file.base_name, 255),
+            page=page.number,
+            sha256=page.sha256,
+        )
+        for entry, image in images.items()
+        for modality, page in entry.new_channels.items()
+    )
+    for entry, image in images.items():
+        if entry.placed and entry.takes_points:
+            _add_points(transfer, image, entry.placed, as_proposal=entry.as_proposal)
+
+
+def _add_points(transfer: Import, image: Image, placed: PlacedPoints, *, as_proposal: bool) -> None:
+    if as_proposal:
+        record_proposal(
             image=image,
             points=placed.points,
-            region=placed.region,
             kinds=placed.kinds,
-            origin=Origin.IMPORTED,
-            authors=[transfer.created_by] if transfer.created_by else [],
-            parents=[image.reference] if image.reference else [],
+            origin="imported",
+            region=placed.ungradable,
         )
-    Channel.objects.bulk_create(channels)
+        return
+    grading, _ = with_other_kinds(placed, image.reference, image.shape)
+    record_version(
+        image=image,
+        points=grading.points,
+        region=grading.region,
+        kinds=grading.kinds,
+        origin=Origin.IMPORTED,
+        authors=[transfer.created_by] if transfer.created_by else [],
+        parents=[image.reference] if image.reference else [],
+    )
 
 
-def _saved_image(project: Project, entry: PlannedImage, subject: Subject) -> Image:
-    if entry.existing is None:
-        batch = visit_of(subject=subject, label=entry.facts.visit or "", date=entry.facts.date)
-        height, width = entry.shape
-        image = Image(project=project, name=entry.name, width=width, height=height, batch=batch)
-        image.channel_set, image.simulated = channel_set_of(entry.new_channels), entry.simulated
+def _created(subject: Subject, entries: Sequence[PlannedImage]) -> dict[PlannedImage, Image]:
+    group = next(filter(None, (entry.facts.group for entry in entries)), subject.group)
+    if group != subject.group:
+        subject.group = group
+        subject.mark_by_hand(["group"], by_hand=False)
+        subject.save(update_fields=["group", "set_by_hand"])
+    visits = {
+        (label, date): visit_of(subject=subject, label=label or "", date=date)
+        for label, date in dict.fromkeys((e.facts.visit, e.facts.date) for e in entries)
+    }
+    images = {}
+    for entry in entries:
+        images[entry] = image = Image(
+            project=subject.project,
+            name=entry.name,
+            height=entry.shape[0],
+            width=entry.shape[1],
+            batch=visits[entry.facts.visit, entry.facts.date],
+            channel_set=channel_set_of(entry.new_channels),
+            simulated=entry.simulated,
+        )
         set_facts(image, entry.facts)
-        image.save()
-        return image
+    Image.objects.bulk_create(images.values())
+    return images
+
+
+def _updated(entry: PlannedImage, planned: Image) -> Image:
     # Graders went on working while the plan was made, so only what it changes is written.
-    current = Image.objects.select_for_update().filter(pk=entry.existing.pk).first()
-    if current is None:
+    image = Image.objects.select_for_update().filter(pk=planned.pk).first()
+    if image is None:
         raise ConflictError("An image was deleted while this import ran. Try again.")
-    image = current
     if entry.new_channels or entry.changed_facts:
         image.channel_set = channel_set_of([*image.channel_set.split("+"), *entry.new_channels])
         update_facts(image, entry.changed_facts)

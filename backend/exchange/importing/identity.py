@@ -1,19 +1,22 @@
 """Recognising images that the project already has, so that importing twice doubles nothing."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from django.db.models import Max
 
 from backend.accounts.models import Project
 from backend.exchange.facts import facts_of
 from backend.exchange.importing.dropped import Remarks
+from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import Page, pixels_checksum
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Channel, Image
 from backend.imaging.pixels import load_channel
-from ml.folders import check_same_size
-from ml.names import acquisition_key, parse_name, subject_key
+from ml.acquisitions import check_same_size
+from ml.formats.matching import is_same_acquisition
+from ml.names import acquisition_key, image_stem, parse_name
 from ml.samples import Modality
 
 
@@ -38,7 +41,7 @@ class KnownImages:
         """The entries less their repeats, each linked to its image if the project has it."""
         kept: list[PlannedImage] = []
         seen: dict[object, PlannedImage] = {}
-        for entry in entries:
+        for entry in (part for whole in entries for part in self._as_parted(whole)):
             with remarks.catching():
                 entry.existing = self._find(entry)
                 identity = entry.existing or next(iter(entry.pages.values())).pixels_sha256
@@ -51,7 +54,9 @@ class KnownImages:
                     cause = f"is the same image as {first.name}, which is imported once"
                     remarks.add(f"{entry.name}: {cause}", is_error=False)
                 else:
-                    entry.new_channels = self._lacking(entry)
+                    entry.new_channels = _lacking(entry.pages, entry.existing)
+                    if entry.existing:
+                        entry.facts = entry.before = facts_of(entry.existing)
                     kept.append(entry)
         return kept
 
@@ -65,19 +70,31 @@ class KnownImages:
                 shape=image.shape,
                 pages={},
                 file_names=[channel.original_name for channel in image.channels.all()],
-                facts=facts_of(image),
+                facts=(facts := facts_of(image)),
+                before=facts,
                 existing=image,
             )
             for image in self.images
             if image not in dropped and not image.deleted_at
         ]
 
+    def _as_parted(self, entry: PlannedImage) -> Iterator[PlannedImage]:
+        """Channels that a lead has parted stay apart, though their names pair up."""
+        homes = {m: self._by_checksum.get((p.sha256, p.number)) for m, p in entry.pages.items()}
+        images = [image for image in dict.fromkeys(homes.values()) if image]
+        if len(images) < 2:
+            yield entry
+            return
+        for image in images:
+            pages = {m: p for m, p in entry.pages.items() if (homes[m] or images[0]) == image}
+            yield new_entry(image_stem(next(iter(pages.values())).file.name), pages)
+
     def _find(self, entry: PlannedImage) -> Image | None:
+        for page in entry.pages.values():
+            if image := self._by_checksum.get((page.sha256, page.number)):
+                return image
         first = next(iter(entry.pages.values()))
-        if image := self._by_checksum.get((first.sha256, first.number)):
-            return image
-        namesakes = self._by_name.get(acquisition_key(entry.name), [])
-        for image in namesakes:
+        for image in self._by_name.get(acquisition_key(entry.name), []):
             channels = {channel.modality: channel for channel in image.channels.all()}
             pages = entry.pages
             if len(pages) == len(channels) == 1:
@@ -92,37 +109,73 @@ class KnownImages:
             ):
                 entry.pages = pages
                 return image
-        if len(namesakes) == 1 and _is_another_channel(entry, namesakes[0]):
-            return namesakes[0]
-        if any(image.name == entry.name for image in namesakes):
-            entry.notes.append("The project has a different image of this name. Both are kept.")
         return None
 
-    @staticmethod
-    def _lacking(entry: PlannedImage) -> dict[Modality, Page]:
-        if entry.existing is None:
-            return entry.pages
-        channels = list(entry.existing.channels.all())
-        lacking = {
-            modality: page
-            for modality, page in entry.pages.items()
-            if not any(
-                modality == each.modality or (page.sha256, page.number) == (each.sha256, each.page)
-                for each in channels
-            )
-        }
-        sizes = [(page.file.base_name, page.shape) for page in lacking.values()]
-        check_same_size([(channels[0].original_name, entry.existing.shape), *sizes])
-        return lacking
+
+def join_later_channels(entries: Sequence[PlannedImage], remarks: Remarks) -> list[PlannedImage]:
+    """Makes each new image that is another channel of a stored one part of that one.
+
+    `entries` have their facts, and include all the project's images.
+    """
+    stored = defaultdict(list)
+    for entry in entries:
+        if entry.existing:
+            stored[acquisition_key(entry.existing.name)].append(entry)
+    new = [entry for entry in entries if entry.existing is None]
+    homes = {entry: _home_of(entry, stored.get(acquisition_key(entry.name), [])) for entry in new}
+    claims = Counter((homes[entry], modality) for entry in new for modality in _as_named(entry))
+    gone = set()
+    for entry, home in homes.items():
+        pages = _as_named(entry)
+        if home is None or any(claims[home, modality] > 1 for modality in pages):
+            if acquisition_key(entry.name) in stored:
+                entry.notes.append("The project has a different image of this name. Both are kept.")
+            continue
+        gone.add(entry)
+        with remarks.catching():
+            home.new_channels = home.new_channels | _lacking(pages, home.existing)
+            home.pages, home.file_names = home.pages | pages, entry.file_names + home.file_names
+            home.carried, home.tabled = entry.carried | home.carried, entry.tabled | home.tabled
+            home.notes += entry.notes
+    return [entry for entry in entries if entry not in gone]
 
 
-def _is_another_channel(entry: PlannedImage, image: Image) -> bool:
-    """Whether the names pair up as they would have, had the files come together."""
+def _as_named(entry: PlannedImage) -> dict[Modality, Page]:
+    """Beside another channel, a lone "avg" is dark-field after all."""
+    (modality, page), *others = entry.pages.items()
+    is_avg = not others and parse_name(page.file.name).may_be_averaged
+    return {Modality.DARK_FIELD: page} if is_avg else {modality: page, **dict(others)}
+
+
+def _home_of(entry: PlannedImage, namesakes: Sequence[PlannedImage]) -> PlannedImage | None:
+    """The one stored image whose files would have paired with these, had they come together."""
+    fitting = [
+        each
+        for each in namesakes
+        if is_same_acquisition(
+            entry.candidate(entry.facts), replace(each.candidate(each.before), places=())
+        )
+    ]
+    if len(fitting) != 1 or not (image := fitting[0].existing):
+        return None
     channels = list(image.channels.all())
     names = [*entry.file_names, *(channel.original_name for channel in channels)]
-    return (
-        not image.deleted_at
-        and not any(channel.modality in entry.pages for channel in channels)
-        and all(parse_name(name).modality for name in names)
-        and subject_key(entry.facts.subject or "") in ("", subject_key(image.batch.subject.code))
-    )
+    is_free = not any(channel.modality in _as_named(entry) for channel in channels)
+    return fitting[0] if is_free and all(parse_name(name).modality for name in names) else None
+
+
+def _lacking(pages: dict[Modality, Page], image: Image | None) -> dict[Modality, Page]:
+    if image is None:
+        return pages
+    channels = list(image.channels.all())
+    lacking = {
+        modality: page
+        for modality, page in pages.items()
+        if not any(
+            modality == each.modality or (page.sha256, page.number) == (each.sha256, each.page)
+            for each in channels
+        )
+    }
+    sizes = [(page.file.base_name, page.shape) for page in lacking.values()]
+    check_same_size([(channels[0].original_name, image.shape), *sizes])
+    return lacking

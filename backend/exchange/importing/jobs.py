@@ -12,7 +12,7 @@ from backend.exchange.importing.commit import build_tiles, commit_import
 from backend.exchange.importing.dropped import DroppedFile
 from backend.exchange.importing.plan import Plan, plan_import
 from backend.exchange.importing.preview import preview_images
-from backend.exchange.importing.summary import summary_of
+from backend.exchange.importing.summary import listed_files, summary_of
 from backend.exchange.models import Import, PreviewImage
 from backend.jobs.progress import OnProgress, part
 from backend.jobs.run import JobRun
@@ -23,18 +23,18 @@ def preview(run: JobRun, *, import_id: int) -> None:
     transfer = _own_import(run, import_id)
     with _planned(transfer, part(run.report, 0, 0.7)) as plan:
         images = preview_images(transfer=transfer, plan=plan, report=part(run.report, 0.7, 1))
-    transfer.summary = summary_of(plan)
+    transfer.summary, transfer.files = summary_of(plan), listed_files(plan)
     with run.committing():
         transfer.previews.all().delete()
         PreviewImage.objects.bulk_create(images, batch_size=200)
-        transfer.save(update_fields=["summary", "inspections"])
+        transfer.save(update_fields=["summary", "inspections", "files"])
 
 
 def confirm(run: JobRun, *, import_id: int) -> None:
     transfer = _own_import(run, import_id)
     if transfer.imported_at is None:
         with _planned(transfer, part(run.report, 0, 0.3)) as plan:
-            if plan.without_subject or plan.asks_about_pages:
+            if not plan.is_complete:
                 raise ConflictError("The project has changed since the preview. Preview it again.")
             report = part(run.report, 0.3, 0.6)
             commit_import(transfer=transfer, plan=plan, report=report, transaction=run.committing)
@@ -53,8 +53,10 @@ def _own_import(run: JobRun, import_id: int) -> Import:
 def _planned(transfer: Import, report: OnProgress) -> Iterator[Plan]:
     with ExitStack() as held, TemporaryDirectory() as scratch:
         files = [
-            DroppedFile(upload.name, held.enter_context(local_path(upload.stored)))
-            for upload in transfer.uploads.order_by("name")
+            DroppedFile(
+                upload.name, held.enter_context(local_path(upload.stored)), drop=upload.drop
+            )
+            for upload in transfer.uploads.order_by("name", "drop")
         ]
         yield plan_import(
             project=transfer.project,

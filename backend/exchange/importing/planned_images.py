@@ -1,17 +1,20 @@
 """One image of an import, filled in step by step."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any
 
 from backend.exchange.importing.inspection import Page
 from backend.imaging.models import Image
-from ml.folders import names_of
 from ml.formats.facts import Facts
-from ml.formats.matching import PointFile
+from ml.formats.marks import FileMarks
+from ml.formats.matching import Candidate
 from ml.formats.placing import PlacedPoints
+from ml.formats.point_files import PointFile
+from ml.names import names_of
 from ml.regions import Shape
 from ml.samples import Modality
+
+CALIBRATION = "calibration"
 
 
 @dataclass(eq=False)
@@ -22,30 +25,30 @@ class PlannedImage:
     # Empty for an image already in the project that only gains points or facts.
     pages: dict[Modality, Page]
     file_names: list[str]
-    facts: Facts = field(default_factory=Facts)
     simulated: bool = False
-    listed: bool = False  # in a Coneloop manifest, whose word is final
+    listed: bool = False  # in a Coneloop manifest
     existing: Image | None = None
     new_channels: dict[Modality, Page] = field(default_factory=dict)
+
+    # What its own files and the tables say of it, by source, and what comes of all that.
+    carried: dict[str, Facts] = field(default_factory=dict)
+    tabled: dict[str, Facts] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
+    before: Facts = field(default_factory=Facts)  # as the project has it, or its subject
     changed_facts: dict[str, Any] = field(default_factory=dict)
 
     point_files: list[PointFile] = field(default_factory=list)
-    tool: str = ""
-    convention: str = ""
+    marks: list[FileMarks] = field(default_factory=list)  # those chosen from them
     placed: PlacedPoints | None = None
     takes_points: bool = False  # false if they were refused, or are there already
+    as_proposal: bool = False
     points_refused: bool = False
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def names(self) -> list[str]:
-        return [self.name, *names_of(self.file_names)]
-
-    @property
-    def folder(self) -> str:
-        if self.pages:
-            return PurePosixPath(self.file_names[0]).parent.as_posix()
-        return self.facts.subject or ""
+    def candidate(self, facts: Facts) -> Candidate:
+        """The image as the matcher sees it, given what is sure of it."""
+        places = [page.file.where for page in self.pages.values()]
+        return Candidate([self.name, *names_of(self.file_names)], places, facts)
 
     @property
     def changes_anything(self) -> bool:

@@ -41,7 +41,9 @@ def preview_images(*, transfer: Import, plan: Plan, report: OnProgress) -> list[
 
 
 def _needs_a_look(entry: PlannedImage) -> bool:
-    return bool(entry.notes or entry.points_refused or not entry.facts.subject)
+    return bool(
+        entry.notes or entry.changed_facts or entry.points_refused or not entry.facts.subject
+    )
 
 
 def _picture(transfer: Import, entry: PlannedImage) -> str:

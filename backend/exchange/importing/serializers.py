@@ -7,7 +7,7 @@ from backend.exchange.models import Import
 from backend.imaging.models import Split
 from backend.jobs.api import JobSerializer
 from backend.web.fields import ScaleField
-from backend.web.pagination import PageSerializer
+from backend.web.pagination import PageQuerySerializer, PageSerializer
 from ml.formats.marks import Convention
 from ml.points import Kind
 from ml.samples import Modality
@@ -38,21 +38,36 @@ class ImportChoicesSerializer(serializers.Serializer[Choices]):
     um_per_px = ScaleField(allow_null=True, default=None)
     modality = serializers.ChoiceField(MODALITIES, allow_null=True, default=None)
     checked = serializers.BooleanField(default=True, help_text="False makes the points proposals.")
+    as_checked = serializers.BooleanField(
+        default=False, help_text="A detector's file, or one with next to no points, is checked too."
+    )
     convention = serializers.ChoiceField(CONVENTIONS, allow_null=True, default=None)
     convention_of = serializers.DictField(child=serializers.ChoiceField(CONVENTIONS), default={})
     pages = serializers.ChoiceField(["", "images", "channels"], default="")
     page_order = serializers.ListField(
         child=serializers.ChoiceField(MODALITIES), min_length=2, default=MODALITIES
     )
+    answers = serializers.DictField(
+        child=serializers.CharField(max_length=1400), default={}, help_text="By a question's key."
+    )
+    removed = serializers.ListField(
+        child=serializers.CharField(max_length=1400, trim_whitespace=False),
+        default=[],
+        help_text="The keys of files to leave out.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(set(attrs["page_order"])) < len(attrs["page_order"]):
             raise serializers.ValidationError("Each page needs a channel of its own.")
-        if not all(
-            map(
-                str.isprintable, [*attrs["subject_of"], *attrs["split_of"], *attrs["convention_of"]]
-            )
-        ):
+        if attrs["as_checked"] and not attrs["checked"]:
+            raise serializers.ValidationError("The points cannot be both checked and proposals.")
+        keys = [
+            *attrs["subject_of"],
+            *attrs["split_of"],
+            *attrs["convention_of"],
+            *attrs["answers"],
+        ]
+        if not all(map(str.isprintable, keys)):
             raise serializers.ValidationError("A key holds a character that no name has.")
         return attrs
 
@@ -85,12 +100,28 @@ class ImportSubjectSerializer(serializers.Serializer[object]):
     images_with_points = serializers.IntegerField()
 
 
+class ImportOptionSerializer(serializers.Serializer[object]):
+    value = serializers.CharField()
+
+    def get_fields(self) -> dict[str, Any]:
+        return {**super().get_fields(), "label": serializers.CharField()}
+
+
+class ImportQuestionSerializer(serializers.Serializer[object]):
+    key = serializers.CharField()
+    text = serializers.CharField()
+    others = serializers.IntegerField(help_text="How many more files or images it holds for.")
+    options = ImportOptionSerializer(many=True)
+    answer = serializers.CharField(allow_null=True, help_text="Null stops the import.")
+
+
 class ImportSummarySerializer(serializers.Serializer[object]):
     new_images = serializers.IntegerField()
     updated_images = serializers.IntegerField()
     unchanged_images = serializers.IntegerField()
     images_with_points = serializers.IntegerField()
     points = serializers.IntegerField()
+    proposed_points = serializers.IntegerField(default=0)
     duplicate_points = serializers.IntegerField()
     points_outside = serializers.IntegerField()
     without_scale = serializers.IntegerField()
@@ -100,6 +131,7 @@ class ImportSummarySerializer(serializers.Serializer[object]):
     tables = _texts()
     simulated = serializers.BooleanField()
     subjects = ImportSubjectSerializer(many=True)
+    questions = serializers.ListField(child=ImportQuestionSerializer(), default=[])
     remark_count = serializers.IntegerField()
     remarks = ImportRemarkSerializer(many=True)
 
@@ -123,6 +155,32 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
         )
 
 
+class ImportConfirmSerializer(serializers.Serializer[object]):
+    preview = serializers.IntegerField(
+        required=False, help_text="The job of the preview that was seen. A later one gives 409."
+    )
+
+
+class ImportFileSerializer(serializers.Serializer[object]):
+    key = serializers.CharField()
+    name = serializers.CharField()
+    is_removed = serializers.BooleanField()
+
+
+class ImportFileQuerySerializer(PageQuerySerializer):
+    search = serializers.CharField(max_length=600, allow_blank=True, default="")
+
+
+class ImportFilePageSerializer(PageSerializer):
+    results = ImportFileSerializer(many=True)
+
+
+class PreviewChangeSerializer(serializers.Serializer[object]):
+    what = serializers.CharField()
+    before = serializers.CharField()
+    after = serializers.CharField()
+
+
 class PreviewImageSerializer(serializers.Serializer[object]):
     number = serializers.IntegerField()
     has_picture = serializers.BooleanField()
@@ -136,7 +194,13 @@ class PreviewImageSerializer(serializers.Serializer[object]):
     subject_is_fixed = serializers.BooleanField()
     visit = serializers.CharField(allow_blank=True)
     eye = serializers.CharField(allow_blank=True)
+    date = serializers.CharField(allow_null=True, default=None)
+    group = _text(default="")
     position = serializers.CharField(allow_blank=True)
+    axial_length_mm = serializers.FloatField(allow_null=True, default=None)
+    changes = serializers.ListField(child=PreviewChangeSerializer(), default=[])
+    files = serializers.ListField(child=serializers.CharField(), default=[])
+    points_are = serializers.ChoiceField(["", "checked", "proposed"], default="")
     um_per_px = serializers.FloatField(allow_null=True)
     point_files = _texts()
     tool = serializers.CharField(allow_blank=True)

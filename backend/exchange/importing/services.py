@@ -1,5 +1,6 @@
 """An import in the browser: upload, preview as often as the lead likes, then confirm."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -8,7 +9,7 @@ from uuid import uuid4
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Sum
 
 from backend.accounts.models import User
 from backend.errors import ConflictError
@@ -26,24 +27,35 @@ from ml.formats.archives import leaves_its_folder, safe_file_name
 def add_files(*, transfer: Import, files: Sequence[tuple[str, "File[Any]"]]) -> None:
     """Stores uploaded files with the import.
 
-    A name that is sent again replaces its file, so a retried request doubles nothing.
+    All that is sent between two previews is one drop, unless a name comes again with other
+    contents. The same file twice in a drop is stored once, so a retried request doubles nothing.
     """
     _check_limits(transfer, files)
     uploads = []
     for given, file in files:
-        name = one_line(given.replace("\\", "/"), 600)
+        name, digest = one_line(given.replace("\\", "/"), 600), hashlib.sha256()
+        for chunk in file.chunks():
+            digest.update(chunk)
         stored = (
             f"{transfer.uploads_folder}/{uuid4().hex}/{safe_file_name(PurePosixPath(name).name)}"
         )
-        uploads.append((name, default_storage.save(stored, file), file.size))
+        stored = default_storage.save(stored, file)
+        uploads.append(Upload(name=name, stored=stored, size=file.size, sha256=digest.hexdigest()))
     with transaction.atomic():
         transfer = _still_open(transfer)
-        for name, stored, size in uploads:
-            fields = {"stored": stored, "size": size}
-            if not Upload.objects.update_or_create(transfer=transfer, name=name, defaults=fields)[
-                1
-            ]:
-                transfer.inspections = {}
+        drop = transfer.uploads.aggregate(last=Max("drop", default=0))["last"] + bool(transfer.job)
+        same_names = transfer.uploads.filter(drop=drop, name__in=[each.name for each in uploads])
+        held = dict(same_names.values_list("name", "sha256"))
+        if any(held.get(each.name, each.sha256) != each.sha256 for each in uploads):
+            drop, held = drop + 1, {}
+        new = []
+        for upload in uploads:
+            if held.get(upload.name, upload.sha256) != upload.sha256:
+                drop, held = drop + 1, {}
+            if upload.name not in held:
+                upload.transfer, upload.drop, held[upload.name] = transfer, drop, upload.sha256
+                new.append(upload)
+        Upload.objects.bulk_create(new)
         transfer.job = transfer.summary = None
         transfer.save()
 
@@ -74,13 +86,18 @@ def start_preview(*, transfer: Import, choices: Choices, user: User) -> Import:
 
 
 @transaction.atomic
-def confirm_import(*, transfer: Import, user: User) -> Import:
+def confirm_import(*, transfer: Import, user: User, preview: int | None = None) -> Import:
+    """`preview` is the job of the preview that the user saw."""
     transfer = _locked(transfer)
     job, summary = transfer.job, transfer.summary
     if transfer.is_confirmed:  # pressed twice
         return transfer
     if not summary or not job or (job.kind != "import" and job.state != JobState.DONE):
         raise ConflictError("Wait for the preview, and look at it first.")
+    if preview not in (None, job.pk):
+        raise ConflictError("The preview has changed since this page showed it. Look at it again.")
+    if open_ := [each for each in summary.get("questions", []) if each["answer"] is None]:
+        raise ConflictError(f"Answer this first. {open_[0]['text']}")
     if summary["multi_page_files"] and not transfer.choices["pages"]:
         raise ConflictError("Say whether the pages are channels or separate images.")
     if summary["without_subject"]:

@@ -10,9 +10,12 @@ from backend.accounts.models import Project
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import Remarks
 from backend.exchange.importing.planned_images import PlannedImage
+from backend.exchange.importing.shared_facts import settle_shared_facts
+from backend.imaging.erased import Erased
 from backend.imaging.models import Split
 from backend.iterations.models import ModelOrigin
 from ml.names import subject_key
+from ml.questions import Answers, Question
 
 TEST_SHARE = 0.3
 
@@ -26,14 +29,20 @@ class PlannedSubject:
 
 
 def plan_subjects(
-    project: Project | None, entries: Sequence[PlannedImage], choices: Choices, remarks: Remarks
+    project: Project | None,
+    entries: Sequence[PlannedImage],
+    choices: Choices,
+    answers: Answers,
+    remarks: Remarks,
 ) -> list[PlannedSubject]:
     """Groups the images by subject, and gives each subject its split.
 
     A subject whose split would contradict the project's is left out, with its images.
     """
-    stored = {subject_key(each.code): each for each in project.subjects.all()} if project else {}
-    learned = _learned_subjects(project) if project else set()
+    rows = list(project.subjects.prefetch_related("batches")) if project else []
+    stored = {subject_key(each.code): each for each in rows}
+    formerly = {subject_key(code): each for each in rows for code in each.former_codes}
+    learned, erased = _learned_subjects(project) if project else set(), Erased(project)
     grouped = defaultdict(list)
     for entry in entries:
         if entry.facts.subject:
@@ -42,22 +51,50 @@ def plan_subjects(
     for key, own in grouped.items():
         known = stored.get(key)
         code = known.code if known else str(own[0].facts.subject)
+        if not _is_wanted(code, own, erased, answers, is_new=not known):
+            remarks.add(f"{code}: was erased, so its images are left out", is_error=False)
+            continue
         asked = {
             choices.split_of.get(code) or choices.split or entry.facts.split
             for entry in own
             if entry.pages
         } - {None}
-        fixed = known.split if known else Split.TRAIN if key in learned else None
+        person = known or formerly.get(key)
+        fixed = person.split if person else Split.TRAIN if key in learned else None
         if len(asked | {fixed} - {None}) > 1:
-            remarks.add(_conflict(code, fixed, is_stored=bool(known)), is_error=True)
+            remarks.add(_conflict(code, fixed, is_stored=bool(person)), is_error=True)
             continue
+        if person and not known:
+            own[0].notes.append(
+                f"Images of {code} were moved to {person.code}. If this is the same person, give "
+                f"{person.code} as its subject."
+            )
+        settle_shared_facts(code, own, known, answers)
         split = fixed or next(iter(asked), None) or ""
         subjects.append(PlannedSubject(code, split, not known, own))
-    _share_out(subjects, [each.split for each in stored.values()])
+    _share_out(subjects, [each.split for each in rows])
     for subject in subjects:
         for entry in subject.entries:
             entry.facts = replace(entry.facts, subject=subject.code, split=cast(Any, subject.split))
     return sorted(subjects, key=lambda subject: subject.code)
+
+
+def _is_wanted(
+    code: str, entries: Sequence[PlannedImage], erased: Erased, answers: Answers, *, is_new: bool
+) -> bool:
+    """Asks before a subject who was erased comes back, under this code or by the same files."""
+    pages = [page for entry in entries for page in entry.new_channels.values()]
+    by_code = erased.subject(code) if is_new else None
+    if not (when := by_code or next(filter(None, (erased.file(p.sha256) for p in pages)), None)):
+        return True
+    who = code if by_code else f"A subject with the same image files as {code}"
+    question = Question(
+        f"erased-{code}",
+        f"{who} was erased from this project on {when:%Y-%m-%d}, as is done when consent is "
+        "withdrawn. Import these images all the same?",
+        {"no": "No: leave them out", "yes": "Yes: import them again"},
+    )
+    return answers.to(question) != "no"
 
 
 def _learned_subjects(project: Project) -> set[str]:
@@ -88,7 +125,7 @@ def _share_out(subjects: list[PlannedSubject], stored_splits: list[str]) -> None
     splits = stored_splits + [each.split for each in subjects if each.is_new and each.split]
 
     def turn(subject: PlannedSubject) -> tuple[bool, bytes]:
-        labelled = any(entry.placed for entry in subject.entries)
+        labelled = any(entry.placed and entry.placed.is_grading for entry in subject.entries)
         return not labelled, hashlib.sha256(subject.code.encode()).digest()
 
     for subject in sorted((each for each in subjects if not each.split), key=turn):

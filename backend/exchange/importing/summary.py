@@ -4,8 +4,8 @@ from typing import Any
 
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
-from ml.names import Position
-from ml.points import Kind
+from ml.formats.describing import in_words, word_for
+from ml.points import Kind, Points
 
 MAX_REMARKS = 2000
 
@@ -21,11 +21,14 @@ def summary_of(plan: Plan) -> dict[str, Any]:
         "unchanged_images": len(entries) - len(new) - updated,
         "images_with_points": len(placed),
         "points": sum(len(each.points) for each in placed),
+        "proposed_points": sum(
+            len(e.placed.points) for e in entries if e.takes_points and e.as_proposal and e.placed
+        ),
         "duplicate_points": sum(len(each.duplicates) for each in placed),
         "points_outside": sum(len(each.outside) for each in placed),
         "without_scale": sum(not entry.facts.um_per_px for entry in new),
         "without_subject": len(plan.without_subject),
-        "point_tools": sorted({entry.tool for entry in entries if entry.tool}),
+        "point_tools": sorted({marks.tool for entry in entries for marks in entry.marks}),
         "multi_page_files": plan.multi_page_files[:20],
         "tables": plan.tables,
         "simulated": any(entry.simulated for entry in entries),
@@ -38,6 +41,16 @@ def summary_of(plan: Plan) -> dict[str, Any]:
                 "images_with_points": sum(entry.takes_points for entry in subject.entries),
             }
             for subject in plan.subjects
+        ],
+        "questions": [
+            {
+                "key": question.key,
+                "text": question.text,
+                "others": plan.answers.times[question.key] - 1,
+                "options": [{"value": v, "label": label} for v, label in question.options.items()],
+                "answer": plan.answers.given_for(question),
+            }
+            for question in plan.answers.asked
         ],
         "remark_count": len(plan.remarks),
         "remarks": [
@@ -53,29 +66,57 @@ def understood(entry: PlannedImage) -> dict[str, Any]:
     return {
         "key": entry.key,
         "name": entry.name,
+        "files": list(dict.fromkeys(page.file.label for page in entry.pages.values())),
         "outcome": "new" if not known else "updated" if entry.changes_anything else "unchanged",
         "channels": [*known, *entry.new_channels],
         "width": entry.shape[1],
         "height": entry.shape[0],
         "subject": facts.subject or "",
-        "subject_is_fixed": bool(entry.existing or entry.listed),
+        "subject_is_fixed": bool(entry.existing),
         "visit": facts.visit or "",
         "eye": facts.eye or "",
-        "position": _position_in_words(facts.position),
+        "date": facts.date and facts.date.isoformat(),
+        "group": facts.group or "",
+        "position": in_words("position", facts.position) if facts.position else "",
+        "axial_length_mm": facts.axial_length_mm,
+        "changes": _changes(entry),
         "um_per_px": facts.um_per_px,
-        "point_files": [file.name.rpartition("/")[2] for file in entry.point_files],
-        "tool": entry.tool,
-        "convention": entry.convention or None,
+        "point_files": [m.file for m in entry.marks] or [f.base_name for f in entry.point_files],
+        "tool": entry.marks[0].tool if entry.marks else "",
+        "convention": placed.convention if placed else None,
+        "points_are": ("proposed" if entry.as_proposal else "checked")
+        if entry.takes_points
+        else "",
         "points_refused": entry.points_refused,
         **{kind.plural: len(placed.points.of_kind(kind)) if placed else None for kind in Kind},
-        "notes": entry.notes,
+        "notes": list(dict.fromkeys(entry.notes)),
     }
 
 
-def _position_in_words(position: Position | None) -> str:
-    if position is None:
-        return ""
-    unit = "°" if position.unit == "deg" else " µm"
-    components = ((position.temporal, "TN"), (position.superior, "SI"))
-    parts = [f"{abs(size):g}{unit} {sides[size < 0]}" for size, sides in components if size]
-    return ", ".join(parts) or f"{position.distance or 0:g}{unit}"
+def _changes(entry: PlannedImage) -> list[dict[str, str]]:
+    """Each value of the project's that the import will change."""
+    changes = [
+        (word_for(field), in_words(field, getattr(entry.before, field)), in_words(field, value))
+        for field, value in entry.changed_facts.items()
+        if field != "px_per_degree"
+    ]
+    if (image := entry.existing) and entry.new_channels:
+        channels = image.channel_set.split("+")
+        changes.append(
+            ("channels", " + ".join(channels), " + ".join([*channels, *entry.new_channels]))
+        )
+    if image and entry.takes_points and entry.placed and not entry.as_proposal:
+        old = image.reference.read_points() if image.reference else Points.empty()
+        changes += [
+            (kind.plural, f"{len(old.of_kind(kind)):,}", f"{count:,}")
+            for kind in Kind
+            if (count := len(entry.placed.points.of_kind(kind))) or kind in entry.placed.kinds
+        ]
+    return [{"what": what, "before": before, "after": after} for what, before, after in changes]
+
+
+def listed_files(plan: Plan) -> list[dict[str, Any]]:
+    return [
+        {"key": file.key, "name": file.label, "is_removed": file.key in plan.choices.removed}
+        for file in plan.files
+    ]

@@ -84,9 +84,15 @@ export function ChoicesForm(props: ChoosingProps & { summary: Schema<"ImportSumm
         <>
           <Field label="The points are">
             <Select
-              options={{ checked: "Checked by a person", proposed: "Proposals, still to check" }}
-              value={choices.checked ? "checked" : "proposed"}
-              onChange={(points) => onChange({ checked: points === "checked" })}
+              options={{
+                told: "Checked, unless a detector’s",
+                checked: "All checked by a person",
+                proposed: "All proposals, still to check",
+              }}
+              value={choices.as_checked ? "checked" : choices.checked ? "told" : "proposed"}
+              onChange={(points) =>
+                onChange({ checked: points !== "proposed", as_checked: points === "checked" })
+              }
             />
           </Field>
           <Field label="Convention of all point files">

@@ -119,7 +119,7 @@ function Understood() {
         <dt>Scales</dt>
         <dd>
           A table of identifier and µm per pixel, or Metricks’ table of identifier, axial length and
-          pixels per degree.
+          pixels per degree. If it has no header, put “scale” in its name.
         </dd>
         <dt>Metadata</dt>
         <dd>

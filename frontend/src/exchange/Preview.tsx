@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { api, queryClient, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
@@ -7,7 +6,9 @@ import { Notice, Problem } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
 import { ChoicesForm } from "./ChoicesForm";
+import { PreviewFiles } from "./PreviewFiles";
 import { PreviewImages } from "./PreviewImages";
+import { Questions } from "./Questions";
 import { Remarks } from "./Remarks";
 import { SubjectSplits } from "./SubjectSplits";
 import type { Choices, Import } from "./useUpload";
@@ -22,20 +23,23 @@ export function Preview({ transfer }: { transfer: Import }) {
     ...refreshing,
     scope: { id: "import choices" },
   });
-  const confirm = api.useMutation("post", `${IMPORT}/confirm`, refreshing);
+  const confirm = api.useMutation("post", `${IMPORT}/confirm`, {
+    onSettled: refreshing.onSuccess,
+  });
   const discard = api.useMutation("delete", IMPORT);
-  const [choices, setChoices] = useState(transfer.choices);
+  // What was asked for shows at once, and stays if it was refused. Otherwise the server's holds.
+  const asked = preview.isPending || preview.error ? preview.variables?.body : undefined;
+  const choices = { ...transfer.choices, ...asked };
   const { job, summary } = transfer;
 
   function change(changes: Partial<Choices>) {
-    const body = { ...choices, ...changes };
-    setChoices(body);
-    preview.mutate({ params, body });
+    preview.mutate({ params, body: { ...choices, ...changes } });
   }
 
   const busy = preview.isPending || confirm.isPending || isActive(job ?? undefined);
   const seen = !preview.error && (job?.state === "done" || job?.kind === "import");
   const question = summary && openQuestion(summary, transfer.choices);
+  const isAsking = Boolean(question) || summary?.questions.some(({ answer }) => answer === null);
   const changed = summary ? summary.new_images + summary.updated_images : 0;
   return (
     <>
@@ -50,8 +54,8 @@ export function Preview({ transfer }: { transfer: Import }) {
             {!job && <button onClick={() => change({})}>Preview these files</button>}
             <button
               className="primary"
-              disabled={busy || !seen || !changed || Boolean(question)}
-              onClick={() => confirm.mutate({ params })}
+              disabled={busy || !seen || !changed || isAsking}
+              onClick={() => confirm.mutate({ params, body: { preview: job?.id } })}
             >
               {changed ? `Import ${counted(changed, "image")}` : "Import"}
             </button>
@@ -62,7 +66,8 @@ export function Preview({ transfer }: { transfer: Import }) {
         {summary && <ChoicesForm summary={summary} choices={choices} onChange={change} />}
         {job && <JobProgress job={job} key={job.id} />}
         {question && <Notice tone="warn">{question}</Notice>}
-        {summary && !changed && !question && summary.unchanged_images > 0 && (
+        {summary && <Questions questions={summary.questions} choices={choices} onChange={change} />}
+        {summary && !changed && !isAsking && summary.unchanged_images > 0 && (
           <Notice>The project already has all of this.</Notice>
         )}
         {summary?.simulated && (
@@ -74,6 +79,7 @@ export function Preview({ transfer }: { transfer: Import }) {
         <>
           <PreviewImages transfer={transfer} choices={choices} onChange={change} />
           <SubjectSplits subjects={summary.subjects} choices={choices} onChange={change} />
+          <PreviewFiles transfer={transfer} choices={choices} onChange={change} />
         </>
       )}
     </>
@@ -99,6 +105,7 @@ function inWords(summary: Schema<"ImportSummary">): string {
       summary.images_with_points,
       `${counted(summary.points, "point")} on ${counted(summary.images_with_points, "image")}`,
     ],
+    [summary.proposed_points, `${fixed(summary.proposed_points)} of them as proposals`],
     [summary.duplicate_points, `${counted(summary.duplicate_points, "duplicate point")} left out`],
     [summary.points_outside, `${counted(summary.points_outside, "point")} outside left out`],
     [summary.tables.length, `details from ${summary.tables.join(", ")}`],

@@ -9,6 +9,7 @@ import { Card } from "../ui/layout";
 import { CONVENTIONS, type ChoosingProps } from "./ChoicesForm";
 import { Select, Typed } from "./inputs";
 import { Overlay } from "./Overlay";
+import { Pager } from "./Pager";
 import type { Import } from "./useUpload";
 
 type Row = Schema<"PreviewImage">;
@@ -34,7 +35,6 @@ export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { trans
 
   if (!page?.count) return <Problem error={error} />;
   const chosen = page.images.find(({ key }) => key === chosenKey) ?? page.images[0];
-  const last = Math.min(offset + page.page_size, page.count);
   return (
     <Card
       title="Images"
@@ -43,21 +43,7 @@ export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { trans
           ? `${counted(page.need_a_look, "image has", "images have")} something to note.`
           : "Choose an image to see what was understood."
       }
-      actions={
-        (offset > 0 || last < page.count) && (
-          <>
-            <span className="muted">
-              {fixed(offset + 1)} to {fixed(last)} of {fixed(page.count)}
-            </span>
-            <button disabled={!offset} onClick={() => setOffset(offset - page.page_size)}>
-              Previous
-            </button>
-            <button disabled={last >= page.count} onClick={() => setOffset(last)}>
-              Next
-            </button>
-          </>
-        )
-      }
+      actions={<Pager page={page} offset={offset} onChange={setOffset} />}
     >
       <div className="exchange-images">
         <div className="scrolls">
@@ -77,11 +63,18 @@ export function PreviewImages({ transfer, ...choosing }: ChoosingProps & { trans
                       {row.name}
                     </button>{" "}
                     <Outcome row={row} />
+                    {row.changes.map(({ what, before, after }) => (
+                      <div className="muted" key={what}>
+                        {what}: from {before} to {after}
+                      </div>
+                    ))}
                   </td>
                   <td>{row.subject || <Badge tone="warn">None</Badge>}</td>
                   <td className="number">
                     {row.points_refused ? (
                       <Badge tone="bad">Not read</Badge>
+                    ) : row.points_are === "proposed" ? (
+                      `${fixed(pointsIn(row, kinds))} proposed`
                     ) : (
                       fixed(row.cones === null ? null : pointsIn(row, kinds))
                     )}
@@ -120,10 +113,13 @@ function Outcome({ row }: { row: Row }) {
 function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
   const facts = {
     Image: `${row.width} × ${row.height} px, ${row.channels.join(" + ")}`,
+    Files: row.files.join(", "),
     Scale: row.um_per_px
       ? `${fixed(row.um_per_px, 4)} µm per pixel`
       : "None: results will be in pixels",
-    "Eye and visit": [row.eye, row.visit].filter(Boolean).join(", "),
+    "Axial length": row.axial_length_mm && `${fixed(row.axial_length_mm, 2)} mm`,
+    "Eye and visit": [...new Set([row.eye, row.visit, row.date])].filter(Boolean).join(", "),
+    Group: row.group,
     Position: row.position,
     Points: row.tool && [row.tool, ...row.point_files].join(": "),
   };
@@ -136,7 +132,7 @@ function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
         </Notice>
       ))}
       <div className="exchange-choices">
-        {row.convention && row.point_files.length > 0 && (
+        {row.tool && (
           <Field label="Convention of this image">
             <Select<keyof typeof CONVENTIONS>
               options={{ ...(convention ? {} : { "": "Choose…" }), ...CONVENTIONS }}

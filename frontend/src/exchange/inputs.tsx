@@ -1,4 +1,4 @@
-import type { ComponentProps } from "react";
+import { type ComponentProps, useEffect, useRef } from "react";
 
 type Passed<Tag extends "select" | "input"> = Omit<ComponentProps<Tag>, "value" | "onChange">;
 
@@ -26,12 +26,18 @@ export function Typed(
   props: Passed<"input"> & { value: string; onChange: (text: string) => void },
 ) {
   const { value, onChange, ...rest } = props;
+  const field = useRef<HTMLInputElement>(null);
+  // Another tab may have changed it.
+  useEffect(() => {
+    if (field.current && field.current !== document.activeElement) field.current.value = value;
+  }, [value]);
   const commit = (input: HTMLInputElement) => {
     if (input.value.trim() !== value) onChange(input.value.trim());
   };
   return (
     <input
       {...rest}
+      ref={field}
       maxLength={100}
       defaultValue={value}
       onBlur={(event) => commit(event.currentTarget)}

@@ -12,7 +12,7 @@ from ml.cells import voronoi_labels
 from ml.errors import InputError
 from ml.formats.interface import ExportedImage, Files, Format, OpenedFile
 from ml.formats.marks import Convention, FileMarks, written_points
-from ml.images.read import IMAGE_SUFFIXES, read_image
+from ml.images.read import IMAGE_SUFFIXES, read_labels
 from ml.images.write import tiff_bytes
 from ml.regions import Region, Shape
 from ml.scoring import Grading
@@ -30,7 +30,7 @@ def read(file: OpenedFile) -> list[FileMarks]:
 
 
 def read_masks(path: Path) -> FileMarks:
-    labels = read_image(path)
+    labels = read_labels(path)
     height, width = labels.shape
     sums = np.zeros((3, 1))
     for top in range(0, height, 512):

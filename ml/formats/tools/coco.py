@@ -24,7 +24,7 @@ def read(file: OpenedFile) -> list[FileMarks] | None:
         gathered.others[name] += not values
         triples = zip(values[::3], values[1::3], values[2::3], strict=True)
         gathered.rows += [(name, label, float(x), float(y)) for x, y, seen in triples if seen]
-    return gathered.marks(file.name, "COCO keypoints", Convention.XY_FROM_0)
+    return gathered.marks(file, "COCO keypoints", Convention.XY_FROM_0)
 
 
 def coco_lines(images: Iterable[ExportedImage]) -> Iterator[str]:

@@ -9,8 +9,8 @@ from ml.formats.tables import TABLE_SUFFIXES
 
 
 def read(file: OpenedFile) -> list[FileMarks]:
-    marks = read_columns(file.table)
-    return [replace(marks, notes=marks.notes + file.table.notes)]
+    found = read_columns(file.table, file.answers)
+    return [replace(marks, notes=marks.notes + file.table.notes) for marks in found]
 
 
 FORMAT = Format(
@@ -19,5 +19,5 @@ FORMAT = Format(
     endings=TABLE_SUFFIXES,
     read=read,
     is_fallback=True,
-    name_words=("points",),
+    name_words=("points", "xy"),
 )

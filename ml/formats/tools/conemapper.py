@@ -29,7 +29,7 @@ def read_mat(path: Path) -> FileMarks:
         shapes = matfile.array_shapes(file, path.name)
         lists = [variable for variable in _LISTS if variable in shapes]
         if not lists:
-            raise InputError(f"{path.name}: holds none of {', '.join(_LISTS)}")
+            raise InputError(f"{path.name}: holds none of {', '.join(_LISTS)} or cellXY")
         for variable in lists:
             limits.check_point_count(path.name, math.prod(shapes[variable]) // 3)
         scalars = [variable for variable in _SCALE if shapes.get(variable) == (1, 1)]
@@ -52,15 +52,17 @@ def read_mat(path: Path) -> FileMarks:
         um_per_px = None
         notes.append(f"Its scale is left out: {fault}.")
     image_shape = shapes.get("I", ())
+    detected = not _OWN_LISTS.keys() & lists
     return FileMarks(
         path.name,
-        "ConeMapper" if _OWN_LISTS.keys() & lists else "Cunefare detections",
+        "Cunefare detections" if detected else "ConeMapper",
         Convention.XY_FROM_1,
         Points.joined(parts),
         shape=(image_shape[0], image_shape[1])
         if len(image_shape) >= 2 and image_shape[0]
         else None,
         um_per_px=um_per_px,
+        detected=detected,
         notes=tuple(notes),
     )
 

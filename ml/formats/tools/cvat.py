@@ -23,7 +23,7 @@ def read(file: OpenedFile) -> list[FileMarks] | None:
             for pair in filter(str.strip, shape.attrib["points"].split(";")):
                 x, y = map(float, pair.split(","))
                 gathered.rows.append((name, shape.get("label", ""), x, y))
-    return gathered.marks(file.name, "CVAT", Convention.XY_FROM_CORNER)
+    return gathered.marks(file, "CVAT", Convention.XY_FROM_CORNER)
 
 
 def cvat_lines(images: Iterable[ExportedImage]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from ml.formats.interface import ExportedImage, Format, OpenedFile
 from ml.formats.labels import BOX_RADIUS_PX, LabelledPoints, labelled
 from ml.formats.marks import Convention, FileMarks
 
-_LINE = re.compile(r"^([^|\n]+)\|([^|\n]*)\|\s*(\{.*\})\s*\|", re.MULTILINE)
+_LINE = re.compile(r"^([^|\n]+)\|([^|\n]*)\|\s*(\{.*\}\s*\||not in image)", re.MULTILINE)
 
 
 def read(file: OpenedFile) -> list[FileMarks] | None:
@@ -17,7 +17,7 @@ def read(file: OpenedFile) -> list[FileMarks] | None:
         return None
     gathered = LabelledPoints()
     for number, line in enumerate(file.text.splitlines(), 1):
-        if "|" not in line:
+        if "|" not in line or line.startswith("#") or re.search(r"\|\s*not in image", line):
             continue
         try:
             image, label, vector = (part.strip() for part in line.split("|")[:3])
@@ -29,7 +29,7 @@ def read(file: OpenedFile) -> list[FileMarks] | None:
             gathered.others[image] += 1
         else:
             gathered.rows.append((image, label, x, y))
-    return gathered.marks(file.name, "EXACT", Convention.XY_FROM_CORNER)
+    return gathered.marks(file, "EXACT", Convention.XY_FROM_CORNER)
 
 
 def exact_lines(images: Iterable[ExportedImage]) -> Iterator[str]:

@@ -2,9 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 import numpy as np
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
@@ -13,8 +12,17 @@ from ml import limits
 from ml.errors import InputError, decoding
 from ml.formats.archives import check_archive, is_clutter
 from ml.formats.interface import Format, OpenedFile
-from ml.formats.marks import Convention, FileMarks, kind_named, kinds_of_labels, written_points
+from ml.formats.marks import (
+    Convention,
+    FileMarks,
+    Part,
+    divided,
+    kind_named,
+    kinds_of_labels,
+    written_points,
+)
 from ml.points import Kind, Points
+from ml.questions import Answers
 
 # The format counts a ROI's points in 16 bits, which old versions of ImageJ read as signed.
 _POINTS_PER_ROI = 32_767
@@ -26,51 +34,59 @@ def is_roi_set(path: Path) -> bool:
     return all(name.lower().endswith(".roi") and "/" not in name for name in names)
 
 
-def read_roi(path: Path) -> FileMarks:
-    with decoding(path.name, "an ImageJ ROI"):
-        return _marks(path.name, [ImagejRoi.frombytes(limits.read_table_bytes(path))])
-
-
-def read_roi_set(path: Path) -> FileMarks:
-    with decoding(path.name, "an ImageJ RoiSet"), zipfile.ZipFile(path) as archive:
-        check_archive(archive, path, limits.TABLE_BYTES)
+def _rois_in(file: OpenedFile) -> list[bytes]:
+    if file.suffix == ".roi":
+        return [limits.read_table_bytes(file.path)]
+    with zipfile.ZipFile(file.path) as archive:
+        check_archive(archive, file.path, limits.TABLE_BYTES)
         names = [n for n in archive.namelist() if n.lower().endswith(".roi") and not is_clutter(n)]
-        return _marks(path.name, (ImagejRoi.frombytes(archive.read(name)) for name in names))
+        return [archive.read(name) for name in names]
 
 
-def _marks(file: str, rois: Iterable[ImagejRoi]) -> FileMarks:
-    parts, others = [], 0
-    for roi in rois:
-        if roi.roitype != ROI_TYPE.POINT:
-            others += 1
-            continue
-        if roi.counters is not None and len(np.unique(roi.counters)) > 1:
-            raise InputError(f"{file}: mixes several counters; save each kind as a ROI of its own")
-        parts.append(
-            written_points(file, roi.coordinates(), kind=kind_named(roi.name) or Kind.CONE)
-        )
-    if others and not parts:
+def count_roi_points(contents: Iterable[bytes]) -> int:
+    rois = map(ImagejRoi.frombytes, contents)
+    return sum(roi.n_coordinates for roi in rois if roi.roitype == ROI_TYPE.POINT)
+
+
+def read_rois(file: str, contents: Sequence[bytes], answers: Answers) -> list[FileMarks]:
+    """Reads point selections. A ROI's name, or else each point's counter, gives the kind."""
+    rois = [roi for roi in map(ImagejRoi.frombytes, contents) if roi.roitype == ROI_TYPE.POINT]
+    if (others := len(contents) - len(rois)) and not rois:
         raise InputError(f"{file}: holds no point selections, only lines or areas")
-    notes = (f"{others:,} selections are lines or areas, and are left out.",) * bool(others)
-    return FileMarks(file, "ImageJ ROI", Convention.XY_FROM_0, Points.joined(parts), notes=notes)
+    pairs, labels, parts = [], [], []
+    for roi in rois:
+        xy = np.asarray(roi.coordinates()).tolist()
+        counters = [0] * len(xy) if roi.counters is None else roi.counters.tolist()
+        is_named = kind_named(roi.name) is not None and len({*counters}) == 1
+        slices = [0] * len(xy) if roi.counter_positions is None else roi.counter_positions.tolist()
+        pairs += xy
+        labels += [roi.name if is_named else f"Counter {counter}" for counter in counters]
+        parts += [Part(page=_page(each or roi.position)) for each in slices]
+    kinds, notes = kinds_of_labels(file, labels, answers)
+    notes = notes * (len({*labels}) > 1)
+    notes += (f"{others:,} selections are lines or areas, and are left out.",) * bool(others)
+    points = written_points(file, pairs, kind=kinds)
+    return divided(FileMarks(file, "ImageJ ROI", Convention.XY_FROM_0, points, notes=notes), parts)
 
 
-def read_cell_counter(file: str, root: Element) -> FileMarks:
-    pairs, labels = [], []
-    for group in root.iter("Marker_Type"):
+def _page(position: int) -> int | None:
+    """ImageJ counts slices from 1, and 0 stands for all of them."""
+    return position - 1 if position > 0 else None
+
+
+def read_cell_counter(file: OpenedFile) -> list[FileMarks]:
+    image = file.xml.findtext(".//Image_Filename", "")
+    pairs, labels, parts = [], [], []
+    for group in file.xml.iter("Marker_Type"):
         label = group.findtext("Name") or f"Type {group.findtext('Type', '')}"
         for marker in group.iter("Marker"):
             pairs += [float(marker.findtext(axis, "")) for axis in ("MarkerX", "MarkerY")]
             labels.append(label)
-    kinds, notes = kinds_of_labels(file, labels)
-    return FileMarks(
-        file,
-        "ImageJ Cell Counter",
-        Convention.XY_FROM_0,
-        written_points(file, pairs, kind=kinds),
-        image=root.findtext(".//Image_Filename", ""),
-        notes=notes,
-    )
+            parts.append(Part(image, page=_page(int(marker.findtext("MarkerZ") or 0))))
+    kinds, notes = kinds_of_labels(file.name, labels, file.answers)
+    points = written_points(file.name, pairs, kind=kinds)
+    tool = "ImageJ Cell Counter"
+    return divided(FileMarks(file.name, tool, Convention.XY_FROM_0, points, notes=notes), parts)
 
 
 def roi_set(points: Points) -> bytes:
@@ -89,10 +105,8 @@ def roi_set(points: Points) -> bytes:
 
 def read(file: OpenedFile) -> list[FileMarks] | None:
     if file.suffix != ".xml":
-        return [read_roi(file.path) if file.suffix == ".roi" else read_roi_set(file.path)]
-    if file.xml.find(".//Marker_Type") is None:
-        return None
-    return [read_cell_counter(file.name, file.xml)]
+        return read_rois(file.name, _rois_in(file), file.answers)
+    return None if file.xml.find(".//Marker_Type") is None else read_cell_counter(file)
 
 
 FORMAT = Format(

@@ -1,28 +1,25 @@
 """napari's points layers, saved as CSV."""
 
+from dataclasses import replace
+
 from ml.errors import InputError
-from ml.formats.columns import header_of_points, kinds_in, numbers_in, point_rows
+from ml.formats.columns import read_with_header
 from ml.formats.interface import Format, OpenedFile
-from ml.formats.marks import Convention, FileMarks, written_points
+from ml.formats.marks import Convention, FileMarks
+from ml.formats.point_headers import header_of_points
 from ml.formats.tables import TABLE_SUFFIXES
 from ml.points import Kind, Points
 
 
 def read(file: OpenedFile) -> list[FileMarks] | None:
     table = file.table
-    names, body = header_of_points(table) or ([], [])
-    if not {"axis0", "axis1"} <= set(names) or {"x", "y"} <= set(names):
+    header = header_of_points(table)
+    if header is None or not header.is_napari:
         return None
-    if "shapetype" in names:
+    if "shapetype" in header.names:
         raise InputError(f"{table.name}: is a napari shapes layer, not a points layer")
-    rows, notes = point_rows(body, names)
-    # On a stack the leading axes choose the plane, and the last two are y and x.
-    *_, y, x = (names.index(name) for name in sorted(names) if name.startswith("axis"))
-    pairs = numbers_in(table, rows, len(names), {"y": y, "x": x})
-    points = written_points(table.name, pairs, kind=kinds_in(table, names, rows))
-    return [
-        FileMarks(table.name, "napari", Convention.YX_FROM_0, points, notes=notes + table.notes)
-    ]
+    found = read_with_header(table, header, file.answers)
+    return [replace(marks, tool="napari", notes=marks.notes + table.notes) for marks in found]
 
 
 def napari_csv(points: Points) -> str:

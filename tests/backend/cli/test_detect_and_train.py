@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -10,6 +11,7 @@ from ml.detection.card import read_card
 from ml.detection.starters import starter_path
 from ml.formats.columns import coneloop_csv
 from ml.samples import Modality
+from tests.lab_files import pixels, tiff, write
 from tests.ml.detection.mosaics import mosaic
 from tests.requirements import real_data
 
@@ -167,3 +169,39 @@ def test_bad_input_gets_one_line_that_names_it_and_changes_nothing(folder, line,
     assert named in result.stderr
     assert len(result.stderr.splitlines()) == 1
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+
+
+def test_images_of_one_name_keep_their_folders_and_their_own_points(folder):
+    for seed in (1, 2):
+        image = mosaic(seed=seed)
+        write(folder / f"study/visit{seed}", {"roi.tif": tiff(*image.channels.values())})
+        write(folder / f"points/visit{seed}", {"roi.csv": coneloop_csv(image.points)})
+
+    coneloop("detect study --out out --model classical")
+
+    assert sorted(path.parent.name for path in folder.glob("out/*/roi.csv")) == ["visit1", "visit2"]
+    assert f1("study") == 1
+
+
+def test_detections_are_no_checked_points_unless_that_is_said(folder):
+    coneloop("detect images --out out --model classical")
+
+    for line in ("score images --points out --found out", "train images --points out --out m"):
+        refused = coneloop(line)
+        assert (refused.exit_code, "--as-checked" in refused.stderr) == (1, True)
+    assert coneloop("score images --points out --found out --as-checked").exit_code == 0
+
+
+def test_channels_within_one_file_are_taken_by_their_labels_or_asked_about(folder):
+    cones = mosaic(seed=1)
+    scaled = cv2.normalize(*cones.channels.values(), None, 1, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    planes = np.stack([pixels(1, cones.shape), scaled, pixels(2, cones.shape)])
+    labels = {"Labels": ["avg", "confocal", "split"]}
+    write(folder, {"labelled/cones1.tif": tiff(planes, imagej=True, metadata=labels)})
+    write(folder, {"colours/cones1.tif": tiff(np.moveaxis(planes, 0, -1))})
+    line = "--out out --model classical --modality confocal"
+
+    assert "--answer colours=" in coneloop(f"detect colours {line}").stderr
+    for more in ("labelled", "colours --answer colours=split,confocal,dark-field"):
+        assert coneloop(f"detect {more} {line}").exit_code == 0
+        assert f1("images/cones1.tif") == 1

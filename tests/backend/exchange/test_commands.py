@@ -70,3 +70,22 @@ def test_a_failed_export_leaves_the_earlier_file(run, tmp_path):
     with pytest.raises(InputError, match="has no finished iteration 3"):
         run(export, "--out", out, "--iteration", 3)
     assert [path.read_text() for path in out.parent.iterdir()] == ["earlier"]
+
+
+def test_it_prints_what_it_understood_and_a_dry_run_stops_there(run, tmp_path):
+    name = "JC_0002_OD_2degT"
+    write(tmp_path, {f"{name}.tif": image(), f"{name}.csv": "4,8\n", "lut.csv": "JC_0002,0.45\n"})
+    dry = run(import_, tmp_path, "--dry-run")
+    assert dry.stdout.splitlines()[0] == (
+        f"{name}: new; subject JC_0002; OD; at 2° T; 50 x 30 px, confocal; 0.45 µm per pixel; "
+        f"1 cone, checked, from {name}.csv (MATLAB, x, y counted from 1)"
+    )
+    assert (dry.exit_code, Project.objects.count()) == (0, 0)
+    assert run(import_, tmp_path).stdout.splitlines()[:-1] == dry.stdout.splitlines()[:-1]
+
+    write(tmp_path, {"sheet.csv": "subject,scale\nJC_0002,0.5\n"})
+    with pytest.raises(InputError, match=r"--answer scale=lut\.csv \(or sheet\.csv\)"):
+        run(import_, tmp_path)
+    answered = run(import_, tmp_path, "--answer", "scale=sheet.csv")
+    assert "scale: from 0.45 µm per pixel to 0.5 µm per pixel" in answered.stdout
+    assert Image.objects.get().um_per_px == 0.5

@@ -143,12 +143,13 @@ def test_a_table_dropped_with_new_images_leaves_older_images_scales_alone(desk):
     assert list(Image.objects.order_by("name").values_list("um_per_px", flat=True)) == [0.5, 0.4]
 
 
-def test_a_sheet_and_a_scale_table_that_disagree_are_pointed_out(desk):
+def test_a_sheet_and_a_scale_table_that_disagree_are_a_question(desk):
     tables = {"scale.csv": "JC_0002,0.4\n", "sheet.csv": "subject,group,scale\nJC_0002,a,0.5\n"}
-    desk.preview({"JC_0002.tif": image()} | tables)
-    (row,) = desk.rows()
-    assert row["um_per_px"] == 0.4
-    assert row["notes"][0].startswith("The sheet gives it 0.5 µm per pixel")
+    (question,) = desk.preview({"JC_0002.tif": image()} | tables)["questions"]
+    assert "scale.csv gives 0.4 µm per pixel and sheet.csv gives 0.5" in question["text"]
+    assert desk.confirm().status_code == 409
+    desk.take_in(None, answers={question["key"]: "sheet.csv"})
+    assert Image.objects.get().um_per_px == 0.5
 
 
 def test_pairs_and_single_images_mix_and_channels_of_different_sizes_are_refused(desk):

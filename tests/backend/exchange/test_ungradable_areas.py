@@ -58,11 +58,12 @@ def test_the_same_files_under_each_channels_name_count_once(desk):
     assert ["ungradable" in note for note in desk.rows()[0]["notes"]] == [True]
 
 
-def test_a_detectors_file_is_pointed_out_if_it_would_count_as_checked(desk):
-    desk.preview(MARKED | dict.fromkeys(POINTS, "x,y,kind,score\n3,7,cone,0.9\n"), split="train")
-    assert "import them as proposals" in desk.rows()[0]["notes"][0]
-    desk.preview(checked=False, split="train")
-    assert desk.rows()[0]["notes"] == []
+def test_areas_beside_a_channel_that_is_passed_over_are_said_to_be_unused(desk):
+    files = {"JC_0002_confocal.tif": image(1), "JC_0002_split.tif": image(2)}
+    files |= {"JC_0002_confocal.csv": "4,8\n", "JC_0002_split.csv": "4,8\n"}
+    desk.preview(files | {"JC_0002_split_ungradable.geojson": ungradable_geojson(VESSEL)})
+    (note,) = desk.rows()[0]["notes"]
+    assert note.startswith("JC_0002_split_ungradable.geojson is not used")
 
 
 def test_areas_without_their_points_are_said_to_be_unused(desk):

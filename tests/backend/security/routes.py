@@ -45,6 +45,7 @@ LEAST_RANK = {
         POST @/versions/{version_id}/approve, POST @/versions/{version_id}/return,
         POST @/versions/{version_id}/unapprove, GET @/versions/{version_id}/review,
         GET ~/imports, POST ~/imports, GET ~/imports/{import_id}, DELETE ~/imports/{import_id},
+        GET ~/imports/{import_id}/files,
         POST ~/imports/{import_id}/files, POST ~/imports/{import_id}/confirm,
         GET ~/imports/{import_id}/preview, POST ~/imports/{import_id}/preview,
         GET ~/imports/{import_id}/preview/{number}/drawing,

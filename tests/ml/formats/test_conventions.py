@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from ml.errors import InputError
 from ml.formats import columns
+from ml.formats.conversion import Canvas
 from ml.formats.facts import Facts
 from ml.formats.interface import ExportedImage
-from ml.formats.read import read_marks, read_points
+from ml.formats.point_files import read_points
+from ml.formats.read import read_marks
 from ml.formats.tools import coco, cvat, exact, metricks, napari
 from ml.formats.tools.cellpose import cell_masks
 from ml.formats.tools.conemapper import conemapper_mat
@@ -78,7 +80,7 @@ SAMPLES = [
 @pytest.mark.parametrize(("tool", "name", "content"), SAMPLES, ids=[s[0] for s in SAMPLES])
 def test_each_tools_convention_gives_the_same_cone(tmp_path, tool, name, content):
     path = write(tmp_path, {name: content})
-    placed = read_points(path, shape=SHAPE, image="a.tif")
+    placed = read_points(path, Canvas(SHAPE), image="a.tif")
     assert placed.points.xy.tolist() == [[3, 7]]
     assert placed.kinds == (Kind.CONE,)
     assert read_marks(path)[0].tool == tool
@@ -148,7 +150,7 @@ def test_a_damaged_file_is_read_or_named_and_never_crashes(
     at = int(share * len(content))
     path = write(tmp_path_factory.getbasetemp(), {name: content[:at] + junk + content[at + lost :]})
     try:
-        placed = read_points(path, shape=SHAPE, image="a.tif")
+        placed = read_points(path, Canvas(SHAPE), image="a.tif")
     except InputError as error:
         message = str(error)
     else:
@@ -165,8 +167,9 @@ def test_a_montages_points_fit_in_imagej_rois(tmp_path):
 
 def test_conemappers_own_file_counts_flagged_rows_and_covers_part_of_its_image():
     (path,) = real_data("conemapper").glob("*.mat")
-    placed = read_points(path, shape=(712, 712))
-    assert len(placed.points) == 2512
+    placed = read_points(path, Canvas((712, 712)))
+    assert len(placed.points) == 2512 - 3
+    assert len(placed.duplicates) == 3
     assert placed.region.contains(placed.points.xy, (712, 712)).all()
     # The box that its grader drew is 342 x 281 px.
     assert placed.region.geometry((712, 712)).area == pytest.approx(342 * 281, rel=0.03)
@@ -183,7 +186,7 @@ def test_conemappers_scale_is_read(tmp_path):
 
 def test_imagej_results_of_a_calibrated_image_are_in_its_units(tmp_path):
     path = write(tmp_path, {"a.csv": " ,X,Y\n1,1.5,3.5\n"})
-    assert read_points(path, shape=SHAPE, units_per_px=0.5).points.xy.tolist() == [[3, 7]]
+    assert read_points(path, Canvas(SHAPE, units_per_px=(0.5, 0.5))).points.xy.tolist() == [[3, 7]]
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@ import pytest
 
 from ml import limits
 from ml.errors import InputError
+from ml.formats.conversion import Canvas
 from ml.formats.coverage import marked_region
 from ml.formats.marks import Convention
-from ml.formats.read import read_points
+from ml.formats.placing import Reading
+from ml.formats.point_files import read_points
 from tests.lab_files import lattice, matlab_list, write
 
 SHAPE = (100, 200)
@@ -13,7 +15,7 @@ MOSAIC = lattice(200, 100)
 
 
 def placed(tmp_path, content, **options):
-    return read_points(write(tmp_path, {"a.csv": content}), shape=SHAPE, **options)
+    return read_points(write(tmp_path, {"a.csv": content}), Canvas(SHAPE), Reading(**options))
 
 
 def test_duplicates_and_strays_are_counted(tmp_path):

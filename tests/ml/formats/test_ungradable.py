@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import shapely
 
+from ml.acquisitions import pair_channels
 from ml.errors import InputError
-from ml.folders import find_images, find_marks, load_labelled, pair_channels
+from ml.folders import find_images, find_marks, load_labelled
 from ml.formats.columns import coneloop_csv
-from ml.formats.read import read_points
+from ml.formats.conversion import Canvas
+from ml.formats.point_files import read_points
 from ml.formats.ungradable import read_ungradable, ungradable_geojson
 from ml.points import Points
 from ml.regions import Cause, Region
@@ -41,7 +43,7 @@ def read(folder, document):
 
 def placed(folder, xy, region):
     write(folder, {"a_ungradable.geojson": ungradable_geojson(region)})
-    return read_points(write(folder, {"a_coords.csv": matlab_list(xy)}), shape=SHAPE)
+    return read_points(write(folder, {"a_coords.csv": matlab_list(xy)}), Canvas(SHAPE))
 
 
 def left_out_px2(region):
@@ -124,10 +126,10 @@ def test_marks_on_part_of_an_image_grade_it_up_to_the_edge_of_a_vessel(tmp_path)
 def test_where_a_detector_found_no_cones_the_retina_is_still_measured(tmp_path):
     survivors = Points.at(MOSAIC[MOSAIC[:, 0] < 100], score=0.9)
     detections = write(tmp_path, {"a.csv": coneloop_csv(survivors)})
-    assert read_points(detections, shape=SHAPE).region.is_whole
+    assert read_points(detections, Canvas(SHAPE)).region.is_whole
     graded = np.ones(len(survivors), bool)
     exported = write(tmp_path, {"b.csv": coneloop_csv(survivors, graded=graded)})
-    assert not read_points(exported, shape=SHAPE).region.is_whole
+    assert not read_points(exported, Canvas(SHAPE)).region.is_whole
 
 
 def test_areas_belong_only_to_the_points_that_they_lie_beside(tmp_path):
@@ -152,6 +154,6 @@ def test_cones_and_rods_in_two_files_share_one_set_of_areas(tmp_path):
     files = {"a.tif": IMAGE, "a_ungradable.geojson": ungradable_geojson(vessel)}
     files |= {"a_coords.csv": matlab_list(MOSAIC), "a_rods_coords.csv": matlab_list(MOSAIC + 1)}
     write(tmp_path, files)
-    (sources,) = find_marks(pair_channels(find_images(tmp_path)), tmp_path)
+    (sources,) = find_marks(pair_channels(find_images(tmp_path)), tmp_path).by_image
     assert [marks.ungradable.region for marks in sources] == [vessel, vessel]
     assert load_labelled(tmp_path, tmp_path)[0].region == vessel

@@ -3,10 +3,11 @@ import io
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 
 from ml.errors import InputError
 from ml.folders import find_images
-from ml.images.read import read_header, read_image, read_with_notes
+from ml.images.read import read_header, read_image, read_labels, read_pages
 from tests.lab_files import by_pillow, pixels, tiff, write
 from tests.requirements import real_data
 
@@ -75,7 +76,8 @@ def test_several_pages_need_a_choice():
 def test_nan_pixels_become_padding_and_are_counted():
     stored = pixels(dtype=np.float32)
     stored[:2] = np.nan
-    found, notes = read_with_notes(io.BytesIO(tiff(stored)))
+    (page,) = read_pages(io.BytesIO(tiff(stored)))
+    found, notes = page.pixels, page.notes
     assert (found[:2] == 0).all()
     np.testing.assert_array_equal(found[2:], stored[2:])
     assert notes[0].startswith("100 pixels are NaN")
@@ -106,3 +108,60 @@ def test_other_labs_images_are_read(folder):
         found = read_image(path)
         assert found.ndim == 2
         assert found.std() > 5
+
+
+def ome(**metadata):
+    return tiff(GREY, ome=True, metadata=metadata)
+
+
+def imagej(resolution, unit="micron"):
+    return tiff(GREY, imagej=True, resolution=resolution, metadata={"unit": unit})
+
+
+@pytest.mark.parametrize(
+    ("content", "scale", "note"),
+    [
+        (ome(PhysicalSizeX=0.5, PhysicalSizeY=0.5), 0.5, None),
+        (ome(PhysicalSizeX=450, PhysicalSizeXUnit="nm"), 0.45, None),
+        (ome(), None, None),
+        (ome(PhysicalSizeX=0.45, PhysicalSizeY=0.6), None, "not square"),
+        (imagej((2, 1.5)), None, "not square, but 0.5 µm wide and 0.6667 µm high"),
+        (imagej((0.01, 0.01)), None, "100 µm per pixel, not between"),
+        (imagej((500, 500), "degree"), None, "its unit, degree, is not a length"),
+    ],
+)
+def test_a_calibration_gives_the_scale_or_says_why_not(content, scale, note):
+    header = read_header(io.BytesIO(content))
+    assert header.um_per_px == scale
+    assert [note in each for each in header.notes] == [True] * bool(note)
+
+
+def test_a_palette_gives_its_brightness_but_a_ramp_of_colours_only_shows_the_values():
+    order = np.random.default_rng(0).permutation(256)
+    tinted = np.array([order, order * 0.9, order]).astype(np.uint16) * 256
+    indices = np.argsort(order)[GREY].astype(np.uint8)
+    assert np.corrcoef(read(tiff(indices, colormap=tinted)).ravel(), GREY.ravel())[0, 1] > 0.999
+    green = np.outer([0, 256, 0], np.arange(256)).astype(np.uint16)
+    np.testing.assert_array_equal(read(tiff(GREY, colormap=green)), GREY)
+    np.testing.assert_array_equal(read_labels(io.BytesIO(tiff(indices, colormap=tinted))), indices)
+
+
+def test_colours_that_are_different_pictures_are_told_from_a_tint():
+    planes = np.dstack([pixels(1), pixels(2), pixels(3)])
+    tinted = (GREY[..., None] * (1, 0.8, 0.3)).astype(np.uint8)
+    found = [
+        next(read_pages(io.BytesIO(tiff(each)))).has_unlike_colours for each in (planes, tinted)
+    ]
+    assert found == [True, False]
+    np.testing.assert_array_equal(read(tiff(planes), page=2), pixels(2))
+
+
+def test_reading_a_stack_page_by_page_does_not_parse_it_all_each_time(tmp_path, monkeypatch):
+    stack = np.stack([pixels(seed, (8, 8)) for seed in range(40)])
+    path = write(tmp_path, {"a.tif": tiff(stack, photometric="minisblack")})
+    parsed, parse = [], tifffile.TiffPage.__init__
+    monkeypatch.setattr(
+        tifffile.TiffPage, "__init__", lambda *given, **named: parsed.append(parse(*given, **named))
+    )
+    np.testing.assert_array_equal([read_image(path, page) for page in range(40)], stack)
+    assert len(parsed) < 5 * 40

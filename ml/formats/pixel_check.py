@@ -1,0 +1,138 @@
+"""Whether points sit on the cells that an image shows, be those bright, dark or slopes."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
+from scipy.spatial import KDTree
+
+from ml.detection.classical import ClassicalDetector
+from ml.detection.intensity import Plane, blurred, evened, has_structure, standardise
+from ml.samples import Channels, Modality
+
+# Graders' marks of cones and RPE cells reach 0.95 or more. Swapped, scaled or another image's
+# marks stay under 0.6.
+ON_CELLS = 0.65
+_SPOT_SHARE = 0.9
+_FEWEST_POINTS = 20
+_TILE_PX, _MARGIN_PX, _TILES = 256, 24, 4
+_SCALES_PX = (1, 2, 4, 8)
+# Marks with less room than this each are no sparser than the largest cones.
+_SPARSE_PX2 = 900
+# Shares of the cells, for a handful of marks and for more: large cones are overcounted tenfold.
+_NEXT_TO_NONE = (0.1, 0.04)
+
+Tile = tuple[int, int]
+
+
+class Fit(NamedTuple):
+    # How alike the image is at the points: their mean detail and slope, in standard deviations.
+    strength: float
+    spot: float  # the part of that which is a bright or a dark centre
+
+    def is_nearer_centres(self, other: "Fit", margin: float) -> bool:
+        """Whether the points are better centred. Only cells that are spots show a pixel's shift."""
+        return self.spot > max(
+            _SPOT_SHARE * self.strength, margin * other.spot, _SPOT_SHARE * other.strength
+        )
+
+
+class Mosaic:
+    """An image's channels, as evidence. With none, it can tell nothing."""
+
+    def __init__(self, channels: Channels) -> None:
+        # Dark field need not show the cones that were marked in its fellow channels.
+        self._channels: Channels = {
+            m: p for m, p in channels.items() if m is not Modality.DARK_FIELD
+        }
+        self._features: dict[tuple[Modality, Tile, int], list[Plane]] = {}
+        self._structure: dict[tuple[Modality, Tile], NDArray[np.bool_]] = {}
+
+    def fit(self, xy: NDArray[np.float64]) -> Fit | None:
+        """None where there are too few points, or the image shows nothing, to tell by."""
+        fits = [fit for modality in self._channels for fit in self._fits(modality, xy)]
+        return Fit(*map(max, zip(*fits, strict=True))) if fits else None
+
+    def _fits(self, modality: Modality, xy: NDArray[np.float64]) -> Iterator[Fit]:
+        tiles = {}
+        for tile, local in _sampled(xy, self._channels[modality].shape):
+            columns, rows = local.round().astype(int).T
+            tiles[tile] = local[self._shows_anything(modality, tile)[rows, columns]]
+        if sum(map(len, tiles.values())) < _FEWEST_POINTS:
+            return
+        fullest = max(tiles.values(), key=len)
+        spacing_px = np.median(KDTree(fullest).query(fullest, k=2)[0][:, 1])
+        for scale_px in (each for each in _SCALES_PX if each == 1 or each <= spacing_px / 2.5):
+            values = [
+                [
+                    map_coordinates(plane, local.T[::-1], order=1)
+                    for plane in self._planes(modality, tile, scale_px)
+                ]
+                for tile, local in tiles.items()
+            ]
+            means = np.concatenate(values, axis=1).mean(axis=1)
+            # In split detection a cone's bright and dark sides would pass for spots.
+            spot = 0.0 if modality is Modality.SPLIT else float(abs(means[0]))
+            yield Fit(float(np.linalg.norm(means)), spot)
+
+    def _shows_anything(self, modality: Modality, tile: Tile) -> NDArray[np.bool_]:
+        if (modality, tile) not in self._structure:
+            self._structure[modality, tile] = has_structure(_window(self._channels[modality], tile))
+        return self._structure[modality, tile]
+
+    def _planes(self, modality: Modality, tile: Tile, scale_px: int) -> list[Plane]:
+        """The detail at one scale, and its slopes along x and y."""
+        if (key := (modality, tile, scale_px)) not in self._features:
+            smooth = blurred(standardise(_window(self._channels[modality], tile)), 0.8 * scale_px)
+            detail = evened(smooth - blurred(smooth, 1.25 * scale_px), 5 * scale_px)
+            slopes = [np.asarray(cv2.Sobel(detail, -1, *axis)) for axis in ((1, 0), (0, 1))]
+            shown = self._shows_anything(modality, tile)
+            shown = shown if shown.any() else ~shown
+            slope_sd = np.sqrt(np.mean([each[shown].var() for each in slopes])) + 1e-9
+            self._features[key] = [
+                detail / (detail[shown].std() + 1e-9),
+                *(s / slope_sd for s in slopes),
+            ]
+        return self._features[key]
+
+    def cells_if_far_more(self, xy: NDArray[np.float64], area_px2: float) -> int:
+        """Roughly how many cells the area holds, if the points are next to none of them. Else 0."""
+        if not self._channels or area_px2 < _SPARSE_PX2 * len(xy):
+            return 0
+        left, top = (max(int(each) - _TILE_PX // 2, 0) for each in xy[len(xy) // 2])
+        around: Channels = {
+            m: p[top : top + _TILE_PX, left : left + _TILE_PX] for m, p in self._channels.items()
+        }
+        found = ClassicalDetector().detect(around).points
+        cells = len(found) * area_px2 / next(iter(around.values())).size
+        share = _NEXT_TO_NONE[len(xy) >= _FEWEST_POINTS]
+        is_far_more = len(found) >= _FEWEST_POINTS and len(xy) < share * cells
+        return int(float(f"{cells:.2g}")) if is_far_more else 0
+
+
+def _sampled(
+    xy: NDArray[np.float64], shape: tuple[int, ...]
+) -> Iterator[tuple[Tile, NDArray[Any]]]:
+    """A few well-marked tiles, each with its points in its window's coordinates."""
+    xy = xy[((xy >= 0) & (xy <= np.array(shape[::-1]) - 1)).all(axis=1)]
+    column, row = (xy // _TILE_PX).astype(int).T
+    columns = shape[1] // _TILE_PX + 1
+    numbers = row * columns + column
+    counts = np.bincount(numbers)
+    marked = np.flatnonzero(counts >= max(counts.max(initial=0) / 4, 1))
+    for number in marked[:: len(marked) // _TILES + 1].tolist():
+        tile = divmod(number, columns)
+        yield tile, xy[numbers == number] - _corner(tile)[::-1]
+
+
+def _corner(tile: Tile) -> tuple[int, int]:
+    top, left = (max(each * _TILE_PX - _MARGIN_PX, 0) for each in tile)
+    return top, left
+
+
+def _window(pixels: NDArray[Any], tile: Tile) -> Plane:
+    (top, left), side = _corner(tile), _TILE_PX + 2 * _MARGIN_PX
+    return pixels[top : top + side, left : left + side].astype(np.float32)

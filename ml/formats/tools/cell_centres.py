@@ -1,0 +1,35 @@
+"""`<image>_cellCenter.mat`, with `cellXY`: the RPE marks of Soltanian-Zadeh and colleagues."""
+
+import math
+
+from ml import limits, matfile
+from ml.errors import InputError
+from ml.formats.interface import Format, OpenedFile
+from ml.formats.marks import Convention, FileMarks, kind_named, written_points
+from ml.points import Kind
+
+_LIST = "cellXY"
+
+
+def read(file: OpenedFile) -> list[FileMarks] | None:
+    with file.path.open("rb") as opened:
+        if (shape := matfile.array_shapes(opened, file.name).get(_LIST)) is None:
+            return None
+        limits.check_point_count(file.name, math.prod(shape) // 2)
+        rows = matfile.load_arrays(opened, [_LIST])[_LIST]
+    if rows.size and shape[1:] != (2,):
+        raise InputError(f"{file.name}: {_LIST} is not a list of x and y")
+    kind = kind_named("RPE") or Kind.CONE
+    return [
+        FileMarks(
+            file.name,
+            "cellXY",
+            Convention.XY_FROM_1,
+            written_points(file.name, rows, kind=kind),
+            other_convention=Convention.XY_FROM_0,
+            notes=(f"Its cells are read as {kind.traits.noun}s.",) * (kind is Kind.CONE),
+        )
+    ]
+
+
+FORMAT = Format("cellXY", "", endings=(".mat",), read=read, name_words=("cellcenter", "cellcentre"))

@@ -61,4 +61,5 @@ UNLOGGED = {
     "POST ~/imports/{import_id}/preview",
     "DELETE ~/imports/{import_id}",
     "POST ~/images/{image_id}/drafts/{draft_id}/edits",
+    "DELETE ~/images/{image_id}/drafts/{draft_id}/set-aside",
 }

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from backend.accounts.models import User
+from backend.annotations.changes import Outline
 from backend.annotations.contents import DraftContents, kind_labels, outlines_of
 from backend.annotations.models import Draft, DraftBase, Edit, Proposal, Version
 from backend.annotations.proposals import propose_if_missing, starting_proposal
@@ -54,13 +55,17 @@ def edits_after(draft: Draft, revision: int) -> QuerySet[Edit]:
 
 
 def restart(*, draft: Draft, start: Version | Proposal | None) -> None:
-    """Replaces a locked draft's marks. Browsers that have it open load it again."""
+    """Replaces a locked draft's marks. Browsers that have it open load it again.
+
+    Its unsubmitted edits will be offered back to their authors.
+    """
+    edits_after(draft, draft.base_revision).update(set_aside=True)
     marks = DraftContents(Points.empty(), (Kind.CONE,))
     if start:
         points = start.read_points()
         # Undoing a deletion sends the point back, and a point outside the image is refused.
         np.clip(points.xy, -0.5, np.array(draft.image.shape[::-1]) - 0.5, out=points.xy)
-        marks = DraftContents(points, start.read_kinds(), outlines_of(start.read_region()))
+        marks = DraftContents(points, start.read_kinds(), _outlines_after(draft, start))
     draft.revision += 1
     draft.restart_revision = draft.revision
     set_base(draft=draft, marks=marks, start=start)
@@ -80,6 +85,15 @@ def set_base(*, draft: Draft, marks: DraftContents, start: Version | Proposal | 
         outlines=marks.listed_outlines,
         ticked=marks.ticked,
     )
+
+
+def _outlines_after(draft: Draft, start: Version | Proposal) -> dict[int, Outline]:
+    """The start's outlines. One that the draft's base has too keeps its id, which edits name."""
+    old = DraftBase.objects.filter(draft=draft).values_list("outlines", flat=True).first() or []
+    return {
+        next((one["id"] for one in old if one["outline"] == outline), id_): outline
+        for id_, outline in outlines_of(start.read_region()).items()
+    }
 
 
 def _start_of(draft: Draft) -> Version | Proposal | None:

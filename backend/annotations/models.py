@@ -253,6 +253,8 @@ class Edit(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     changes = models.JSONField()
     seconds = models.FloatField()
+    # Other marks came before it was submitted, and its author has yet to take it back or leave it.
+    set_aside = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

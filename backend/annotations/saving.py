@@ -55,7 +55,7 @@ def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
     for edit, stale in zip(edits, is_stale, strict=True):
         changes = edit["changes"]
         if marks:
-            changes = _carried_over(changes, marks.points) if stale else changes
+            changes = carried_over(changes, marks.points) if stale else changes
             marks = marks.after([changes])
         draft.revision += 1
         finder.check(changes, author=user.username, seen=edit["base_revision"])
@@ -75,21 +75,18 @@ def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
     draft.save(update_fields=["revision", "clashes"])
 
 
-def _carried_over(changes: Changes, points: Points) -> Changes:
+def carried_over(changes: Changes, points: Points) -> Changes:
     """Moves changes that were made on replaced marks, as after a restore, to the same cells."""
     tree, reach_px = KDTree(points.xy), same_cell_px(points)
     carried: dict[int, PointChange] = {}
     for change in changes.get("points", ()):
-        place = change["before"] or change["after"]
-        if place is None:
-            continue
-        distance_px, nearest = tree.query((place["x"], place["y"]))
-        if distance_px <= reach_px and points.ids[nearest] not in carried:
-            id_ = int(points.ids[nearest])
-        elif change["after"]:
-            # A detector's number now belongs to some other point.
-            id_ = change["id"] if change["id"] >= FIRST_RANDOM_ID else random_id()
-        else:
-            continue
+        # The new marks may have a moved point at either end of its move.
+        places = [
+            (state["x"], state["y"]) for state in (change["before"], change["after"]) if state
+        ]
+        near = [int(points.ids[row]) for px, row in map(tree.query, places) if px <= reach_px]
+        # A detector's number now belongs to some other point.
+        own_id = change["id"] if change["id"] >= FIRST_RANDOM_ID else random_id()
+        id_ = next((id_ for id_ in near if id_ not in carried), own_id)
         carried[id_] = {**change, "id": id_}
     return {**changes, "points": list(carried.values()), "settled": []}

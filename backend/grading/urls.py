@@ -19,6 +19,7 @@ urlpatterns = [
     path(f"{IMAGE}/draft", drafts.CurrentDraft.as_view()),
     path(f"{DRAFT}/snapshot", drafts.DraftSnapshot.as_view()),
     path(f"{DRAFT}/edits", drafts.DraftEdits.as_view()),
+    path(f"{DRAFT}/set-aside", drafts.SetAsideEdits.as_view()),
     path(f"{DRAFT}/submit", drafts.DraftSubmit.as_view()),
     path(f"{IMAGE}/versions", versions.VersionList.as_view()),
     path(VERSION, versions.VersionDetail.as_view()),

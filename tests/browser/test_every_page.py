@@ -12,6 +12,7 @@ from tests.full_project import fill_project
 from tests.requirements import ROOT
 
 ROUTES = (ROOT / "frontend" / "src" / "shell" / "routes.tsx").read_text(encoding="utf-8")
+PATHS = "links => links.map(link => link.pathname)"
 CHANGING = re.compile(
     r"\b(?:Add|Approve|Assign|Cancel|Change|Cross-validate|Delete|Erase|Export|Import|Remove"
     r"|Restore|Return|Save|Settle|Skip|Start an|Submit|Try again|Upload|Use for)\b"
@@ -74,7 +75,7 @@ def offers(page, addresses):
         expect(page.get_by_text(re.compile("Loading|Opening"))).to_have_count(0)
         if page.get_by_text("This page is not for your role").count():
             closed.add(address)
-        linked |= set(page.locator("a").evaluate_all("all => all.map(link => link.pathname)"))
+        linked |= set(page.locator("a[href^='/']").evaluate_all(PATHS))
         offered |= set(CHANGING.findall(" ".join(page.locator("button:enabled").all_inner_texts())))
     assert not refused
     assert not linked & closed
@@ -88,7 +89,12 @@ def test_no_page_offers_a_role_what_it_cannot_do(start_service, open_browser):
     grading = {"Submit", "Skip", "Restore"}
     assert {"Submit"} <= offers(open_browser(server, people["grader"]), addresses) <= grading
 
-    Seat(people["lead"], Project.objects.get(name="Study")).set(masked_grading=True)
+    project = Project.objects.get(name="Study")
+    Seat(people["lead"], project).set(masked_grading=True)
+    listed = Seat(people["grader"], project).get("images")["results"]
+    code = project.images.get(pk=full.ids["image_id"]).masked_name
+    (full.ids["image_id"],) = (image["id"] for image in listed if image["name"] == code)
+    addresses = project_pages(full)
     image = Image.objects.get(pk=full.ids["image_id"])
     full.ids["image_id"] = Seat(people["grader"], image.project).known(image).pk
     addresses = project_pages(full)

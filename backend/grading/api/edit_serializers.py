@@ -4,7 +4,9 @@ from typing import Any
 
 from rest_framework import serializers
 
+from backend.accounts.models import Role
 from backend.annotations.changes import MAX_POINTS_PER_EDIT
+from backend.imaging.models import Status
 from backend.web.fields import FiniteField
 from ml.limits import COORDINATE_PX, OUTLINE_CORNERS
 from ml.points import MAX_ID, Kind, Source
@@ -116,12 +118,23 @@ class ClashSerializer(serializers.Serializer[Any]):
     later = ClashSideSerializer()
 
 
+class SituationSerializer(serializers.Serializer[Any]):
+    """What has become of the image, and of the caller's rights."""
+
+    image_id = serializers.IntegerField(help_text="As the caller now knows the image.")
+    version = serializers.IntegerField(help_text="The number of the draft's last version, or 0.")
+    status = serializers.ChoiceField(Status.choices, allow_null=True, help_text="Null if blind.")
+    role = serializers.ChoiceField(Role.choices)
+    blind_ended = serializers.ChoiceField(["submitted", "withdrawn"], allow_null=True)
+
+
 class DraftUpdateSerializer(serializers.Serializer[Any]):
     revision = revision()
     restarted = serializers.BooleanField(help_text="The marks were replaced: load them again.")
     edited = serializers.BooleanField(help_text="There are edits that nobody has submitted.")
     edits = LoggedEditSerializer(many=True)
     clashes = ClashSerializer(many=True)
+    situation = SituationSerializer()
 
 
 class SubmissionSerializer(serializers.Serializer[Any]):
@@ -136,4 +149,6 @@ class OpenedDraftSerializer(serializers.Serializer[Any]):
     width = serializers.IntegerField()
     height = serializers.IntegerField()
     editable = serializers.BooleanField()
+    read_only_reason = serializers.CharField(help_text="Empty if it is editable.")
     blind = serializers.BooleanField()
+    situation = SituationSerializer()

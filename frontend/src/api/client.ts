@@ -11,6 +11,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** Tells some refusals of one status apart. */
+    readonly code = "",
   ) {
     super(message);
   }
@@ -32,8 +34,9 @@ export async function request(input: Request | string, init?: RequestInit): Prom
   });
   if (response.ok) return response;
   if (response.status === 401) window.dispatchEvent(new Event(SIGNED_OUT_EVENT));
-  const body = (await response.json().catch(() => ({}))) as { detail?: string };
-  throw new ApiError(response.status, body.detail ?? `The server failed (${response.status}).`);
+  const body = (await response.json().catch(() => ({}))) as { detail?: string; code?: string };
+  const message = body.detail ?? `The server failed (${response.status}).`;
+  throw new ApiError(response.status, message, body.code);
 }
 
 export const client = createFetchClient<paths>({ fetch: request });

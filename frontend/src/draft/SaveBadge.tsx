@@ -18,19 +18,20 @@ export function SaveBadge({ session }: { session: DraftSession }) {
   const status = useSyncExternalStore(session.subscribe, () => session.status);
   const { text, tone, Icon } = LOOKS[status.state];
   return (
-    <>
-      <span className="save-badge" role="status" aria-label="Save status">
-        <Badge tone={tone}>
-          <Icon /> {text}
-        </Badge>
-      </span>
-      {tone !== "good" && tone !== "plain" && (
-        <div className="save-advice">
-          <Notice tone={status.unprotected ? "bad" : tone}>{advice(status)}</Notice>
-        </div>
-      )}
-    </>
+    <span className="save-badge" role="status" aria-label="Save status">
+      <Badge tone={tone}>
+        <Icon /> {text}
+      </Badge>
+    </span>
   );
+}
+
+/** Why edits are not being saved, and what becomes of them. */
+export function SaveAdvice({ session }: { session: DraftSession }) {
+  const status = useSyncExternalStore(session.subscribe, () => session.status);
+  const { tone } = LOOKS[status.state];
+  if (tone === "good" || tone === "plain") return null;
+  return <Notice tone={status.unprotected ? "bad" : tone}>{advice(status)}</Notice>;
 }
 
 function advice({ state, reason, waiting, unprotected }: SaveStatus): string {

@@ -143,7 +143,8 @@ export class DraftDocument implements Draft {
     this.announce({ points: null, remote: true });
   }
 
-  private edit(changes: Changes): void {
+  /** Makes any changes, as one step of undo. */
+  edit(changes: Changes): void {
     if (!this.editable) return;
     const { done, inverse } = this.state.apply(changes);
     if (isEmpty(done)) return;

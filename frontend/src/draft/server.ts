@@ -1,4 +1,5 @@
 import { client } from "../api/client";
+import type { Changes } from "./changes";
 import type { DraftServer, SyncAnswer, OpenedDraft } from "./protocol";
 import { readSnapshot } from "./snapshot";
 
@@ -34,6 +35,12 @@ export const draftServer: DraftServer = {
   },
   async submit(path, submission) {
     const signal = AbortSignal.timeout(SUBMIT_PATIENCE_MS);
-    await client.POST(`${DRAFT}/submit`, { params: { path }, body: submission, signal });
+    const answer = client.POST(`${DRAFT}/submit`, { params: { path }, body: submission, signal });
+    return (await body(answer)).number;
+  },
+  setAside: (path) =>
+    body(client.GET(`${DRAFT}/set-aside`, { params: { path } })) as Promise<Changes>,
+  async forgetSetAside(path) {
+    await client.DELETE(`${DRAFT}/set-aside`, { params: { path } });
   },
 };

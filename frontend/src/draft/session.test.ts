@@ -9,7 +9,15 @@ import type { Outbox, WaitingEdit } from "./outbox";
 import type { DraftAddress, DraftServer } from "./protocol";
 import { Session } from "./session";
 import { act, actions, contentsOf, lattice } from "./testing";
-import { CONE } from "./types";
+import { CONE, type Situation } from "./types";
+
+const situation: Situation = {
+  image_id: 1,
+  version: 0,
+  status: "queued",
+  role: "grader",
+  blind_ended: null,
+};
 
 /** The log's rules and no more. The real server meets this code in the browser tests. */
 class Log implements DraftServer {
@@ -31,14 +39,18 @@ class Log implements DraftServer {
     const revision = this.edits.length;
     const log = this.edits.slice(since ?? revision);
     await this.travel("loses answers");
-    return { revision, restarted: false, edited: revision > 0, edits: log, clashes: [] };
+    return { revision, restarted: false, edited: revision > 0, edits: log, clashes: [], situation };
   }
 
   async submit(_: DraftAddress, { key }: { key: string }) {
     this.submissions.push(key);
     await this.travel();
     if (this.submissions.length === 1) throw new ApiError(0, "The answer was lost.");
+    return 1;
   }
+
+  setAside = () => Promise.resolve({});
+  forgetSetAside = () => Promise.resolve();
 
   private async travel(failsWhen = "down") {
     await Promise.resolve();
@@ -68,7 +80,7 @@ class Storage implements Outbox {
 function open(server: DraftServer, outbox: Outbox, user = 1) {
   const address = { project_id: 1, image_id: 1, draft_id: "one" };
   const opened = { address, user, width: 100, height: 80, editable: true, blind: false };
-  return Session.open(opened, server, outbox);
+  return Session.open({ ...opened, read_only_reason: "", situation }, server, outbox);
 }
 
 const events = fc.record({

@@ -9,9 +9,10 @@ import {
   type OpenedDraft,
   type Snapshot,
   type SaveFailure,
+  refusalOf,
   saveFailureOf,
 } from "./protocol";
-import type { DraftSession, SaveStatus } from "./types";
+import type { DraftSession, ImageStatus, SaveStatus } from "./types";
 
 const POLL_MS = 2000;
 
@@ -19,6 +20,7 @@ let lastOrder = 0;
 
 export class Session implements DraftSession {
   readonly blind: boolean;
+  readonly readOnlyReason: string;
   readonly draft: DraftDocument;
   readonly activeTime = new ActiveTime();
   status: SaveStatus = {
@@ -28,6 +30,7 @@ export class Session implements DraftSession {
     unprotected: false,
     edited: false,
   };
+  image: ImageStatus;
   private storageFailed = false;
   private edited = false;
   private revision: number;
@@ -43,8 +46,10 @@ export class Session implements DraftSession {
     private readonly server: DraftServer,
     private readonly outbox: Outbox,
   ) {
-    const { blind, width, height, editable } = opened;
+    const { blind, width, height, editable, situation } = opened;
     this.blind = blind;
+    this.readOnlyReason = opened.read_only_reason;
+    this.image = { ...situation, knownVersion: situation.version, replaced: false, refusal: null };
     this.revision = snapshot.revision;
     this.draft = new DraftDocument(snapshot.state, width, height, editable, this.queue);
   }
@@ -89,15 +94,14 @@ export class Session implements DraftSession {
   }
 
   async submit(): Promise<void> {
+    if (this.image.replaced) throw new Error("Other marks have just come. Look at them first.");
+    // Saving brings in what others have done meanwhile, and the grader has not seen that.
+    const { revision } = this;
     try {
       await this.flush();
       await sendStored(this.opened, this.server, this.outbox);
-      const { submitKey: key, revision } = this;
-      await this.server.submit(this.opened.address, {
-        key,
-        revision,
-        seconds: this.activeTime.take(),
-      });
+      const submission = { key: this.submitKey, revision, seconds: this.activeTime.take() };
+      this.learn({ knownVersion: await this.server.submit(this.opened.address, submission) });
       this.submitKey = newKey();
     } catch (error) {
       this.wake();
@@ -106,6 +110,29 @@ export class Session implements DraftSession {
         cause: error,
       });
     }
+  }
+
+  acknowledge(): void {
+    this.learn({ knownVersion: this.image.version, replaced: false });
+  }
+
+  async countSetAside(): Promise<number> {
+    const { points = [], outlines = [], kinds } = await this.server.setAside(this.opened.address);
+    return points.length + outlines.length + (kinds ? 1 : 0);
+  }
+
+  async answerOffer(putBack: boolean): Promise<void> {
+    this.acknowledge();
+    if (putBack) {
+      await this.flush();
+      const changes = await this.server.setAside(this.opened.address);
+      await this.flush();
+      // The changes name the points of one set of marks. The offer stands for the next.
+      if (this.image.replaced) return;
+      this.draft.edit(changes);
+      await this.flush();
+    }
+    await this.server.forgetSetAside(this.opened.address);
   }
 
   private queue = (changes: Changes): void => {
@@ -141,6 +168,8 @@ export class Session implements DraftSession {
     } catch (error) {
       this.failure = saveFailureOf(error);
       this.report();
+      // A network that drops afterwards does not bring the image back.
+      this.learn({ refusal: refusalOf(error) ?? this.image.refusal });
       throw error;
     } finally {
       this.running = null;
@@ -157,7 +186,9 @@ export class Session implements DraftSession {
     // If this fails they are sent once more later, and the server ignores them.
     if (acknowledged.length) this.outbox.remove(acknowledged).catch(() => undefined);
     this.edited = answer.edited;
-    if (answer.restarted) return this.restart();
+    if (answer.restarted) await this.restart();
+    this.learn({ ...answer.situation, refusal: null });
+    if (answer.restarted) return;
     this.revision = answer.revision;
     const log = answer.edits.map(({ changes }) => ({ ...changes, settled: [] }));
     this.draft.receive(
@@ -173,6 +204,14 @@ export class Session implements DraftSession {
     if (this.unsent.length > 0) return;
     this.revision = snapshot.revision;
     this.draft.restart(snapshot.state);
+    this.learn({ replaced: true });
+  }
+
+  private learn(change: Partial<ImageStatus>): void {
+    const image = { ...this.image, ...change };
+    if (JSON.stringify(image) === JSON.stringify(this.image)) return;
+    this.image = image;
+    for (const listener of this.listeners) listener();
   }
 
   private report(): void {

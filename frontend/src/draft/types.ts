@@ -138,9 +138,31 @@ export interface SaveStatus {
   edited: boolean;
 }
 
+/** What has become of the image, and of the member's rights, as of the server's last answer. */
+export type Situation = Schema<"Situation">;
+
+export interface ImageStatus extends Situation {
+  /** The number of the last version that the grader knows of. */
+  knownVersion: number;
+  /** Other marks have taken the place of those on the screen, and the grader has yet to say so. */
+  replaced: boolean;
+  /** Why the draft can no longer be reached. */
+  refusal: { reason: string; code: string } | null;
+}
+
 export interface DraftSession {
   readonly draft: Draft;
   readonly blind: boolean;
+  /** Empty if the draft is editable. */
+  readonly readOnlyReason: string;
+  /** A new object whenever it changes. */
+  readonly image: ImageStatus;
+  /** The grader has read of the newer versions, and of the replaced marks. */
+  acknowledge(): void;
+  /** How many changes the grader's set-aside edits would make to the marks as they now stand. */
+  countSetAside(): Promise<number>;
+  /** Makes those changes, as one step of undo, or leaves them out for good. */
+  answerOffer(putBack: boolean): Promise<void>;
   /** A new object whenever it changes. */
   readonly status: SaveStatus;
   subscribe: (listener: () => void) => () => void;

@@ -1,11 +1,12 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 
+import { queryClient } from "../api/client";
 import { useProject } from "../api/context";
 import { browserOutbox } from "./outbox";
 import { saveFailureOf } from "./protocol";
 import { draftServer, openDraft } from "./server";
 import { Session } from "./session";
-import type { Draft, DraftSession } from "./types";
+import type { Draft, DraftSession, ImageStatus } from "./types";
 
 const RETRY_MS = 2000;
 
@@ -49,11 +50,26 @@ export function useDraftChanges(draft: Draft): number {
   return useSyncExternalStore(draft.subscribe, () => draft.changeCount);
 }
 
+export function useImageStatus(session: DraftSession): ImageStatus {
+  return useSyncExternalStore(session.subscribe, () => session.image);
+}
+
+/** The poll is all that an open editor asks, so the rest of its page follows that. */
+function refreshPageWith(session: Session): () => void {
+  let { image } = session;
+  return session.subscribe(() => {
+    if (session.image !== image) void queryClient.invalidateQueries();
+    image = session.image;
+  });
+}
+
 function attend(session: Session, signal: AbortSignal): void {
   const stop = session.start();
+  const stopRefreshing = refreshPageWith(session);
   openSessions.add(session);
   signal.addEventListener("abort", () => {
     stop();
+    stopRefreshing();
     openSessions.delete(session);
   });
   for (const activity of ["pointermove", "pointerdown", "keydown", "wheel"]) {

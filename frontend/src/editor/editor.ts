@@ -45,7 +45,7 @@ export class Editor {
   marksHidden = false;
   /** While Space is down, every drag pans. */
   grabbing = false;
-  /** While a submit is on its way, an edit would miss the version, and nobody would notice. */
+  /** While a submit is on its way, or other marks have just come, an edit would go astray. */
   frozen = false;
   /** The click that added the latest mark. */
   lastClick: { at: ImagePoint; alt: boolean; mark: number } | null = null;
@@ -54,6 +54,8 @@ export class Editor {
   /** The ids of the cones that split detection shows, and that are dark in confocal. */
   darkCones: ReadonlySet<number> = new Set();
   pins: readonly Pin[] = [];
+  /** The side panel holds a reviewer's comments, or why the image was skipped. */
+  hasUnreadMessage = false;
   /** A few words on what just happened. */
   note = "";
   private noteTimer: ReturnType<typeof setTimeout> | undefined;
@@ -83,6 +85,10 @@ export class Editor {
   get colouring(): Colouring {
     const isMixed = this.kinds.some(({ code }) => code !== CONE && this.mosaic.count(code) > 0);
     return this.preferences.colouring ?? (isMixed ? "kind" : "source");
+  }
+
+  get isPanelShown(): boolean {
+    return this.preferences.panel || this.hasUnreadMessage || this.draft.clashes.length > 0;
   }
 
   /** Changes what the grader has chosen, and shows it. */
@@ -173,7 +179,10 @@ export class Editor {
   private follow(change: DraftChange): void {
     this.mosaic.follow(change);
     this.selection.follow(change);
-    if (change.points === null) this.walk.stop();
+    if (change.points === null) {
+      this.walk.stop();
+      this.input.cancel();
+    }
     this.stage.refresh();
   }
 
@@ -199,4 +208,5 @@ type Settable =
   | "reflectivity"
   | "darkCones"
   | "pins"
+  | "hasUnreadMessage"
   | "note";

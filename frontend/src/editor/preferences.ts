@@ -15,6 +15,8 @@ const DEFAULTS = {
   cells: "off" as CellView,
   markSize: 1,
   eraserPx: 22,
+  /** The width of a band along a vessel, in cone spacings. */
+  bandSpacings: 2,
   snap: true,
   curve: "linear" as Curve,
   gamma: DEFAULT_GAMMA,

@@ -26,6 +26,7 @@ LEAST_RANK = {
     "grader": """
         GET ~/queue, POST ~/queue/next, GET @/doubts, POST @/skip,
         POST @/drafts/{draft_id}/edits, POST @/drafts/{draft_id}/submit,
+        GET @/drafts/{draft_id}/set-aside, DELETE @/drafts/{draft_id}/set-aside,
         POST @/versions/{version_id}/restore""",
     "lead": """
         POST /api/projects, POST /api/deleted-projects/{project_id}/restore,

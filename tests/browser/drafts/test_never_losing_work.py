@@ -4,6 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from backend.annotations.drafts import draft_of
 from backend.annotations.models import Edit
 from tests.backend.annotations.tabs import LATTICE, propose
 from tests.browser.editor_driver import EditorDriver, open_editor
@@ -12,6 +13,11 @@ from tests.services import wait_until
 
 CORRECTED = sorted([*map(tuple, LATTICE[2:]), (45, 28), (110, 110)])
 EDITS = "**/edits*"
+STORE_AS_0_1_0 = """(edit) => new Promise((done) => {
+  const opening = indexedDB.open("coneloop-outbox");
+  opening.onupgradeneeded = () => opening.result.createObjectStore("edits").put(edit, edit.key);
+  opening.onsuccess = () => done();
+})"""
 
 
 def correct(editor):
@@ -57,6 +63,25 @@ def test_closing_the_tab_at_once_leaves_the_edits_for_any_later_page(editor, pro
     wait_until(saved_once)
 
 
+def test_edits_that_release_0_1_0_left_in_the_browser_arrive(page_for, grader, image, saved):
+    draft = draft_of(image=image, grader=None)
+    before = {"x": 20, "y": 20, "kind": 0, "source": 1, "score": 0.5}
+    edit = {
+        "key": "left-by-0.1.0",
+        "author": grader.pk,
+        "base_revision": draft.revision,
+        "seconds": 2.5,
+        "changes": {"points": [{"id": 1, "before": before, "after": None}], "ticks": []},
+        "draft": {"project_id": image.project_id, "image_id": image.pk, "draft_id": str(draft.pk)},
+        "order": 1_790_000_000_000,
+    }
+    page = page_for(grader)
+    page.goto("/logo.svg")
+    page.evaluate(STORE_AS_0_1_0, edit)
+    open_editor(page, image).expect_count(11)
+    assert (20, 20) not in saved()
+
+
 def test_a_reload_in_mid_drag_keeps_what_was_done_and_the_dragged_point(editor, saved_once):
     page = editor.page
     page.route(EDITS, lambda route: route.abort())
@@ -78,8 +103,11 @@ def test_work_goes_on_while_the_network_is_down(editor, saved_once):
     correct(editor)
     expect_status(page, "Offline")
     expect(page.get_by_text("This browser keeps your 3 edits")).to_be_visible()
+    page.set_viewport_size({"width": 1280, "height": 800})
     editor.press("Enter")
     expect(page.get_by_text("submit again later")).to_be_visible()
+    above, below = (page.get_by_text(one).bounding_box() for one in ("3 edits", "submit again"))
+    assert above["y"] + above["height"] <= below["y"]
     assert_accessible(page)
 
     page.context.set_offline(False)
@@ -162,10 +190,12 @@ def test_new_proposals_leave_saved_edits_alone(editor, image, saved_once):
 
 def test_edits_to_a_deleted_image_are_reported_and_saved_once_it_is_back(editor, image, saved_once):
     page = editor.page
+    page.context.set_offline(True)
+    correct(editor)
     image.deleted_at = image.created_at
     image.save(update_fields=["deleted_at"])
-    correct(editor)
-    expect_status(page, "Not saved")
+    page.context.set_offline(False)
+    expect(page.get_by_text("deleted the image. This browser keeps your 3 edits")).to_be_visible()
     page.get_by_role("link", name="Back to my queue").click()
     banner = page.get_by_role("complementary", name="Unsent edits")
     expect(banner).to_contain_text("3 unsent edits")

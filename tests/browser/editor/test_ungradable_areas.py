@@ -106,3 +106,46 @@ def test_a_chosen_area_that_a_colleague_removes_is_let_go(editor, grade, image, 
     colleague.expect_saved()
     expect(cause(editor, "Vessel shadow")).to_be_hidden(timeout=15_000)
     expect_left_out(editor, "10.0")
+
+
+def test_a_drag_along_a_vessel_draws_a_band_whose_width_can_be_changed(editor):
+    editor.press("u")
+    editor.drag([(70, 10), (100, 40), (130, 70)])
+    assert is_graded(editor, (100, 40), (103, 37), (110, 30), (92, 52)) == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    editor.press(*"]" * 8)
+    assert is_graded(editor, (110, 30), (92, 52), (125, 15)) == [False, False, True]
+    assert len(editor.saved().region.ungradable) == 3
+
+    editor.press("g")
+    editor.drag([(70, 80), (140, 81)])
+    expect(editor.page.get_by_text("That encloses nothing")).to_be_visible()
+    assert not editor.saved().region.graded
+
+
+def test_no_outline_is_dropped_and_no_enter_meant_for_one_submits(editor, image):
+    def click_out(*corners):
+        for corner in corners:
+            editor.click(corner)
+
+    editor.press("u")
+    click_out((70, 10), (100, 10))
+    editor.page.mouse.dblclick(*editor.on_screen((85, 40)))
+    editor.press("Enter")
+    expect(editor.page.get_by_text("Enter now submits")).to_be_visible()
+
+    click_out((110, 10), (140, 10), (125, 40))
+    editor.press("m", "u")
+    click_out((110, 50), (140, 50), (125, 80))
+    submit = editor.page.get_by_role("button", name="Submit and next")
+    submit.click()
+    expect(editor.page.get_by_text("your outline was still open")).to_be_visible()
+    assert not image.versions.exists()
+    submit.click()
+    editor.page.wait_for_url("**/queue")
+    middles = np.array([(85, 20), (125, 20), (125, 60)], float)
+    assert not image.versions.get().read_region().contains(middles, image.shape).any()

@@ -62,7 +62,10 @@ export const PAGE = {
   panel: {
     label: "Side panel",
     keys: ["Shift+P"],
-    run: (editor) => editor.prefer({ panel: !editor.preferences.panel }),
+    run(editor) {
+      editor.prefer({ panel: !editor.isPanelShown });
+      editor.set({ hasUnreadMessage: false });
+    },
   },
   save: {
     label: "Saving needs no key",

@@ -3,7 +3,8 @@ import { CURVES, GAMMA_RANGE } from "../../viewer/pixels/tone";
 import { VIEW_COMMANDS } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
 import { CELL_VIEWS, COLOURINGS, following } from "../preferences";
-import type { EditorCommands } from "./marking";
+import { resizeBand } from "../tools/regions";
+import { type EditorCommands, canEdit } from "./marking";
 
 const STEP = 1.15;
 const hasChannels = ({ stage }: Editor) => stage.pictures.length > 1;
@@ -48,13 +49,14 @@ export const DISPLAY = {
     run: (editor) => editor.prefer({ colouring: following(COLOURINGS, editor.colouring) }),
   },
   size: {
-    label: "Smaller or larger marks, or eraser",
+    label: "Smaller or larger marks, eraser or band",
     keys: ["[", "]"],
     repeats: true,
     run(editor, key) {
       const { markSize, eraserPx } = editor.preferences;
       const factor = key === "[" ? 1 / STEP : STEP;
       if (editor.tool === "eraser") editor.prefer({ eraserPx: clamp(eraserPx * factor, 4, 200) });
+      else if (editor.chosen.line && canEdit(editor)) resizeBand(editor, factor);
       else editor.prefer({ markSize: clamp(markSize * factor, 0.4, 2.5) });
     },
   },

@@ -107,7 +107,10 @@ const choosing = (tool: Tool, label: string, key: string): Command<Editor> => ({
   label,
   keys: [key],
   available: canEdit,
-  run: (editor) => editor.take(editor.tool === tool ? "mark" : tool),
+  run(editor) {
+    closeOutline(editor);
+    editor.take(editor.tool === tool ? "mark" : tool);
+  },
 });
 
 export const TOOLS = {
@@ -121,7 +124,13 @@ export const TOOLS = {
   close: {
     label: "Close the outline",
     keys: ["Enter"],
-    available: ({ corners }) => corners.length > 0,
-    run: closeOutline,
+    // A hand that ends an outline with the mouse often confirms it too. That must not submit.
+    available: (editor) =>
+      canEdit(editor) && (editor.corners.length > 0 || editor.chosen.isJustDrawn),
+    run(editor) {
+      if (editor.corners.length > 0) return closeOutline(editor);
+      editor.chosen.drawn = null;
+      editor.say("The outline is closed. Enter now submits the image.");
+    },
   },
 } satisfies EditorCommands;

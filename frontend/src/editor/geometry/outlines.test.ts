@@ -1,9 +1,11 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 
-import { imagePoint } from "../../viewer/geometry/coordinates";
+import { boxContains, imagePoint } from "../../viewer/geometry/coordinates";
 import {
   type Outline,
   areaOf,
+  clippedTo,
   distanceToStroke,
   outlineContains,
   outlineOf,
@@ -43,4 +45,18 @@ test.each([
       expect(areaOf(withStretchRedrawn(outline, way))).toBe(areaPx2);
     }
   }
+});
+
+test("clipping to a box changes nothing inside it, and keeps nothing outside", () => {
+  const box = { left: 0, top: 0, right: 100, bottom: 80 };
+  const corner = fc.tuple(fc.integer({ min: -60, max: 160 }), fc.integer({ min: -60, max: 140 }));
+  fc.assert(
+    fc.property(fc.array(corner, { minLength: 3, maxLength: 7 }), corner, (outline, place) => {
+      const [x, y] = [place[0] + Math.SQRT1_2, place[1] + Math.LN2];
+      expect(outlineContains(clippedTo(box, outline), x, y)).toBe(
+        boxContains(box, x, y) && outlineContains(outline, x, y),
+      );
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

@@ -63,6 +63,27 @@ export function edgesOf(outline: Outline): Edge[] {
   return outline.map((corner, index) => [corner, outline[(index + 1) % outline.length]]);
 }
 
+/** The part of an outline that lies in a box, by Sutherland and Hodgman's method. */
+export function clippedTo({ left, top, right, bottom }: Box, outline: Outline): Outline {
+  const sides = [
+    [0, left, 1],
+    [1, top, 1],
+    [0, right, -1],
+    [1, bottom, -1],
+  ] as const;
+  return sides.reduce(
+    (kept, [axis, limit, inwards]) =>
+      edgesOf(kept).flatMap(([from, to]): Corner[] => {
+        const [start, end] = [from, to].map((corner) => inwards * (corner[axis] - limit));
+        const inside = start >= 0 ? [from] : [];
+        if (start * end >= 0) return inside;
+        const along = from[1 - axis] + (start / (start - end)) * (to[1 - axis] - from[1 - axis]);
+        return [...inside, axis === 0 ? [limit, along] : [along, limit]];
+      }),
+    outline,
+  );
+}
+
 /** Which of `edgesOf(outline)` passes nearest to a place. */
 export function nearestEdge(outline: Outline, at: ImagePoint) {
   let nearest = { index: 0, distancePx: Infinity };

@@ -3,7 +3,8 @@ import { useEffect } from "react";
 import type { Schema } from "../../api/client";
 import { ClashList } from "../../draft/ClashList";
 import type { DraftSession } from "../../draft/types";
-import { ReturnedComments, useReturnedPins } from "../../history/ReturnedComments";
+import { ReviewersComments } from "../../history/CommentList";
+import { type Version, latestMain, pinsOf } from "../../history/versions";
 import { Notice } from "../../ui/feedback";
 import { fixed } from "../../ui/format";
 import { imagePoint } from "../../viewer/geometry/coordinates";
@@ -24,21 +25,27 @@ interface Props {
   editor: Editor;
   image: Schema<"Image">;
   session: DraftSession;
+  versions: readonly Version[];
 }
 
-export function SidePanel({ editor, image, session }: Props) {
+export function SidePanel({ editor, image, session, versions }: Props) {
   const { draft, stage, preferences, colouring } = editor;
-  const pins = useReturnedPins(image.id);
-  useEffect(() => editor.set({ pins }), [editor, pins]);
+  const latest = latestMain(versions);
+  const returned = latest?.review === "returned" ? latest : undefined;
+  const { skip_reason: skipReason } = image;
+  useEffect(() => {
+    const hasUnreadMessage = Boolean(returned || skipReason);
+    editor.set({ pins: pinsOf(returned?.comments ?? []), hasUnreadMessage });
+  }, [editor, returned, skipReason]);
   const show = (x: number, y: number) => editor.closeUp(imagePoint(x, y));
   const { cells } = preferences;
   return (
-    <aside className="editor-panel" hidden={!preferences.panel && draft.clashes.length === 0}>
+    <aside className="editor-panel" hidden={!editor.isPanelShown}>
       <div className="editor-sections">
         <div className="editor-messages">
-          {image.skip_reason && <Notice tone="warn">Skipped: {image.skip_reason}</Notice>}
+          {skipReason && <Notice tone="warn">Skipped: {skipReason}</Notice>}
           <ClashList draft={draft} onShow={show} />
-          <ReturnedComments imageId={image.id} onShow={show} />
+          {returned && <ReviewersComments version={returned} onShow={show} />}
         </div>
         <CountSection editor={editor} />
         {draft.editable && <CheckSection editor={editor} />}

@@ -1,14 +1,14 @@
 import { counted } from "../../ui/format";
 import type { Editor, Tool } from "../editor";
 
-const OUTLINING = "drag around it, Shift-drag a box, or click its corners. Click one to change it.";
+const OUTLINING = "Shift-drag a box, or click its corners. Click one to change it.";
 const HOW: Record<Tool, string> = {
   mark: "",
   box: "Drag a box around the marks.",
   lasso: "Draw around the marks.",
   eraser: "Drag over marks to delete them. [ and ] change the size; Esc goes back to marking.",
-  graded: `Graded region: ${OUTLINING}`,
-  ungradable: `Ungradable area: ${OUTLINING}`,
+  graded: `Graded region: drag around it, ${OUTLINING}`,
+  ungradable: `Ungradable area: drag around it or along a vessel, ${OUTLINING}`,
 };
 
 /** One line over the image: what went wrong, what just happened, or how the tool works. */
@@ -29,6 +29,7 @@ function noteFor(editor: Editor): string {
   if (editor.walk.isLoading) return "Looking for doubtful places…";
   if (editor.corners.length > 0)
     return "Click the first corner, or press Enter, to close the outline.";
+  if (editor.chosen.line) return "[ and ] make the band narrower and wider. Esc lets go.";
   if (editor.chosen.outline) {
     return "Drag a corner, or draw from the edge back to the edge, to reshape it. Esc lets go.";
   }

@@ -6,6 +6,7 @@ import { type Schema, api } from "../../api/client";
 import { useProject } from "../../api/context";
 import { SaveBadge } from "../../draft/SaveBadge";
 import type { DraftSession } from "../../draft/types";
+import { eccentricityOf } from "../../images/eccentricity";
 import { STATUSES } from "../../images/statuses";
 import { Badge, SimulatedBadge } from "../../ui/feedback";
 import { fixed } from "../../ui/format";
@@ -42,7 +43,7 @@ export function TopBar({ editor, image, session, submission }: Props) {
       <h1 title={image.name}>{image.name}</h1>
       {image.eccentricity_deg !== null && (
         <span className="muted" title="Eccentricity">
-          {fixed(image.eccentricity_deg, 1)}°
+          {eccentricityOf(image, project.is_masked)}
         </span>
       )}
       <SimulatedBadge label={project.simulated_label} />
@@ -77,7 +78,7 @@ export function TopBar({ editor, image, session, submission }: Props) {
           command={PAGE.panel}
           target={editor}
           icon={PanelRight}
-          pressed={editor.preferences.panel}
+          pressed={editor.isPanelShown}
         />
         {editable && (
           <>

@@ -1,15 +1,19 @@
 import { type MouseEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 
-import { type Schema, client } from "../../api/client";
+import { type Schema, api, client } from "../../api/client";
 import { useKinds, useProject } from "../../api/context";
+import { SaveAdvice } from "../../draft/SaveBadge";
 import type { DraftSession } from "../../draft/types";
 import { SkipDialog } from "../../grading/SkipDialog";
+import { useTitle } from "../../ui/layout";
 import type { Stage } from "../../viewer/stage/stage";
 import { useSignal } from "../../viewer/stage/useStage";
 import type { Editor, PageRequest } from "../editor";
 import { openEditor } from "../open";
+import { closeOutline } from "../tools/regions";
 import { DoubtCard } from "./DoubtCard";
+import { ImageNotice } from "./ImageNotice";
 import { KeyList } from "./KeyList";
 import { Minimap } from "./Minimap";
 import { OutlineCard } from "./OutlineCard";
@@ -34,13 +38,26 @@ export function Workspace({ image, stage, session }: Props) {
   const [editor, setEditor] = useState<Editor | null>(null);
   const [dialog, setDialog] = useState<"keys" | "skip" | "kind" | null>(null);
   useSignal(stage.changed);
+  useTitle(image.name);
 
+  const { data: versions = [] } = api.useQuery(
+    "get",
+    "/api/projects/{project_id}/images/{image_id}/versions",
+    { params: { path: { project_id: projectId, image_id: image.id } } },
+    // What was fetched before a blind grading began must not show in it either.
+    session.blind ? { enabled: false, select: () => [] } : {},
+  );
   const submission = useSubmission(image, session, editor);
   const request = useEffectEvent((what: PageRequest) => {
     if (what === "history") void navigate("history");
     else if (what !== "submit") setDialog(what);
-    else if (!submission.isReady) return;
-    else if (editor && ungradedKind(editor)) setDialog("kind");
+    else if (!editor || !submission.isReady) return;
+    else if (editor.corners.length > 1) {
+      const outlines = editor.draft.outlines.size;
+      closeOutline(editor);
+      if (editor.draft.outlines.size === outlines) return;
+      editor.say("Not submitted yet: your outline was still open. Check it, then submit.");
+    } else if (ungradedKind(editor)) setDialog("kind");
     else submission.submit();
   });
 
@@ -86,12 +103,18 @@ export function Workspace({ image, stage, session }: Props) {
             aria-label="The image and its marks. Press ? for the keys."
             tabIndex={0}
           />
-          <StageNote editor={editor} problem={submission.problem} />
           <DoubtCard editor={editor} />
           <OutlineCard editor={editor} />
           <Minimap editor={editor} />
+          <div className="editor-notices">
+            <SaveAdvice session={session} />
+            {!submission.isPending && (
+              <ImageNotice session={session} versions={versions} onNext={submission.leave} />
+            )}
+            <StageNote editor={editor} problem={submission.problem} />
+          </div>
         </div>
-        <SidePanel editor={editor} image={image} session={session} />
+        <SidePanel editor={editor} image={image} session={session} versions={versions} />
       </main>
       {dialog === "keys" && <KeyList onClose={closeDialog} />}
       {dialog === "skip" && (

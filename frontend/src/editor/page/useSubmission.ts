@@ -4,6 +4,7 @@ import { useEffect, useState } from "react";
 
 import type { Schema } from "../../api/client";
 import type { DraftSession } from "../../draft/types";
+import { useImageStatus } from "../../draft/useDraft";
 import { useNextImage } from "../../grading/useNextImage";
 import type { Editor } from "../editor";
 
@@ -28,7 +29,8 @@ export function useSubmission(
     },
   });
   const isPending = submission.isPending || next.isPending;
-  useEffect(() => editor?.set({ frozen: isPending }), [editor, isPending]);
+  const frozen = useImageStatus(session).replaced || isPending;
+  useEffect(() => editor?.set({ frozen }), [editor, frozen]);
 
   const [previous, setPrevious] = useState(() =>
     performance.now() - lastSubmitted.at < HANDOVER_MS ? lastSubmitted.name : null,
@@ -46,7 +48,7 @@ export function useSubmission(
 
   return {
     isPending,
-    isReady: !isPending && (previous === null || session.draft.canUndo),
+    isReady: !frozen && (previous === null || session.draft.canUndo),
     problem:
       (error && `Not submitted. ${error.message}`) ??
       (next.error ? "Done, but the next image could not be found. Go back to your queue." : null),

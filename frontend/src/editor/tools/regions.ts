@@ -1,5 +1,5 @@
 /** Drawing, choosing and reshaping the graded outlines and the ungradable ones. */
-import type { Outline as StoredOutline } from "../../draft/types";
+import { CONE, type Outline as StoredOutline } from "../../draft/types";
 import {
   type ImagePoint,
   clamp,
@@ -11,11 +11,13 @@ import {
 import type { Gesture, Press } from "../../viewer/stage/pointer";
 import { REGION_COLOURS, handlesOf } from "../drawing/regions";
 import type { Editor } from "../editor";
+import { bandAlong, isLine } from "../geometry/band";
 import {
   type Corner,
   type Outline,
   areaOf,
   boundsOf,
+  clippedTo,
   nearestEdge,
   outlineContains,
   withStretchRedrawn,
@@ -27,18 +29,30 @@ type Part = StoredOutline["part"];
 /** A press this near to a corner or an edge, on the screen, is on it. */
 const REACH_PX = 8;
 const MIN_AREA_PX2 = 4;
+/** On the screen. A shorter line is a click by a hand that slid. */
+const MIN_LINE_PX = 16;
 /** How much of its surroundings shows around an outline that the view goes to. */
 const CONTEXT_PX = 40;
 
-/** Dragging draws freehand, or a box with Shift. A click chooses an outline, or sets a corner. */
+/**
+ * A drag draws round a region, or a band along a line, or with Shift a box.
+ * A click chooses an outline, or sets a corner.
+ */
 export function outlining(editor: Editor, press: Press, part: Part): Gesture {
   const { at, shift, alt } = press;
   const click = () => clickWithOutlineTool(editor, at, alt);
   if (editor.corners.length > 0) return { click, drop: click };
   if (!shift && !alt && isOnChosenEdge(editor, at)) return reshaping(editor, at, part);
-  const finish = (outline: Outline) => add(editor, outline, part);
+  const finish = (traced: Outline) => {
+    const end = traced.at(-1);
+    const lengthPx = end ? distance(at, imagePoint(...end)) * editor.stage.view.scale : 0;
+    if (!end || (!shift && isLine(traced) && lengthPx < MIN_LINE_PX)) click();
+    else add(editor, traced, { asLine: !shift && isLine(traced), byPointer: true });
+  };
+  const shown = (traced: Outline) =>
+    part === "ungradable" && !shift && isLine(traced) ? band(editor, traced) : traced;
   return {
-    ...tracing(editor.stage, at, shift ? "box" : "lasso", REGION_COLOURS[part], finish),
+    ...tracing(editor.stage, at, shift ? "box" : "lasso", REGION_COLOURS[part], finish, shown),
     click,
   };
 }
@@ -49,17 +63,30 @@ export function clickWithOutlineTool(editor: Editor, at: ImagePoint, asCorner: b
   const id = corners.length > 0 || asCorner ? null : outlineAt(editor, at, editor.tool);
   const isAt = (corner: Corner) => isWithinReach(editor, at, corner);
   if (id !== null) editor.choose(id);
-  else if (corners.length >= 3 && (isAt(corners[0]) || isAt(corners[corners.length - 1]))) {
-    closeOutline(editor);
+  else if (corners.length > 0 && (isAt(corners[0]) || isAt(corners[corners.length - 1]))) {
+    if (corners.length > 1) closeOutline(editor, { byPointer: true });
   } else {
     editor.choose(null);
     editor.set({ corners: [...corners, [at.x, at.y]] });
   }
 }
 
-export function closeOutline(editor: Editor): void {
-  add(editor, editor.corners, editor.tool === "graded" ? "graded" : "ungradable");
+/** Makes an outline of the corners that were clicked out, or a band of two. One is a slip. */
+export function closeOutline(editor: Editor, { byPointer = false } = {}): void {
+  const { corners } = editor;
+  if (corners.length > 1) {
+    const asLine = areaOf(corners) < MIN_AREA_PX2 && isLine(corners);
+    add(editor, corners, { asLine, byPointer });
+  }
   editor.set({ corners: [] });
+}
+
+/** Makes bands narrower or wider, beginning with the one that was just drawn. */
+export function resizeBand(editor: Editor, factor: number): void {
+  editor.prefer({ bandSpacings: clamp(editor.preferences.bandSpacings * factor, 0.5, 30) });
+  const { line } = editor.chosen;
+  const corners = line && onImage(editor, band(editor, line));
+  if (corners) editor.chosen.change({ corners });
 }
 
 /** Of the outlines around a place, the smallest: a vessel goes before the region that holds it. */
@@ -88,6 +115,7 @@ export function chooseNextArea(editor: Editor): void {
   if (areas.length === 0) return editor.say("This image has no ungradable area.");
   const { id, box } = areas[(areas.findIndex((area) => area.id === chosen.id) + 1) % areas.length];
   editor.walk.stop();
+  closeOutline(editor);
   editor.take("ungradable");
   editor.choose(id);
   stage.setView(stage.view.showing(grown(box, CONTEXT_PX)));
@@ -107,8 +135,9 @@ function reshaping(editor: Editor, start: ImagePoint, part: Part): Gesture {
   const { chosen, stage } = editor;
   const corners: Outline = chosen.outline?.corners ?? [];
   const finish = (outline: Outline) => {
-    const kept = onImage(editor, outline, new Set(corners));
+    const kept = onImage(editor, outline);
     chosen.dragged = null;
+    chosen.drawn &&= { id: chosen.drawn.id };
     if (kept) chosen.change({ corners: kept });
     stage.redraw();
   };
@@ -137,17 +166,24 @@ function isWithinReach({ stage }: Editor, at: ImagePoint, [x, y]: Corner): boole
   return distance(at, imagePoint(x, y)) * stage.view.scale <= REACH_PX;
 }
 
-function add(editor: Editor, outline: Outline, part: Part): void {
-  const corners = onImage(editor, outline);
-  if (corners) editor.choose(editor.draft.addOutline({ part, corners }));
+function band({ mosaic, preferences }: Editor, line: Outline): Outline {
+  return bandAlong(line, preferences.bandSpacings * mosaic.typicalSpacing(CONE));
 }
 
-/** Brings all but the `old` corners onto the image. Null for a slip that encloses nothing. */
-function onImage({ draft }: Editor, outline: Outline, old?: ReadonlySet<Corner>) {
-  const { left, top, right, bottom } = imageBox(draft);
-  const corners = outline.map((corner): [number, number] => {
-    const [x, y] = corner;
-    return old?.has(corner) ? [x, y] : [clamp(x, left, right), clamp(y, top, bottom)];
-  });
-  return areaOf(corners) >= MIN_AREA_PX2 ? corners : null;
+function add(editor: Editor, traced: Outline, how: { asLine: boolean; byPointer: boolean }): void {
+  const part = editor.tool === "graded" ? "graded" : "ungradable";
+  const line = how.asLine ? traced : undefined;
+  const corners = onImage(editor, line ? band(editor, line) : traced);
+  if (!corners || (line && part === "graded")) {
+    return editor.say("That encloses nothing. Draw round the region, or click its corners.");
+  }
+  const id = editor.draft.addOutline({ part, corners });
+  editor.chosen.drawn = how.byPointer ? { id, line } : null;
+  editor.choose(id);
+}
+
+/** The part of an outline that lies on the image. Null for a slip that encloses nothing. */
+function onImage({ draft }: Editor, outline: Outline): StoredOutline["corners"] | null {
+  const corners = clippedTo(imageBox(draft), outline);
+  return areaOf(corners) >= MIN_AREA_PX2 ? corners.map(([x, y]) => [x, y]) : null;
 }

@@ -9,13 +9,17 @@ const CORNER_EVERY_PX = 5;
 
 export type TracedShape = "box" | "lasso" | "stroke";
 
-/** Drags out a box, a freehand outline or an open stroke, and hands it over on release. */
+/**
+ * Drags out a box, a freehand outline or an open stroke, and hands it over on release.
+ * `shown` gives the outline to draw meanwhile, where that is not the traced one.
+ */
 export function tracing(
   stage: Stage,
   start: ImagePoint,
   shape: TracedShape,
   colour: string,
   finish: (outline: Outline) => void,
+  shown = (outline: Outline) => outline,
 ): Gesture {
   const corners: Corner[] = [[start.x, start.y]];
   let last = start;
@@ -31,7 +35,7 @@ export function tracing(
     drop: ({ x, y }) => finish(shape === "stroke" ? [...corners, [x, y]] : outline),
     draw(pen, view) {
       pen.beginPath();
-      trace(pen, view, outline, shape !== "stroke");
+      trace(pen, view, shown(outline), shape !== "stroke");
       pen.fillStyle = `${colour}22`;
       if (shape !== "stroke") pen.fill();
       strokeWithHalo(pen, colour, 1.25, true);

@@ -56,6 +56,7 @@ def test_a_masked_grader_gets_no_scale_and_no_stored_id(page_for, seat, project,
     page.goto(f"/projects/{project.pk}/images")
     expect(page.get_by_role("cell", name="about 1°")).to_be_visible()
     expect(page.get_by_role("table")).not_to_contain_text(re.compile("µm|0.457"))
+    expect(page.get_by_role("table").locator("img")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name=image.masked_name, exact=True).click()
     editor = EditorDriver(page)
     editor.expect_count(12)

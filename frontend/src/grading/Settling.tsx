@@ -6,7 +6,7 @@ import { SIDES, type Settlement, type Side, focusOf, linesOf, marksOf, verdict }
 import "./grading.css";
 
 const QUESTIONS = {
-  kind: "Only one of the two graded this kind of cell.",
+  kind: "Only one of the two graded this kind of cell, ringed in yellow.",
   area: "Only one of the two graded the area that is outlined in yellow.",
   point: "Both graded this place.",
 };
@@ -30,11 +30,11 @@ export function Settling({ settlement, sides, onDecide, children }: Props) {
     first: grading.first_graders.join(", ") || "The imported marks",
     second: grading.second_graders.join(", "),
   };
-  const marks = useMemo(() => marksOf(settlement, sides), [settlement, sides]);
+  const marks = useMemo(() => marksOf(settlement, sides, dispute), [settlement, sides, dispute]);
   const lines = useMemo(() => linesOf(settlement, dispute), [settlement, dispute]);
   const focus = useMemo(() => focusOf(dispute), [dispute]);
   const pins = useMemo(
-    () => (dispute.about === "kind" ? [] : [{ ...dispute, label: `${at + 1}` }]),
+    () => (dispute.about === "point" ? [{ ...dispute, label: `${at + 1}` }] : []),
     [dispute, at],
   );
 

@@ -26,7 +26,11 @@ export function focusOf({ about, x, y, bounds: [left, top, right, bottom] }: Dis
   return { x, y, box: about === "point" ? undefined : { left, top, right, bottom } };
 }
 
-export function marksOf(settlement: Settlement, sides: readonly (Side | null)[]): MarkLayer[] {
+export function marksOf(
+  settlement: Settlement,
+  sides: readonly (Side | null)[],
+  shown: Dispute,
+): MarkLayer[] {
   const { disputes, undisputed, uncompared } = settlement;
   const where = (wanted: (one: Dispute, side: Side | null) => unknown) =>
     disputes
@@ -40,6 +44,7 @@ export function marksOf(settlement: Settlement, sides: readonly (Side | null)[])
     ["Second grader", open("second"), COLOURS.purple, "diamond"],
     ["Kept", where((one, side) => side && one[side]), COLOURS.green, "dot"],
     ["Left out", where((one, side) => side && !one[side]), COLOURS.vermilion, "cross"],
+    ["This kind", shown.about === "kind" ? shown.marks : [], COLOURS.yellow, "ring"],
   ] as const;
   return layers
     .filter(([, points]) => points.length)

@@ -87,8 +87,9 @@ def pairs_by_position(before: Points, after: Points) -> tuple[Rows, Rows]:
     Marks of two kinds do so only if they lie on each other, since rods crowd around a cone.
     """
     partner = np.full(len(before), -1, np.intp)
-    old, new = _mutually_nearest(before, after, min(same_cell_px(before), same_cell_px(after)))
-    partner[old] = new
+    if len(np.union1d(before.kind, after.kind)) > 1:
+        old, new = _mutually_nearest(before, after, min(same_cell_px(before), same_cell_px(after)))
+        partner[old] = new
     for kind in Kind:
         ours, theirs = np.flatnonzero(before.kind == kind), np.flatnonzero(after.kind == kind)
         old, new = _mutually_nearest(

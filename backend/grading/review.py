@@ -48,15 +48,13 @@ def earlier_returns(*, version: Version) -> Versions:
     """The versions that were returned on the way to this one, newest first."""
     accepted = last_accepted(before=version)
     returned = _earlier(version).filter(review=Review.RETURNED)
-    return returned.filter(pk__gt=accepted.pk if accepted else 0).order_by("-pk")
+    return returned.filter(pk__gt=_id(accepted)).order_by("-pk")
 
 
 def unreviewed_shares(*, version: Version) -> QuerySet[Authorship, dict[str, Any]]:
     """Each person's part in all that is new to a reviewer, with the most corrections first."""
     decided = last_decided(before=version)
-    new = version.image.versions.main_pass().filter(
-        pk__gt=decided.pk if decided else 0, pk__lte=version.pk
-    )
+    new = version.image.versions.main_pass().filter(pk__gt=_id(decided), pk__lte=version.pk)
     brought_back = Version.objects.filter(
         Q(origin=Origin.SET_ASIDE) | Q(grading_pass=GradingPass.BLIND), children__in=new
     )
@@ -69,11 +67,17 @@ def unreviewed_shares(*, version: Version) -> QuerySet[Authorship, dict[str, Any
 
 
 def grader_to_return_to(*, version: Version) -> User | None:
-    """Of a version's authors who still grade here, the one whose image it was, or did the most."""
+    """Whoever had the image, if some of what awaits approval is theirs, or else who did the most.
+
+    None if they have all stopped grading in the project.
+    """
     image = version.image
     assignments = image.assignments.filter(grading_pass=GradingPass.MAIN).order_by("pk")
     holder_id = assignments.values_list("grader", flat=True).last()
     author_ids = [share["user"] for share in unreviewed_shares(version=version)]
+    accepted = last_accepted(before=version)
+    if holder_id and _earlier(version).filter(pk__gt=_id(accepted), authors=holder_id).exists():
+        author_ids.append(holder_id)
     users = User.objects.in_bulk(author_ids)
     authors = (users[pk] for pk in sorted(author_ids, key=lambda pk: pk != holder_id))
     return next((one for one in authors if has_role(one, Role.GRADER, image.project)), None)
@@ -128,6 +132,10 @@ def end_review(*, project: Project) -> None:
 
 def _earlier(version: Version) -> Versions:
     return version.image.versions.main_pass().filter(pk__lt=version.pk)
+
+
+def _id(version: Version | None) -> int:
+    return version.pk if version else 0
 
 
 def _decide(version: Version, user: User, review: Review) -> None:

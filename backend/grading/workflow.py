@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Q
 from rest_framework.exceptions import PermissionDenied
 
 from backend.accounts.models import Role, User
@@ -165,9 +164,17 @@ def _already_submitted(draft: Draft, user: User) -> Version | None:
     version = draft.parent
     if version is None or draft.is_edited or draft.is_blind:
         return None
-    was_asked = open_main_assignments([draft.image_id]).filter(Q(grader=user) | Q(grader=None))
-    is_vouched_for = version.origin != Origin.IMPORTED and version.review != Review.RETURNED
-    return version if is_vouched_for and not was_asked.exists() else None
+    queued = open_main_assignments([draft.image_id]).first()
+    if queued and queued.grader in (user, None):
+        return None
+    if version.review != Review.RETURNED:
+        return None if version.origin == Origin.IMPORTED else version
+    if queued and queued.grader:
+        name = queued.grader.username
+        raise ConflictError(
+            f"These marks were returned to {name}, and have not been changed since."
+        )
+    return None
 
 
 def _vouched_for(version: Version, user: User) -> Version:
@@ -191,10 +198,11 @@ def _after_submit(*, version: Version, user: User) -> None:
         record_second_grading(second=version)
         return
     # The image stays that of whoever graded it, although a colleague submits it, or adds a mark.
-    authors = [share.user for share in version.authorships.order_by("-corrections", "pk")]
     had = image.assignments.filter(grading_pass=GradingPass.MAIN, skip_reason="").order_by("pk")
     last = had.last()
     if last is None or last.done_at is None:
-        grader = last.grader if last and last.grader in authors else None
-        close_assignment(image=image, grading_pass=GradingPass.MAIN, user=grader or authors[0])
+        holder = last.grader if last else None
+        if holder is None or not image.versions.main_pass().filter(authors=holder).exists():
+            holder = version.authorships.order_by("-corrections", "pk")[0].user
+        close_assignment(image=image, grading_pass=GradingPass.MAIN, user=holder)
     keep_second_grading_share(project=image.project, newest=image)

@@ -107,8 +107,7 @@ class Team:
         if not self.decide(image, "return", comments=COMMENTS):
             return False
         holder = self.lead.get(f"images/{image.pk}")["grader"]
-        returned = f"images/{image.pk}/versions/{image.versions.latest_main().pk}"
-        assert holder in [one["username"] for one in self.lead.get(f"{returned}/review")["authors"]]
+        assert holder in {by["username"] for one in self.versions(image) for by in one["authors"]}
         return True
 
     def restore(self, image):

@@ -152,8 +152,11 @@ def test_a_second_submit_takes_neither_the_authorship_nor_the_return(
     assert seat(lead).get(f"images/{image.pk}")["grader"] == "grader1"
     decide(second, "return", comments=[PINNED])
     assert (seat(grader).queue(), seat(grader2).queue()) == ([image.pk], [])
-    # To submit a returned image as it is says that it was right.
-    assert tab(grader).submit()["number"] == 3
+    assert onlooker.sync().try_to_submit().status_code == 409
+    decide(onlooker.remove(1).submit(), "return", comments=[PINNED])
+    assert seat(grader).queue() == [image.pk]
+    # Its own grader may submit a returned image as it is, which says that it was right.
+    assert tab(grader).submit()["number"] == 4
 
 
 def test_work_that_a_colleague_submits_is_returned_to_who_did_it(

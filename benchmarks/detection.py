@@ -60,7 +60,6 @@ def accuracy() -> None:
         for modality, name in FOLDERS.items():
             detectors = {
                 "Starter model": starter(modality),
-                "Default training, from scratch": trained(modality, load(modality, "training")),
                 "Classical detector": ClassicalDetector(),
             }
             for method, detector in detectors.items():

@@ -1,5 +1,6 @@
 """The places in a mosaic that are most likely to be wrong. Nothing here loads torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,6 +14,7 @@ from ml.detection.card import ModelCard
 from ml.detection.interface import Detection
 from ml.points import Kind, Points, Source
 from ml.regions import Region, Shape
+from ml.scoring import counts
 
 
 class Why(StrEnum):
@@ -25,6 +27,7 @@ class Why(StrEnum):
 
 # Margin: how far the score is from the threshold, as a share of the way to 1 or to 0.
 # Room: the distance to the nearest other point, in local spacings.
+# Around: the mean margin of a trained model's marks nearby, which is low in a poor image.
 SUSPECT = np.dtype(
     [
         ("xy", "f8", (2,)),
@@ -34,19 +37,31 @@ SUSPECT = np.dtype(
         ("spacing_px", "f8"),
         ("margin", "f8"),
         ("room", "f8"),
+        ("around", "f8"),
     ]
 )
-# The log-odds of a real error: a constant, and weights for the margin and for the room.
-# `python -m benchmarks.doubt_weights` fits them.
-WEIGHTS = {
-    Why.LOW_SCORE: (1.2, -10.4, -0.3),
-    Why.CROWDED: (3.2, 0.0, -7.6),
-    Why.NEAR_MISS: (-1.6, -1.5, 1.7),
-    Why.GAP: (-10.2, 0.0, 8.6),
-    # Not fitted: where two clear channels disagree, either is as likely to be wrong.
-    Why.CHANNELS: (0.0, 0.0, 0.0),
+# The log-odds of a real error, as weights for `evidence`. `python -m benchmarks.doubt_weights`
+# fits them. Where two clear channels disagree, either is as likely to be wrong.
+_TRAINED_WEIGHTS = {
+    Why.LOW_SCORE: (-2.1, 8.3, 11.3, 0.0, 3.1),
+    Why.CROWDED: (4.7, 0.0, 0.1, -6.0, -4.4),
+    Why.NEAR_MISS: (-2.6, -0.4, 0.3, 2.8, 0.0),
+    Why.GAP: (-6.8, 0.0, -0.1, 6.2, -2.3),
 }
+_OTHER_WEIGHTS = {
+    Why.LOW_SCORE: (5.7, 1.9, 2.0, -8.8, 0.0),
+    Why.CROWDED: (3.8, 0.0, 0.1, -7.3, 0.0),
+    Why.NEAR_MISS: (-2.5, -4.5, -1.0, 2.5, 0.0),
+    Why.GAP: (-11.0, 0.0, -0.2, 9.8, 0.0),
+}
+# The walk stops when the next place is less likely than this to be an error.
+WORTH_ASKING = 0.06
 SAME_PLACE_IN_SPACINGS = 0.7
+# For each error that geometry alone suspects in the training images, this many leave no trace.
+_UNSEEN_BY_GEOMETRY = 0.5
+_NEIGHBOURS, _SURE = 12, 0.7
+# Suspects below this are so many, and so slight, that they are only added up.
+_WORTH_RANKING = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,10 +72,19 @@ class Place:
     kind: Kind
     # The index of the point that may be false, or None where a point may be missing.
     index: int | None
+    # The chance that it is an error.
     risk: float
 
 
-def doubtful_places(
+@dataclass(frozen=True)
+class Doubts:
+    """The places that are worth asking about, worst first, and the errors expected elsewhere."""
+
+    places: list[Place]
+    errors_elsewhere: float
+
+
+def doubts_in(
     points: Points,
     shape: Shape,
     *,
@@ -68,8 +92,8 @@ def doubtful_places(
     near_misses: Points | None = None,
     disputed: Points | None = None,
     region: Region | None = None,
-    limit: int = 1000,
-) -> list[Place]:
+    kinds: Sequence[Kind] = tuple(Kind),
+) -> Doubts:
     """With the card of the detector that proposed the points, scores and near misses count too.
 
     Without one, only the mosaic's geometry does: nothing of a model reaches the result.
@@ -77,25 +101,42 @@ def doubtful_places(
     found = suspects(
         points, shape, card=card, near_misses=near_misses, disputed=disputed, region=region
     )
-    risk = np.zeros(len(found))
-    for why, (bias, per_margin, per_room) in WEIGHTS.items():
+    found = found[np.isin(found["kind"], kinds)]
+    risk = np.full(len(found), 0.5)
+    for why, weights in (_TRAINED_WEIGHTS if _is_trained(card) else _OTHER_WEIGHTS).items():
         these = found["why"] == why
-        evidence = per_margin * found["margin"][these] + per_room * found["room"][these]
-        risk[these] = expit(bias + evidence)
-    # One fault raises several suspects: both of a pair, or a near miss and the gap that it is in.
-    worst = np.argsort(-risk, kind="stable")[: 8 * limit]
+        risk[these] = expit(evidence(found[these]) @ weights)
+    elsewhere = float(risk[risk < _WORTH_RANKING].sum())
+    worst = np.argsort(-risk, kind="stable")[: np.count_nonzero(risk >= _WORTH_RANKING)]
     found, risk = found[worst], risk[worst]
-    tree, covered, places = KDTree(found["xy"]), np.zeros(len(found), bool), list[Place]()
-    for rank, (xy, why, kind, index, spacing_px, _, _) in enumerate(found):
-        if covered[rank] or len(places) == limit:
+    # One fault raises several suspects: both of a pair, or a near miss and the gap that it is in.
+    reach_px = SAME_PLACE_IN_SPACINGS * found["spacing_px"]
+    alike = KDTree(found["xy"]).query_ball_point(found["xy"], reach_px)
+    covered, places = np.zeros(len(found), bool), list[Place]()
+    for rank, (xy, why, kind, index, *_) in enumerate(found.tolist()):
+        if covered[rank]:
             continue
-        near = np.array(tree.query_ball_point(xy, SAME_PLACE_IN_SPACINGS * spacing_px))
-        covered[near[found["kind"][near] == kind]] = True
-        point = int(index) if index >= 0 else None
-        places.append(
-            Place(float(xy[0]), float(xy[1]), Why(why), Kind(kind), point, float(risk[rank]))
-        )
-    return places
+        covered[alike[rank]] |= found["kind"][alike[rank]] == kind
+        if risk[rank] < WORTH_ASKING:
+            elsewhere += float(risk[rank])
+            continue
+        point, (x, y) = index if index >= 0 else None, xy.tolist()
+        places.append(Place(x, y, Why(why), Kind(kind), point, float(risk[rank])))
+    if card is None:
+        elsewhere += _UNSEEN_BY_GEOMETRY * (elsewhere + sum(place.risk for place in places))
+    return Doubts(places, elsewhere)
+
+
+def evidence(found: NDArray[np.void]) -> NDArray[np.float64]:
+    """A row for each suspect. Risk falls ever faster as a margin nears 1."""
+    margin = found["margin"].clip(0, 1)
+    return np.column_stack(
+        [np.ones(len(found)), margin, np.log(1.02 - margin), found["room"], found["around"]]
+    )
+
+
+def _is_trained(card: ModelCard | None) -> bool:
+    return card is not None and card.architecture != "classical"
 
 
 def suspects(
@@ -107,11 +148,15 @@ def suspects(
     region: Region | None,
     disputed: Points | None = None,
 ) -> NDArray[np.void]:
-    """Everything that could be wrong, with the evidence: records of SUSPECT."""
+    """Everything that could be wrong, with the evidence: records of SUSPECT.
+
+    The image's very edge is left out. No score counts it, and cells that it cuts are all doubtful.
+    """
     parts = [np.zeros(0, SUSPECT)]
     for kind in Kind:
         rows = np.flatnonzero(points.kind == kind)
         mosaic = _Mosaic(points[rows].xy, kind)
+        first = len(parts)
         parts.append(mosaic.crowded(rows))
         # Rods pack around cones, so a cone is no gap among rods.
         parts.append(mosaic.gaps(points.xy if kind.traits.fills_gaps else mosaic.xy))
@@ -121,8 +166,14 @@ def suspects(
             parts.append(mosaic.scored(rows, points[rows], card.threshold(kind)))
             if near_misses is not None:
                 parts.append(mosaic.absent(near_misses.of_kind(kind), card.threshold(kind)))
+            for part in parts[first:] if _is_trained(card) else ():
+                part["around"] = mosaic.margin_around(part, points[rows], card.threshold(kind))
     found = np.concatenate(parts)
-    return found[(region or Region()).contains(found["xy"], shape)]
+    return found[counts(found["xy"], shape, region or Region())]
+
+
+def _margin(points: Points, threshold: float) -> NDArray[np.float32]:
+    return (points.score - threshold) / np.float32(max(1 - threshold, 1e-6))
 
 
 class _Mosaic:
@@ -139,9 +190,18 @@ class _Mosaic:
         return found[self.room < 0.85][::-1]
 
     def scored(self, rows: NDArray[np.intp], points: Points, threshold: float) -> NDArray[np.void]:
-        margin = (points.score - threshold) / max(1 - threshold, 1e-6)
+        margin = _margin(points, threshold)
         found = self._suspects(Why.LOW_SCORE, self.xy, self.spacing_px, self.room, rows, margin)
         return found[np.isfinite(margin) & (points.source != Source.PERSON)]
+
+    def margin_around(
+        self, found: NDArray[np.void], points: Points, threshold: float
+    ) -> NDArray[np.float64]:
+        """A person's mark has no score, and counts as a sure one."""
+        margins = np.append(np.nan_to_num(_margin(points, threshold), nan=_SURE), _SURE)
+        near = self.tree.query(found["xy"], k=_NEIGHBOURS + 1)[1]
+        is_marked = found["index"][:, None] >= 0
+        return np.asarray(margins[np.where(is_marked, near[:, 1:], near[:, :-1])].mean(axis=1))
 
     def absent(self, near_misses: Points, threshold: float) -> NDArray[np.void]:
         distance_px, nearest = self.tree.query(near_misses.xy)
@@ -191,7 +251,7 @@ class _Mosaic:
         margin: ArrayLike = 0,
     ) -> NDArray[np.void]:
         found = np.zeros(len(xy), SUSPECT)
-        values = (xy, why, self.kind, index, spacing_px, margin, room)
+        values = (xy, why, self.kind, index, spacing_px, margin, room, 0)
         for name, value in zip(SUSPECT.names or (), values, strict=True):
             found[name] = value
         return found

@@ -7,27 +7,27 @@ from backend.viewing.pyramids import mapped_pixels
 from backend.viewing.reflectivity import graded_cones, reflectivity_of
 from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
-from ml.doubt import Place, doubtful_places
+from ml.doubt import Doubts, doubts_in
 from ml.points import Points
 from ml.reflectivity import Reflectivity
 from ml.samples import Modality
 
 
-def doubts_of(*, draft: Draft) -> tuple[Points, list[Place]]:
-    """The draft's points as they now stand, and its doubtful places, worst first."""
+def doubts_of(*, draft: Draft) -> tuple[Points, Doubts]:
+    """The draft's points as they now stand, and where they may be wrong."""
     marks = draft_contents(draft)
     proposal = draft.parent.proposal if draft.parent else draft.proposal
     if not _models_may_help(draft):
         proposal = None
-    places = doubtful_places(
+    return marks.points, doubts_in(
         marks.points,
         draft.image.shape,
         card=_card_of(proposal) if proposal else None,
         near_misses=Points.from_bytes(proposal.near_misses) if proposal else None,
         disputed=Points.from_bytes(proposal.disputed) if proposal and proposal.disputed else None,
         region=marks.region,
+        kinds=marks.kinds,
     )
-    return marks.points, [place for place in places if place.kind in marks.kinds]
 
 
 def cone_groups_of(*, draft: Draft) -> tuple[Points, Reflectivity | None]:

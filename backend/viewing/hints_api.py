@@ -1,4 +1,4 @@
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,6 +10,14 @@ from backend.viewing.hints import cone_groups_of, doubts_of
 from ml.doubt import Why
 from ml.points import Kind
 
+_ELSEWHERE = OpenApiParameter(
+    "Errors-Elsewhere",
+    float,
+    OpenApiParameter.HEADER,
+    description="The number of errors that are expected outside the listed places.",
+    response=True,
+)
+
 
 class DoubtfulPlaceSerializer(serializers.Serializer[object]):
     x = serializers.FloatField()
@@ -19,6 +27,7 @@ class DoubtfulPlaceSerializer(serializers.Serializer[object]):
     point = serializers.IntegerField(
         allow_null=True, help_text="The point that may be false; null where one may be missing."
     )
+    risk = serializers.FloatField(help_text="The chance that it is an error.")
 
 
 class ConeGroupSerializer(serializers.Serializer[object]):
@@ -37,22 +46,27 @@ class ConeGroupSerializer(serializers.Serializer[object]):
 class Doubts(ImageView):
     roles = {"GET": Role.GRADER}
 
-    @extend_schema(operation_id="image_doubts_list", responses=DoubtfulPlaceSerializer(many=True))
+    @extend_schema(
+        operation_id="image_doubts_list",
+        parameters=[_ELSEWHERE],
+        responses=DoubtfulPlaceSerializer(many=True),
+    )
     def get(self, request: Request, project_id: int, image_id: int) -> Response:
-        """Where your draft is most likely to be wrong, worst first.
+        """The places in your draft that are likely enough to be wrong to ask about, worst first.
 
         On a test image, and in a blind grading, only the mosaic's geometry is used.
         """
-        points, places = doubts_of(draft=open_draft(image=self.image, user=self.user))
+        points, doubts = doubts_of(draft=open_draft(image=self.image, user=self.user))
         rows = [
             vars(place)
             | {
                 "kind": place.kind.label,
                 "point": None if place.index is None else points.ids[place.index],
             }
-            for place in places
+            for place in doubts.places
         ]
-        return Response(DoubtfulPlaceSerializer(rows, many=True).data)
+        headers = {_ELSEWHERE.name: f"{doubts.errors_elsewhere:.2f}"}
+        return Response(DoubtfulPlaceSerializer(rows, many=True).data, headers=headers)
 
 
 class ConeGroups(ImageView):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.detection.card import ModelCard
-from ml.doubt import Why, doubtful_places
+from ml.doubt import WORTH_ASKING, Why, doubts_in
 from ml.points import Kind, Points, Source
 from ml.regions import Region
 from ml.samples import Modality
@@ -15,6 +15,10 @@ LATTICE = np.array(
     [(5 + 10 * column + 5 * (row % 2), 5 + 8.66 * row) for row in range(15) for column in range(15)]
 )
 MIDDLE = 112
+
+
+def doubtful_places(*arguments, **more):
+    return doubts_in(*arguments, **more).places
 
 
 def mosaic(xy=LATTICE, source=Source.MODEL):
@@ -44,12 +48,22 @@ def test_a_double_click_is_one_crowded_pair_that_names_the_later_point(offset_px
 
 def test_low_scores_come_lowest_first_unless_a_person_has_settled_them():
     points = mosaic()
-    points.score[[20, 60, 100]] = 0.6, 0.42, 0.41
+    points.score[[20, 63, 100]] = 0.5, 0.42, 0.41
     points.source[100] = Source.PERSON
 
-    places = doubtful_places(points, SHAPE, card=CARD, limit=2)
+    places = doubtful_places(points, SHAPE, card=CARD)
 
-    assert [(one.why, one.index) for one in places] == [(Why.LOW_SCORE, 60), (Why.LOW_SCORE, 20)]
+    assert [(one.why, one.index) for one in places] == [(Why.LOW_SCORE, 63), (Why.LOW_SCORE, 20)]
+
+
+def test_the_walk_of_a_sure_mosaic_is_empty_and_more_errors_are_expected_in_a_poorer_one():
+    sure, poor = mosaic(), mosaic()
+    poor.score[:] = 0.75
+
+    few, more = (doubts_in(points, SHAPE, card=CARD) for points in (sure, poor))
+
+    assert not few.places
+    assert few.errors_elsewhere < 0.5 < more.errors_elsewhere + sum(one.risk for one in more.places)
 
 
 def test_a_near_miss_stands_for_its_gap_until_a_point_is_put_there():
@@ -92,11 +106,14 @@ spots = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3)), max_size=25)
 @given(spots, spots)
 def test_few_doubled_or_collinear_points_give_ordered_places_inside_the_image(xy, ghosts):
     points = mosaic(xy)
+    points.xy[:] += 7
+    near_misses = Points.at(np.add(ghosts, 7), score=0.3)
 
-    places = doubtful_places(points, (4, 13), card=CARD, near_misses=Points.at(ghosts, score=0.3))
+    places = doubtful_places(points, (18, 27), card=CARD, near_misses=near_misses)
 
     assert [one.risk for one in places] == sorted((one.risk for one in places), reverse=True)
     for place in places:
-        assert -0.5 <= place.x <= 12.5
-        assert -0.5 <= place.y <= 3.5
+        assert 6.5 <= place.x <= 19.5
+        assert 6.5 <= place.y <= 10.5
+        assert place.risk >= WORTH_ASKING
         assert place.index is None or tuple(points.xy[place.index]) == (place.x, place.y)

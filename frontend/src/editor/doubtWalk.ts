@@ -1,14 +1,21 @@
 /** Going through the places most likely to be wrong. Each asks one thing: is there a cell here? */
 import type { Schema } from "../api/client";
 import type { CellKind } from "../api/context";
+import { counted } from "../ui/format";
 import { type ImagePoint, imagePoint } from "../viewer/geometry/coordinates";
 import { type MarkedImage, placeFor } from "./snapping";
 
 export type Place = Schema<"DoubtfulPlace">;
 
+/** The places that are worth asking about, worst first, and the errors expected in all others. */
+export interface Doubts {
+  places: readonly Place[];
+  errorsElsewhere: number;
+}
+
 /** What the walk needs of the editor. */
 interface WalkedImage extends MarkedImage {
-  readonly host: { doubtfulPlaces(): Promise<readonly Place[]> };
+  readonly host: { doubts(): Promise<Doubts> };
   spacingAt(at: ImagePoint): number;
   closeUp(at: ImagePoint): void;
   select(ids: Iterable<number>): void;
@@ -23,6 +30,7 @@ const GHOSTS_AHEAD = 60;
 export class DoubtWalk {
   isLoading = false;
   private places: readonly Place[] = [];
+  private errorsElsewhere = 0;
   private position = -1;
   /** The positions that have been shown, so that going back retraces them. */
   private trail: number[] = [];
@@ -36,6 +44,21 @@ export class DoubtWalk {
 
   get step(): number {
     return this.trail.length + 1;
+  }
+
+  /** This place, and the open ones after it. */
+  get ahead(): Place[] {
+    return this.places.filter(
+      (place, at) => at === this.position || (at > this.position && !this.isAnswered(place)),
+    );
+  }
+
+  /** In words: the errors that are still expected, in the places not yet answered and elsewhere. */
+  get outlook(): string {
+    const open = this.places.filter((place) => !this.isAnswered(place));
+    const errors = Math.round(open.reduce((sum, { risk }) => sum + risk, this.errorsElsewhere));
+    if (errors === 0) return "Probably no error remains";
+    return `About ${counted(errors, "error")} probably ${errors === 1 ? "remains" : "remain"}`;
   }
 
   get ghosts(): Place[] {
@@ -113,23 +136,26 @@ export class DoubtWalk {
     const { editor, starts } = this;
     this.isLoading = true;
     editor.stage.refresh();
-    const places = await editor.host.doubtfulPlaces().catch((error: Error) => {
+    const doubts = await editor.host.doubts().catch((error: Error) => {
       editor.say(error.message);
       return null;
     });
     if (starts !== this.starts) return;
     this.isLoading = false;
-    if (!places) return editor.stage.refresh();
-    this.places = places;
+    if (!doubts) return editor.stage.refresh();
+    this.places = doubts.places;
+    this.errorsElsewhere = doubts.errorsElsewhere;
     this.advance();
   }
 
   private advance(): void {
     const next = this.places.findIndex((place, at) => at > this.position && this.isOpen(place));
     if (next >= 0) return this.show(next);
+    this.places = this.places.filter((place) => this.isOpen(place));
+    const { outlook } = this;
     this.stop();
     this.editor.select([]);
-    this.editor.say("No doubtful places are left.");
+    this.editor.say(`No further place is likely to be wrong. ${outlook}: look over the rest.`);
   }
 
   private show(position: number): void {
@@ -144,8 +170,11 @@ export class DoubtWalk {
 
   /** Not yet answered, nor already mended by hand. */
   private isOpen(place: Place): boolean {
-    if (this.editor.draft.ticked.doubts.has(keyOf(place))) return false;
-    return this.markOf(place) === place.point;
+    return !this.isAnswered(place) && this.markOf(place) === place.point;
+  }
+
+  private isAnswered(place: Place): boolean {
+    return this.editor.draft.ticked.doubts.has(keyOf(place));
   }
 }
 

@@ -5,7 +5,7 @@ import { type ImagePoint, boxContains, clamp, imagePoint } from "../viewer/geome
 import type { Pin } from "../viewer/layers";
 import { type Gesture, PointerInput, type Press } from "../viewer/stage/pointer";
 import type { Stage } from "../viewer/stage/stage";
-import { DoubtWalk, type Place } from "./doubtWalk";
+import { type Doubts, DoubtWalk } from "./doubtWalk";
 import type { Corner } from "./geometry/outlines";
 import { Squares } from "./geometry/squares";
 import { Mosaic } from "./mosaic";
@@ -19,7 +19,7 @@ export type PageRequest = "submit" | "skip" | "history" | "keys";
 
 /** What the editor needs from the page around it. */
 export interface EditorHost {
-  doubtfulPlaces(): Promise<readonly Place[]>;
+  doubts(): Promise<Doubts>;
   request(what: PageRequest): void;
 }
 

@@ -26,7 +26,7 @@ def get(client, image, rest):
 
 def propose_with_faults(image, origin="model"):
     """Leaves out one cone as a near miss, and scores another at the threshold."""
-    card = ClassicalDetector().card
+    card = ClassicalDetector().card.replace(architecture="aa-unet")
     xy = image.sample.points.xy
     missed, weak = (np.hypot(*(xy - place).T).argmin() for place in ((50, 50), (100, 100)))
     points = Points.at(xy, source=Source.MODEL, score=1)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -15,8 +17,9 @@ def test_the_doubt_walk_mends_a_missed_cone_and_a_double_mark_with_one_key_each(
     editor = grade(image)
     card = editor.page.get_by_role("region", name="Doubt walk")
     editor.press("d")
+    expect(card).to_contain_text("errors probably remain")
     for step in (1, 2):
-        expect(card).to_contain_text(f"Place {step}")
+        expect(card).to_contain_text(f"Place {step} of")
         centre, _ = editor.view
         is_missed = np.hypot(*(centre - missed)) < 0.1
         assert is_missed or np.hypot(*(centre - doubled)) < 2
@@ -47,6 +50,19 @@ def test_an_answered_doubt_is_not_asked_again(image, grade):
     expect(card).to_be_visible()
     assert editor.view[0] == pytest.approx(second)
     assert np.hypot(*(first - second)) > 5
+
+
+def test_the_doubt_walk_ends_and_says_what_probably_remains(image, grade):
+    propose(image, without=[(40, 110)])
+    editor = grade(image)
+    card = editor.page.get_by_role("region", name="Doubt walk")
+    editor.press("d")
+    expect(card).to_contain_text("Place 1 of")
+    places = int(re.search(r"of (\d+)", card.inner_text())[1])
+    assert places < len(image.sample.points) / 10
+    editor.press(*["y"] * places)
+    expect(card).to_be_hidden()
+    expect(editor.page.get_by_text(re.compile("No further place.*remain"))).to_be_visible()
 
 
 def test_the_grid_goes_square_by_square_and_remembers(image, grade):

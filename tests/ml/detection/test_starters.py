@@ -55,14 +55,20 @@ def test_the_split_starter_reaches_the_required_dice():
     assert summary(Modality.SPLIT).f1 >= 0.979
 
 
-@pytest.mark.parametrize(
-    ("modality", "share", "required"), [(Modality.CONFOCAL, 0.05, 0.6), (Modality.SPLIT, 0.1, 0.4)]
-)
-def test_the_doubt_walk_shows_the_required_share_of_the_errors(modality, share, required):
+def walks(modality):
     pairs = zip(real(modality), detections(modality), strict=True)
-    walks = [doubt.Walk(*one, starter(modality).card) for one in pairs]
+    return [doubt.Walk(*one, starter(modality).card) for one in pairs]
 
-    assert doubt.share_shown(walks, doubt.over_the_set(walks, share)) >= required
+
+def test_up_to_its_stop_the_doubt_walk_shows_most_confocal_errors_in_few_places():
+    each = walks(Modality.CONFOCAL)
+
+    assert doubt.share_asked(each) <= 0.05
+    assert doubt.share_shown(each) >= 0.6
+
+
+def test_the_doubt_walks_first_places_show_the_required_share_of_split_detections_errors():
+    assert doubt.share_shown(walks(Modality.SPLIT), within=0.1) >= 0.4
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,9 @@ export function DoubtCard({ editor }: { editor: Editor }) {
       <div role="status">
         <strong>Is there a {walk.kindOf(place).noun} here?</strong>
         <small className="muted">
-          Place {walk.step} · {REASONS[place.why]}
+          Place {walk.step} of {walk.step - 1 + walk.ahead.length} · {REASONS[place.why]}
         </small>
+        <small className="muted">{walk.outlook}</small>
       </div>
       <KeyButton editor={editor} command={CHECKING.accept}>
         {marked ? "Yes, keep" : "Yes, add"}

@@ -64,12 +64,18 @@ export function Workspace({ image, stage, session }: Props) {
   useEffect(() => {
     const opened = openEditor(stage, session.draft, kinds, {
       request: (what) => request(what),
-      async doubtfulPlaces() {
+      async doubts() {
         await session.flush();
-        const { data } = await client.GET("/api/projects/{project_id}/images/{image_id}/doubts", {
-          params: { path: { project_id: projectId, image_id: image.id } },
-        });
-        return data ?? [];
+        const { data, response } = await client.GET(
+          "/api/projects/{project_id}/images/{image_id}/doubts",
+          {
+            params: { path: { project_id: projectId, image_id: image.id } },
+          },
+        );
+        return {
+          places: data ?? [],
+          errorsElsewhere: Number(response.headers.get("Errors-Elsewhere")),
+        };
       },
     });
     setEditor(opened.editor);

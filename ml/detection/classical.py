@@ -29,7 +29,9 @@ _SAME_CELL_IN_SPACINGS = 0.5
 _RESOLVED_IN_SPLIT = 1.35
 # With this many spots for each cone that the spacing has room for, the surplus are rods.
 _RODS_FROM = 0.95
-_CONE_WIDTH_IN_SPACINGS, _SURROUND_IN_WIDTHS, _NEIGHBOURS = 0.19, 2.5, 6
+# Between cones that are closer than this, there are too few pixels to show a rod.
+_ROOM_FOR_RODS_PX = 7
+_CONE_WIDTH_IN_SPACINGS, _SURROUND_IN_WIDTHS, _NEIGHBOURS, _AROUND = 0.19, 2.5, 6, 80
 # In local standard deviations. A spot with less than a spacing's room must be larger.
 _SMALLEST_CONE, _SIZE_FOR_ROOM = -1.0, 6.5
 
@@ -100,7 +102,8 @@ def _bright_spots(plane: Plane, spacing_px: float, *, cones_only: bool) -> Found
     response = evened(smooth - blurred(smooth, 0.15 * spacing_px), spacing_px)
     spots = _maxima(response, plane, usual=0.06)
     places = np.isfinite(plane).sum() / (np.sqrt(3) / 2 * spacing_px**2)
-    if cones_only and np.sum(spots.score >= _THRESHOLD) > max(_RODS_FROM * places, _NEIGHBOURS):
+    has_surplus = np.sum(spots.score >= _THRESHOLD) > max(_RODS_FROM * places, _NEIGHBOURS)
+    if cones_only and has_surplus and spacing_px >= _ROOM_FOR_RODS_PX:
         spots.score[_are_rods(spots, values, spacing_px)] *= _THRESHOLD
     return spots, _SAME_CELL_IN_SPACINGS * spacing_px
 
@@ -113,8 +116,21 @@ def _are_rods(spots: Points, values: Plane, spacing_px: float) -> NDArray[np.boo
     size = values_at(evened(band, spacing_px), xy)
     distance_px, near = KDTree(xy).query(xy, k=_NEIGHBOURS + 1)
     room = np.min(distance_px / spacing_px, axis=1, where=size[near] > size[:, None], initial=1)
-    is_spot[is_spot] = size < _SMALLEST_CONE + _SIZE_FOR_ROOM * (1 - room)
+    is_rod = size < _SMALLEST_CONE + _SIZE_FOR_ROOM * (1 - room)
+    # Without its rods a mosaic is more regular, and without its dimmer cones less.
+    if (~is_rod).sum() <= _AROUND:
+        return np.zeros_like(is_spot)
+    before, after = (_irregularity(some, xy[is_rod]) for some in (xy, xy[~is_rod]))
+    is_rod[is_rod] = after < before
+    is_spot[is_spot] = is_rod
     return is_spot
+
+
+def _irregularity(xy: NDArray[np.float64], at: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Around each place, the coefficient of variation of the spots' room."""
+    tree = KDTree(xy)
+    room_px = tree.query(xy, k=4)[0][:, 1:].mean(axis=1)[tree.query(at, k=_AROUND)[1]]
+    return np.asarray(room_px.std(axis=1) / room_px.mean(axis=1))
 
 
 def _inner_segments(plane: Plane, spacing_px: float) -> Found:

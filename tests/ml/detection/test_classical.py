@@ -4,6 +4,7 @@ import pytest
 from benchmarks.detection import scores
 from benchmarks.whole_images import among_rods, counting
 from ml.detection.classical import ClassicalDetector
+from ml.folders import load_labelled
 from ml.images.read import read_image
 from ml.points import Kind, Source
 from ml.samples import Modality
@@ -25,6 +26,12 @@ def test_it_passes_over_most_of_the_rods_among_real_cones():
 
     assert dice > 0.93
     assert abs(count) < 0.08
+
+
+def test_it_takes_no_dim_foveal_cone_for_a_rod():
+    fovea = load_labelled(real_data("conemapper"), real_data("conemapper"))
+
+    assert scores(ClassicalDetector(), fovea)[0].f1 > 0.94
 
 
 def test_shading_far_stronger_than_the_cones_leaves_no_part_of_the_image_empty():

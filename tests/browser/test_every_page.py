@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from backend.accounts.models import Project
-from backend.imaging.models import Image
 from tests.backend.seats import Seat
 from tests.browser.fixtures import assert_accessible
 from tests.full_project import fill_project
@@ -91,11 +90,7 @@ def test_no_page_offers_a_role_what_it_cannot_do(start_service, open_browser):
 
     project = Project.objects.get(name="Study")
     Seat(people["lead"], project).set(masked_grading=True)
-    listed = Seat(people["grader"], project).get("images")["results"]
-    code = project.images.get(pk=full.ids["image_id"]).masked_name
-    (full.ids["image_id"],) = (image["id"] for image in listed if image["name"] == code)
-    addresses = project_pages(full)
-    image = Image.objects.get(pk=full.ids["image_id"])
-    full.ids["image_id"] = Seat(people["grader"], image.project).known(image).pk
+    image = project.images.get(pk=full.ids["image_id"])
+    full.ids["image_id"] = Seat(people["grader"], project).known(image).pk
     addresses = project_pages(full)
     assert {"Submit"} <= offers(open_browser(server, people["grader"]), addresses) <= grading

@@ -28,3 +28,12 @@ def program(*names):
         if found := shutil.which(name):
             return found
     return missing(f"{names[0]} is not on PATH")
+
+
+def imagej():
+    """The command that runs a Java source file with ImageJ's classes, and no display."""
+    jar = Path(os.environ.get("CONELOOP_IMAGEJ_JAR", "/usr/share/java/ij.jar"))
+    if not jar.exists():
+        missing(f"{jar} is missing: install libij-java, or set CONELOOP_IMAGEJ_JAR")
+    program("javac")
+    return [program("java"), "-Djava.awt.headless=true", "--class-path", jar]

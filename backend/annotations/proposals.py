@@ -8,7 +8,7 @@ Imported proposals may be a model's too.
 from collections.abc import Sequence
 from typing import Literal
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from backend.annotations.contents import kind_labels
 from backend.annotations.models import Proposal
@@ -76,6 +76,13 @@ def starting_proposal(*, image: Image, blind: bool = False) -> Proposal | None:
     if not models_may_help(split=image.batch.subject.split, blind=blind):
         proposals = proposals.filter(CLASSICAL)
     return proposals.order_by("pk").last()
+
+
+def starting_proposal_ids(images: QuerySet[Image]) -> dict[int, int]:
+    """The id of each image's `starting_proposal` in the main pass, for many images at once."""
+    helped = [split for split in Split if models_may_help(split=split)]
+    allowed = Proposal.objects.filter(CLASSICAL | Q(image__batch__subject__split__in=helped))
+    return dict(allowed.filter(image__in=images).order_by("pk").values_list("image", "pk"))
 
 
 def propose_if_missing(*, image: Image, blind: bool) -> None:

@@ -7,7 +7,7 @@ from backend.accounts.audit import record
 from backend.accounts.models import Project
 from backend.cli.following import progress_bar
 from backend.exchange.exporting.choices import ExportChoices
-from backend.exchange.exporting.services import code_key, iteration_notes, summary_of, write_export
+from backend.exchange.exporting.services import code_key, write_export
 from backend.imaging.models import Split, Status
 from ml.errors import InputError
 from ml.formats.registry import EXPORT_FORMATS
@@ -39,6 +39,12 @@ from ml.formats.safe_csv import csv_text
     help="For sharing: replace subject codes and file names, and remove dates and image metadata. "
     "The key is written beside the zip.",
 )
+@click.option(
+    "--proposals",
+    is_flag=True,
+    help="Add a detector's points for the images that nobody has checked, in files named "
+    "_unchecked.",
+)
 def command(project_name: str, out: Path, split: str | None, **options: Any) -> None:
     """Write a project's images and checked points as a zip."""
     project = Project.objects.filter(name=project_name.strip(), deleted_at=None).first()
@@ -50,21 +56,25 @@ def command(project_name: str, out: Path, split: str | None, **options: Any) -> 
     partial = out.with_name(f"{out.name}.partial")
     try:
         with partial.open("wb") as file, progress_bar() as report:
-            items = write_export(
+            written = write_export(
                 project=project, choices=choices, user=None, file=file, report=report
             )
         partial.replace(out)
     finally:
         partial.unlink(missing_ok=True)
     record(action="Exported a dataset", project=project, detail="At the command line")
-    summary = summary_of(items)
+    summary = written.summary
+    unchecked = f", {summary['images_with_proposals']} with unchecked proposals" * choices.proposals
     click.echo(
         f"{out}: {summary['images']} images of {summary['subjects']} subjects, "
-        f"{summary['images_with_points']} with checked points."
+        f"{summary['images_with_points']} with checked points{unchecked}."
     )
-    for note in iteration_notes(project=project, choices=choices, items=items):
+    for note in written.notes:
         click.echo(note)
     if choices.replace_codes:
         key = out.with_name(f"{out.stem}-private-key.csv")
-        key.write_bytes(csv_text(code_key(items)).encode("utf-8-sig"))
+        # An earlier key's file may be open to others, and would stay so.
+        key.unlink(missing_ok=True)
+        key.touch(mode=0o600)
+        key.write_bytes(csv_text(code_key(written.items)).encode("utf-8-sig"))
         click.echo(f"{key}: the key to the new codes. Keep it in the lab.")

@@ -66,6 +66,7 @@ class ExportedImage:
     shape: Shape
     facts: Facts
     grading: Grading | None
+    is_unchecked: bool = False  # its points are a detector's proposal
 
     @property
     def file_name(self) -> str:
@@ -77,6 +78,22 @@ class ExportedImage:
         if self.grading is None:
             return Points.empty()
         return self.grading.points[self.grading.is_graded(self.shape)]
+
+
+UNCHECKED_SUFFIX = "_unchecked"
+
+
+def annotation_files(
+    suffix: str, lines: Callable[[Iterable[ExportedImage]], Iterable[str]]
+) -> Callable[[Sequence[ExportedImage]], Files]:
+    """Writes one file with all checked points, and another with any unchecked ones."""
+
+    def write(images: Sequence[ExportedImage]) -> Files:
+        yield f"annotations{suffix}", lines(i for i in images if i.grading and not i.is_unchecked)
+        if unchecked := [image for image in images if image.grading and image.is_unchecked]:
+            yield f"annotations{UNCHECKED_SUFFIX}{suffix}", lines(unchecked)
+
+    return write
 
 
 @dataclass(frozen=True)
@@ -97,3 +114,6 @@ class Format:
     write_for_all: Callable[[Sequence[ExportedImage]], Files] | None = None
     # The tool learns from every pixel that it gets, so it gets only checked ones, of one channel.
     only_checked_pixels: bool = False
+    # The tool measures all of each image in a folder, with the first scale whose name fits. So it
+    # gets a rectangle that was wholly graded, and images without a scale in another folder.
+    measures_whole_images: bool = False

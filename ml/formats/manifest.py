@@ -45,6 +45,14 @@ class ListedVersion(_Part):
     masks: list[ListedFile]
 
 
+class ListedProposal(_Part):
+    """A detector's points, which nobody has checked."""
+
+    detector: str
+    points: ListedFile
+    ungradable: ListedFile | None
+
+
 class ListedImage(_Part):
     name: str
     width: int
@@ -55,6 +63,7 @@ class ListedImage(_Part):
     version: ListedVersion | None
     # 0.1.0 wrote only the manifest's own `simulated`, which says that some image is.
     simulated: bool | None = None
+    proposal: ListedProposal | None = None
 
 
 class ListedSubject(_Part):

@@ -3,8 +3,14 @@
 import io
 from typing import Any
 
+import numpy as np
 import tifffile
 from numpy.typing import NDArray
+
+
+def copy_bytes(pixels: NDArray[Any]) -> bytes:
+    """A copy of an image for other tools. ImageJ reads no 64-bit samples, so those become 32."""
+    return tiff_bytes(pixels.astype(np.float32) if pixels.dtype.itemsize > 4 else pixels)
 
 
 def tiff_bytes(pixels: NDArray[Any]) -> bytes:

@@ -32,11 +32,15 @@ class ExportChoicesSerializer(serializers.Serializer[ExportChoices]):
         min_value=0, max_value=10**6, allow_null=True, default=None
     )
     replace_codes = serializers.BooleanField(default=False)
+    proposals = serializers.BooleanField(
+        default=False, help_text="Adds unchecked proposals, for images with no checked points."
+    )
 
 
 class ExportSummarySerializer(serializers.Serializer[object]):
     images = serializers.IntegerField()
     images_with_points = serializers.IntegerField()
+    images_with_proposals = serializers.IntegerField(default=0)
     subjects = serializers.IntegerField()
     withheld = serializers.IntegerField(help_text="Left without points: yours to grade blind.")
     notes = serializers.ListField(child=serializers.CharField(), default=[])

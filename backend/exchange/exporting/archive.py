@@ -38,10 +38,10 @@ class Archive:
         with default_storage.open(stored_name) as file:
             return self.add(path, file.chunks())
 
-    def stems_for(self, item: ChosenImage) -> list[str]:
+    def stems_for(self, item: ChosenImage, suffix: str = "") -> list[str]:
         """An unused file stem for each of the image's channels, which an import pairs again."""
         modalities = [Modality(channel.modality) for channel in item.channels]
-        candidates = _candidates(item, modalities)
+        candidates = ([stem + suffix for stem in own] for own in _candidates(item, modalities))
         stems = next(
             each for each in candidates if self._stems.isdisjoint(map(acquisition_key, each))
         )

@@ -16,3 +16,4 @@ class ExportChoices(BaseModel, frozen=True):
     statuses: list[str] = []
     iteration: int | None = None
     replace_codes: bool = False
+    proposals: bool = False  # for the images that have no checked points

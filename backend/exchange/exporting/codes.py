@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from django.utils.crypto import salted_hmac
-
 from backend.accounts.models import Project
 from backend.exchange.exporting.selection import ChosenImage
-from backend.imaging.models import Batch, Image
+from backend.imaging.models import SHARING_NUMBERS, Batch, Image
+
+# Four digits in a row, or a letter and a digit in at least four characters: T1 is a type, too.
+_TELLING = re.compile(r"\d{4}|^(?=.*\d)(?=.*[^\W\d_]).{4}")
 
 
 def with_codes_replaced(*, project: Project, items: Sequence[ChosenImage]) -> list[ChosenImage]:
@@ -18,7 +19,7 @@ def with_codes_replaced(*, project: Project, items: Sequence[ChosenImage]) -> li
     Names are made afresh, since a file's name also holds dates and initials.
     """
     codes = _new_codes(project)
-    real = re.compile("|".join(map(re.escape, sorted(codes, key=len, reverse=True))), re.IGNORECASE)
+    real = _codes_in_text(project)
     visits = _visit_numbers(project)
     numbers = _image_numbers(project)
 
@@ -40,14 +41,23 @@ def with_codes_replaced(*, project: Project, items: Sequence[ChosenImage]) -> li
     return sorted(replaced, key=lambda item: item.name)
 
 
+def _codes_in_text(project: Project) -> re.Pattern[str]:
+    """Finds subjects' codes, as whole words, in a group or a location such as "twin of JC_0003".
+
+    A code that could be an ordinary word or number, as in "type 1" or "group A", is not looked for.
+    """
+    codes = [code for subject in project.subjects.all() for code in subject.codes]
+    telling = [code for code in codes if _TELLING.search(code)]
+    words = "|".join(map(re.escape, sorted(telling, key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.IGNORECASE)
+
+
 def _new_codes(project: Project) -> dict[str, str]:
-    """Each subject's new code: the same in every export, and derived from the server's key."""
+    """Each subject's new code, which is the same in every export."""
     codes: dict[str, str] = {}
-    for pk, code in project.subjects.order_by("pk").values_list("pk", "code"):
-        digest = salted_hmac("coneloop.subject-codes", str(pk), algorithm="sha256").digest()
-        number = int.from_bytes(digest) % 10**6
+    for code, number in project.subjects.order_by("pk").values_list("code", "sharing_number"):
         while f"AN_{number:06}" in codes.values():
-            number = (number + 1) % 10**6
+            number = (number + 1) % SHARING_NUMBERS
         codes[code] = f"AN_{number:06}"
     return codes
 

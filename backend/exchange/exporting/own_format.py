@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from django.conf import settings
 
 from backend.accounts.models import Project
-from backend.annotations.models import Version
+from backend.annotations.models import Proposal, Version
 from backend.exchange.exporting.archive import Archive
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.selection import ChosenImage
@@ -16,18 +16,21 @@ from backend.storage import local_path
 from ml.folders import is_image
 from ml.formats.archives import safe_file_name
 from ml.formats.columns import coneloop_csv
+from ml.formats.interface import UNCHECKED_SUFFIX
 from ml.formats.manifest import (
     MANIFEST_NAME,
     ListedChannel,
     ListedFile,
     ListedImage,
+    ListedProposal,
     ListedSubject,
     ListedVersion,
     Manifest,
 )
 from ml.formats.tools.cellpose import cell_masks
+from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
 from ml.images.read import read_header
-from ml.images.write import tiff_bytes
+from ml.images.write import copy_bytes, tiff_bytes
 from ml.samples import Modality
 
 
@@ -59,7 +62,7 @@ class _Writer:
         self.graders: dict[str, str] = {}
 
     def image(self, item: ChosenImage) -> ListedImage:
-        stems, version = self.archive.stems_for(item), item.version()
+        stems, version, proposal = self.archive.stems_for(item), item.version(), item.proposal()
         return ListedImage(
             name=item.name,
             width=item.image.width,
@@ -74,6 +77,7 @@ class _Writer:
                 for channel, stem in zip(item.channels, stems, strict=True)
             ],
             version=self._version(item, version, stems[0]) if version else None,
+            proposal=self._proposal(proposal, stems[0]) if proposal else None,
         )
 
     def _pixels(self, channel: Channel, stem: str) -> ListedFile:
@@ -87,7 +91,7 @@ class _Writer:
                 self.originals.add(stored)
                 name = f"{len(self.originals)}/{safe_file_name(channel.original_name)}"
                 self.archive.add_stored(f"originals/{name}", stored)
-        return self.archive.add(f"images/{stem}.tif", tiff_bytes(load_channel(channel)))
+        return self.archive.add(f"images/{stem}.tif", copy_bytes(load_channel(channel)))
 
     def _version(self, item: ChosenImage, version: Version, stem: str) -> ListedVersion:
         points, region, shape = version.read_points(), version.read_region(), item.image.shape
@@ -111,6 +115,18 @@ class _Writer:
                 self.archive.add(path, tiff_bytes(cell_masks(xy, region, shape)))
                 for path, xy in masks.items()
             ],
+        )
+
+    def _proposal(self, proposal: Proposal, stem: str) -> ListedProposal:
+        path, region, areas = f"points/{stem}{UNCHECKED_SUFFIX}", proposal.read_region(), None
+        if region.ungradable:
+            areas = self.archive.add(f"{path}{UNGRADABLE_SUFFIX}", ungradable_geojson(region))
+        # A lead may have named a model after anything.
+        is_named = proposal.model and not self.anonymous
+        return ListedProposal(
+            detector=proposal.model.name if proposal.model and is_named else proposal.origin,
+            points=self.archive.add(f"{path}.csv", coneloop_csv(proposal.read_points())),
+            ungradable=areas,
         )
 
     def _author(self, username: str) -> str:

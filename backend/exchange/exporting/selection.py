@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from backend.accounts.models import Project, User
-from backend.annotations.models import Version
+from backend.annotations.models import Proposal, Version
+from backend.annotations.proposals import starting_proposal_ids
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.facts import facts_of
 from backend.grading.visibility import blinded_image_ids
-from backend.imaging.models import Channel, Image, Split, undo_limit
+from backend.imaging.models import Channel, Image, Split, Status, undo_limit
 from backend.iterations.models import Iteration, Use
 from ml.errors import InputError
 from ml.formats.facts import Facts
@@ -26,6 +27,7 @@ class ChosenImage:
     version_id: int | None
     # Its version is withheld from the person who exports, who has yet to grade it blind.
     withheld: bool = False
+    proposal_id: int | None = None
 
     @property
     def channels(self) -> list[Channel]:
@@ -35,6 +37,10 @@ class ChosenImage:
 
     def version(self) -> Version | None:
         return Version.objects.get(pk=self.version_id) if self.version_id else None
+
+    def proposal(self) -> Proposal | None:
+        """None also if a newer one has replaced it while the export was being written."""
+        return Proposal.objects.filter(pk=self.proposal_id).first() if self.proposal_id else None
 
 
 def select_items(
@@ -49,8 +55,19 @@ def select_items(
         images = images.filter(batch__subject__in=_subject_ids(project, choices.subjects))
     if choices.statuses:
         images = images.filter(status__in=choices.statuses)
+    proposals = {}
+    if choices.proposals and choices.iteration is None:
+        proposals = starting_proposal_ids(
+            images.filter(reference=None).exclude(status=Status.SKIPPED)
+        )
     items = [
-        ChosenImage(image, image.name, facts_of(image), image.reference_id)
+        ChosenImage(
+            image,
+            image.name,
+            facts_of(image),
+            image.reference_id,
+            proposal_id=proposals.get(image.pk),
+        )
         for image in images.order_by("name", "pk")
     ]
     if choices.iteration is not None:
@@ -60,7 +77,9 @@ def select_items(
         raise InputError(f"{project.name}: has no images that fit these filters")
     blind = set(blinded_image_ids(user=user)) if user else set()
     return [
-        replace(item, version_id=None, withheld=True) if item.image.pk in blind else item
+        replace(item, version_id=None, proposal_id=None, withheld=True)
+        if item.image.pk in blind
+        else item
         for item in items
     ]
 

@@ -1,6 +1,7 @@
 """Writing an export, one image at a time, as a job or at the command line."""
 
 import zipfile
+from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -23,7 +24,25 @@ from backend.jobs.progress import OnProgress, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
+from ml.formats.interface import UNCHECKED_SUFFIX
 from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
+
+
+@dataclass(frozen=True)
+class Written:
+    items: list[ChosenImage]
+    notes: list[str]  # what its reader must know, for the page, the command and the README
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "images": len(self.items),
+            "images_with_points": sum(item.version_id is not None for item in self.items),
+            "images_with_proposals": sum(item.proposal_id is not None for item in self.items),
+            "subjects": len({item.facts.subject for item in self.items}),
+            "withheld": sum(item.withheld for item in self.items),
+            "notes": self.notes,
+        }
 
 
 def write_export(
@@ -33,40 +52,36 @@ def write_export(
     user: User | None,
     file: IO[bytes],
     report: OnProgress,
-) -> list[ChosenImage]:
+) -> Written:
     items = select_items(project=project, choices=choices, user=user)
     tool = EXPORT_FORMATS[choices.format]
-    if tool.only_checked_pixels and not (items := [i for i in items if i.version_id]):
+    if tool.only_checked_pixels and not (
+        items := [i for i in items if i.version_id or i.proposal_id]
+    ):
         raise InputError(
             f"{project.name}: none of these images has checked points to make masks of"
         )
     if choices.replace_codes:
         items = with_codes_replaced(project=project, items=items)
+    counts = _iteration_counts(project, choices, items)
     with zipfile.ZipFile(file, "w") as zip_file:
         archive = Archive(zip_file)
         in_turn = each(items, report, "Writing the images", 0, 0.95)
         if choices.format == OWN_FORMAT:
             write_own(archive, in_turn, project, choices)
         else:
-            write_other(archive, in_turn, tool)
-        archive.add("README.txt", _readme(project, choices, items))
-    return items
+            has_scales = any(item.facts.um_per_px for item in items)
+            counts |= write_other(archive, in_turn, tool, has_scales=has_scales)
+        written = Written(items, [f"{what}: {n:,}." for what, n in counts.items() if n])
+        archive.add("README.txt", _readme(project, choices, written))
+    return written
 
 
-def summary_of(items: list[ChosenImage]) -> dict[str, int]:
+def _iteration_counts(
+    project: Project, choices: ExportChoices, items: list[ChosenImage]
+) -> dict[str, int]:
+    """What has become of the chosen iteration's images since it ran."""
     return {
-        "images": len(items),
-        "images_with_points": sum(item.version_id is not None for item in items),
-        "subjects": len({item.facts.subject for item in items}),
-        "withheld": sum(item.withheld for item in items),
-    }
-
-
-def iteration_notes(
-    *, project: Project, choices: ExportChoices, items: list[ChosenImage]
-) -> list[str]:
-    """Sentences on what has become of the chosen iteration's images since it ran."""
-    counts = {
         "Images deleted from the project since, and included all the same": sum(
             item.image.deleted_at is not None for item in items
         ),
@@ -74,7 +89,6 @@ def iteration_notes(
             erased_since(project=project, choices=choices)
         ),
     }
-    return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
 def code_key(items: list[ChosenImage]) -> list[list[Any]]:
@@ -97,15 +111,14 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         raise ConflictError("This export has been removed. Start another.")
     choices = ExportChoices.model_validate(export.choices)
     with TemporaryFile() as file:
-        items = write_export(
+        written = write_export(
             project=run.project, choices=choices, user=run.user, file=file, report=run.report
         )
         export.size = file.tell()
         run.report(0.95, "Storing the zip")
         export.stored = default_storage.save(f"{export.folder}/export.zip", File(file))
-    notes = iteration_notes(project=run.project, choices=choices, items=items)
-    export.summary = summary_of(items) | {"notes": notes}
-    export.code_key = code_key(items) if choices.replace_codes else []
+    export.summary = written.summary
+    export.code_key = code_key(written.items) if choices.replace_codes else []
     try:
         with run.committing():
             export.save(force_update=True)
@@ -114,19 +127,25 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         raise
 
 
-def _readme(project: Project, choices: ExportChoices, items: list[ChosenImage]) -> str:
+def _readme(project: Project, choices: ExportChoices, written: Written) -> str:
     title = EXPORT_FORMATS[choices.format].title
     lines = [f"{title} export, written by Coneloop {settings.VERSION}."]
     if label := simulated_label_of(project.images.all()):
         lines.append(f"The project holds {label.upper()} data.")
     if choices.iteration is not None:
         lines.append(f"It holds the images and points that iteration {choices.iteration} used.")
-        lines += iteration_notes(project=project, choices=choices, items=items)
+    lines += written.notes
     if choices.replace_codes:
         lines.append(
             "Subject codes, file names and visits are replaced; image metadata is removed."
         )
-    lines.append("Only checked points are included. An image without points has not been checked.")
+    if written.summary["images_with_proposals"]:
+        lines.append(
+            f"Files with {UNCHECKED_SUFFIX} in their names hold a detector's UNCHECKED proposals: "
+            "no person has checked them. All other points have been checked."
+        )
+    else:
+        lines.append("Only checked points are included. An image without points is unchecked.")
     if choices.format == OWN_FORMAT:
         lines.append("In points/, (0, 0) is the centre of the top-left pixel; x is across, y down.")
         lines.append("A point with graded = 0 lies outside the region that was checked.")

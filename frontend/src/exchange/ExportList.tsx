@@ -45,7 +45,7 @@ function Entry({ entry, title }: { entry: Schema<"Export">; title?: string }) {
           <p className="muted">
             {moment(entry.created_at)}
             {summary &&
-              ` · ${counted(summary.images, "image")} of ${counted(summary.subjects, "subject")}, ${fixed(summary.images_with_points)} with checked points · ${fixed(Math.max(entry.size / 1e6, 0.1), 1)} MB`}
+              ` · ${counted(summary.images, "image")} of ${counted(summary.subjects, "subject")}, ${fixed(summary.images_with_points)} with checked points${summary.images_with_proposals ? `, ${fixed(summary.images_with_proposals)} with unchecked proposals` : ""} · ${fixed(Math.max(entry.size / 1e6, 0.1), 1)} MB`}
           </p>
         </div>
         <div className="row">

@@ -15,10 +15,7 @@ export function ExportPage() {
   const params = { path: { project_id: useProject().id } };
   const scope = api.useQuery("get", "/api/projects/{project_id}/exports/scope", { params });
   return (
-    <Page
-      title="Export"
-      about="Images with their checked points, as one zip. Proposals are never exported."
-    >
+    <Page title="Export" about="Images with their checked points, as one zip.">
       <Loaded query={scope}>
         {(loaded) =>
           loaded.images ? (
@@ -55,6 +52,7 @@ function ExportForm({ scope }: { scope: Schema<"ExportScope"> }) {
     statuses: [],
     iteration: null,
     replace_codes: false,
+    proposals: false,
   });
   const change = (changes: Partial<ExportChoices>) => setChoices({ ...choices, ...changes });
   const toggle = (code: string, on: boolean) =>
@@ -143,6 +141,17 @@ function ExportForm({ scope }: { scope: Schema<"ExportScope"> }) {
           Replace subject codes, for sharing{" "}
           <span className="muted">
             (files get new names; dates, graders’ names and image metadata are removed)
+          </span>
+        </label>
+        <label>
+          <input
+            type="checkbox"
+            checked={choices.proposals}
+            onChange={(event) => change({ proposals: event.target.checked })}
+          />{" "}
+          Add unchecked proposals{" "}
+          <span className="muted">
+            (a detector’s points for images that nobody has checked, in files named _unchecked)
           </span>
         </label>
         <Problem error={start.error} />

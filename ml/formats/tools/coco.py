@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from ml.formats.interface import ExportedImage, Format, OpenedFile
+from ml.formats.interface import ExportedImage, Format, OpenedFile, annotation_files
 from ml.formats.labels import BOX_RADIUS_PX, LabelledPoints, labelled, stated_shape
 from ml.formats.marks import Convention, FileMarks
 from ml.points import Kind
@@ -60,5 +60,5 @@ FORMAT = Format(
     "One JSON file",
     endings=(".json",),
     read=read,
-    write_for_all=lambda images: [("annotations.json", coco_lines(i for i in images if i.grading))],
+    write_for_all=annotation_files(".json", coco_lines),
 )

@@ -70,18 +70,29 @@ def read_mat(path: Path) -> FileMarks:
 def conemapper_mat(
     pixels: NDArray[Any], points: Points, *, um_per_px: float | None, degree_um: float
 ) -> bytes:
-    variables: dict[str, Any] = {"I": pixels, "conecount": float(len(points.of_kind(Kind.CONE)))}
+    variables: dict[str, Any] = {
+        "I": _as_shown(pixels),
+        "conecount": float(len(points.of_kind(Kind.CONE))),
+    }
     for variable, kind in _OWN_LISTS.items():
         some = points.of_kind(kind)
-        flags = np.where(
-            np.isin(some.source, [Source.CLASSICAL, Source.MODEL]), _AUTOMATIC, _MANUAL
-        )
+        # ConeMapper draws only those rods that were marked by hand.
+        is_automatic = np.isin(some.source, [Source.CLASSICAL, Source.MODEL]) & (kind is Kind.CONE)
+        flags = np.where(is_automatic, _AUTOMATIC, _MANUAL)
         variables[variable] = np.column_stack([Convention.XY_FROM_1.from_xy(some.xy), flags])
     if um_per_px:
         variables |= {"RMF": degree_um, "pixelPerDegree": degree_um / um_per_px}
     buffer = io.BytesIO()
     scipy.io.savemat(buffer, variables, do_compression=True)
     return buffer.getvalue()
+
+
+def _as_shown(pixels: NDArray[Any]) -> NDArray[Any]:
+    """ConeMapper shows 8- and 16-bit images as they are, and expects others to run from 0 to 1."""
+    if pixels.dtype in (np.uint8, np.uint16):
+        return pixels
+    lowest, highest = float(pixels.min()), float(pixels.max())
+    return (pixels.astype(np.float64) - lowest) / (highest - lowest or 1)
 
 
 def write(image: ExportedImage, grading: Grading, pixels: NDArray[Any]) -> Files:

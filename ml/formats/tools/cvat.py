@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import quoteattr
 
-from ml.formats.interface import ExportedImage, Format, OpenedFile
+from ml.formats.interface import ExportedImage, Format, OpenedFile, annotation_files
 from ml.formats.labels import LabelledPoints, labelled, stated_shape
 from ml.formats.marks import Convention, FileMarks
 from ml.points import Kind
@@ -45,5 +45,5 @@ FORMAT = Format(
     "One XML file, CVAT for images 1.1",
     endings=(".xml",),
     read=read,
-    write_for_all=lambda images: [("annotations.xml", cvat_lines(i for i in images if i.grading))],
+    write_for_all=annotation_files(".xml", cvat_lines),
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ml.errors import InputError
-from ml.formats.interface import ExportedImage, Format, OpenedFile
+from ml.formats.interface import ExportedImage, Format, OpenedFile, annotation_files
 from ml.formats.labels import BOX_RADIUS_PX, LabelledPoints, labelled
 from ml.formats.marks import Convention, FileMarks
 
@@ -52,5 +52,5 @@ FORMAT = Format(
     "One list of boxes, to the half pixel",
     endings=(".txt", ".csv", ".tsv"),
     read=read,
-    write_for_all=lambda images: [("annotations.txt", exact_lines(i for i in images if i.grading))],
+    write_for_all=annotation_files(".txt", exact_lines),
 )

@@ -89,3 +89,11 @@ def test_it_prints_what_it_understood_and_a_dry_run_stops_there(run, tmp_path):
     answered = run(import_, tmp_path, "--answer", "scale=sheet.csv")
     assert "scale: from 0.45 µm per pixel to 0.5 µm per pixel" in answered.stdout
     assert Image.objects.get().um_per_px == 0.5
+
+
+def test_the_private_key_is_for_its_owners_eyes_only(run, tmp_path):
+    run(import_, write(tmp_path, {"JC_0002.tif": image()}))
+    key = write(tmp_path, {"out/a-private-key.csv": "an earlier one, open to all"})
+    key.chmod(0o644)
+    run(export, "--out", tmp_path / "out/a.zip", "--replace-codes")
+    assert (key.stat().st_mode & 0o777, "JC_0002" in key.read_text()) == (0o600, True)

@@ -17,10 +17,12 @@ from backend.grading.models import Assignment
 from backend.grading.workflow import record_version
 from backend.imaging.models import Image, undo_limit
 from backend.imaging.pixels import load_channels
+from ml.formats.cropping import graded_rectangle
 from ml.formats.registry import EXPORT_FORMATS
 from ml.points import Kind, Points
 from ml.regions import Region
 from tests.backend.iterations.study import add_images, iterate
+from tests.backend.seats import plain_image
 from tests.lab_files import image, lattice, pixels, tiff, write, zipped
 
 
@@ -160,7 +162,7 @@ def test_a_damaged_or_newer_export_is_not_half_understood(desk, other_desk, stud
     assert "newer Coneloop" in summary["remarks"][0]["message"]
 
 
-@pytest.mark.parametrize("format_name", ["metricks", "napari", "imagej", "conemapper", "coco"])
+@pytest.mark.parametrize("format_name", ["napari", "imagej", "conemapper", "coco"])
 def test_other_tools_get_both_kinds_and_only_the_graded_points(
     desk, other_desk, study, format_name
 ):
@@ -175,7 +177,26 @@ def test_other_tools_get_both_kinds_and_only_the_graded_points(
         np.testing.assert_allclose(found, graded.of_kind(kind).xy, atol=1e-4)
 
 
-@pytest.mark.parametrize("format_name", ["metricks", "napari", "imagej", "conemapper", "coco"])
+def test_a_crop_for_metricks_brings_both_channels_and_kinds_and_replaces_no_marks(
+    desk, other_desk, study
+):
+    before = contents(desk.project)
+    desk.export(format="metricks", subjects=["JC_0002"])
+    other_desk.take_in({"export.zip": desk.zip})
+    copy, points = other_desk.project.images.get(), study.reference.read_points()
+    crop = graded_rectangle(study.reference.read_region(), study.shape)
+    for modality, array in load_channels(study).items():
+        np.testing.assert_array_equal(load_channels(copy)[modality], array[crop.slices])
+    for kind in Kind:
+        xy = points.of_kind(kind).xy - (crop.left, crop.top)
+        inside = xy[((xy > -0.5) & (xy < np.array(crop.shape[::-1]) - 0.5)).all(axis=1)]
+        np.testing.assert_allclose(copy.reference.read_points().of_kind(kind).xy, inside)
+    desk.take_in({"export.zip": desk.zip})
+    assert facts_of(Image.objects.get(pk=study.pk)) == before[study.name][0]
+    assert Image.objects.get(pk=study.pk).reference == study.reference
+
+
+@pytest.mark.parametrize("format_name", ["napari", "imagej", "conemapper", "coco"])
 def test_another_tools_export_brought_back_changes_nothing(desk, study, format_name):
     before = contents(desk.project)
     desk.export(format=format_name)
@@ -280,3 +301,19 @@ def test_a_lead_who_has_yet_to_grade_an_image_blind_is_not_given_its_points(desk
     files = desk.export(subjects=["JC_0002"])
     assert not [name for name in files if name.startswith(("points/", "masks/"))]
     assert desk.exported["withheld"] == 1
+
+
+def test_replacing_codes_leaves_groups_alone_and_needs_no_key_of_the_server(desk, settings):
+    groups = {"1": "type 1 diabetes", "A": "group A", "T1": "T1 diabetes", "JC_0002": "JC_00021"}
+    for code, group in groups.items():
+        plain_image(desk.project, subject=code)
+        desk.project.subjects.filter(code=code).update(group=group)
+
+    def subjects():
+        return json.loads(desk.export(replace_codes=True)["manifest.json"])["subjects"]
+
+    first = subjects()
+    assert {one["group"] for one in first} == set(groups.values())
+    # A restored backup has the database, and a new installation's key.
+    settings.SECRET_KEY_FALLBACKS, settings.SECRET_KEY = [settings.SECRET_KEY], "another" * 8
+    assert subjects() == first

@@ -78,6 +78,8 @@ def test_undoing_leaves_the_project_as_it_was_and_the_files_can_come_again(boss,
     assert boss.get("audit")["results"][0]["detail"] == said
     assert checked.versions.count() == 2
     boss.post(path, expect=409)
+    assert desk.take_in(wrong)["images_with_points"] == 3
+    undo(boss)
     undo(boss)
     assert state(boss) == ({}, [], set())
 

@@ -1,0 +1,48 @@
+"""`images.csv`: a metadata sheet, for what another tool's own files cannot say."""
+
+from collections.abc import Sequence
+
+from ml.formats.cropping import Crop
+from ml.formats.interface import ExportedImage
+from ml.formats.safe_csv import csv_text
+
+Row = dict[str, object]
+# Every sheet has these. It has the others only where some image has a value for them.
+_ALWAYS = (
+    *("image", "subject", "split", "group", "visit", "date", "eye"),
+    *("axial length (mm)", "um per px", "eccentricity (deg)"),
+)
+
+
+def sheet_row(image: ExportedImage, crop: Crop | None) -> Row:
+    facts, position, fovea = image.facts, image.facts.position, image.facts.fovea
+    return {
+        "image": image.file_name,
+        **{name: getattr(facts, name) for name in ("subject", "split", "group", "visit", "date")},
+        "eye": facts.eye,
+        "axial length (mm)": facts.axial_length_mm,
+        "um per px": facts.um_per_px,
+        "eccentricity (deg)": position and position.eccentricity_deg(facts.axial_length_mm),
+        **{
+            f"{side} ({unit})": getattr(position, side)
+            if position and position.unit == unit
+            else None
+            for unit in ("deg", "um")
+            for side in ("temporal", "superior")
+        },
+        "location": facts.location,
+        "fovea x (px)": fovea and fovea.x_px,
+        "fovea y (px)": fovea and fovea.y_px,
+        "temporal direction (deg)": fovea and fovea.temporal_direction_deg,
+        "pixels per degree": facts.px_per_degree,
+        "crop left (px)": crop and crop.left,
+        "crop top (px)": crop and crop.top,
+        "points": image.grading and ("unchecked" if image.is_unchecked else "checked"),
+    }
+
+
+def sheet_text(rows: Sequence[Row]) -> str:
+    header = [
+        name for name in rows[0] if name in _ALWAYS or any(row[name] is not None for row in rows)
+    ]
+    return "\ufeff" + csv_text([header, *([row[name] for name in header] for row in rows)])

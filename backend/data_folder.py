@@ -18,7 +18,12 @@ def open_data_folder() -> Path:
     return folder
 
 
-def stored_secret_key(folder: Path) -> str:
+def secret_key() -> str:
+    """The installation's secret: the one in the environment, or else the data folder's."""
+    return os.environ.get("CONELOOP_SECRET_KEY") or _stored_secret_key(open_data_folder())
+
+
+def _stored_secret_key(folder: Path) -> str:
     """The folder's key, generated on first use."""
     path = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):

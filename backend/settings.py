@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 import dj_database_url
 import django_stubs_ext
 
-from backend.data_folder import open_data_folder, stored_secret_key
+from backend.data_folder import open_data_folder, secret_key
 
 django_stubs_ext.monkeypatch()
 
 VERSION = version("coneloop")
 DATA_FOLDER = open_data_folder()
-SECRET_KEY = os.environ.get("CONELOOP_SECRET_KEY") or stored_secret_key(DATA_FOLDER)
+SECRET_KEY = secret_key()
 DEBUG = False
 
 INSTALLED_APPS = [

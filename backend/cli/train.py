@@ -1,14 +1,17 @@
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 from tqdm import tqdm
 
 from backend.cli.reading import with_reading
+from backend.data_folder import secret_key
 from ml.acquisitions import pair_channels
 from ml.detection.card import read_card
 from ml.detection.interface import Progress
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
+from ml.detection.sharing import lab_key, without_codes
 from ml.detection.starters import starter_for
 from ml.detection.train import train
 from ml.errors import InputError
@@ -47,6 +50,12 @@ OPTIONS = "; ".join(
 @click.option("--preset", help=f"The first is the default. {PRESETS}.")
 @click.option("--option", "choices", multiple=True, metavar="NAME=VALUE", help=f"{OPTIONS}.")
 @click.option("--steps", type=click.IntRange(min=1), metavar="N", help="[default: the preset's]")
+@click.option(
+    "--name-subjects",
+    is_flag=True,
+    help="List the subjects' codes in the model, so that any server keeps them out of its test "
+    "split. Otherwise only this installation can tell whom the model learned from.",
+)
 @with_reading
 def command(
     images: tuple[Path, ...],
@@ -60,6 +69,7 @@ def command(
     choices: tuple[str, ...],
     steps: int | None,
     reading: Reading,
+    name_subjects: bool,
 ) -> None:
     """Train a model on IMAGES and their points, for `coneloop detect --model` or for a project.
 
@@ -67,6 +77,7 @@ def command(
     """
     preset, options = resolve(arch, preset, dict(one.partition("=")[::2] for one in choices))
     _check_destination(out)
+    key = None if name_subjects else lab_key(secret_key())
     parent = None if start in ("starter", "scratch") else Path(start)
     if parent and (theirs := read_card(parent).architecture) != arch:
         raise InputError(f"{parent.name}: is a {theirs} model, so {arch} cannot start from it")
@@ -101,7 +112,11 @@ def command(
             on_progress=show,
             checkpoint=checkpoint,
         )
-    detector.save(out)
+    with TemporaryDirectory(dir=out.parent) as folder:
+        detector.save(whole := Path(folder, out.name))
+        if key:
+            whole.write_bytes(without_codes(whole, key))
+        whole.replace(out)
     checkpoint.unlink(missing_ok=True)
     card = detector.card
     origin = {"starter": "the starter model"}.get(start, start) if card.fine_tuned else "scratch"

@@ -57,6 +57,12 @@ class TrainedModel(models.Model):
         return [self]
 
 
+class LabKey(models.Model):
+    """A key with which this lab has hidden the subject codes on a model's card."""
+
+    key = models.CharField(max_length=64, unique=True)
+
+
 class CurrentModel(models.Model):
     """The model that an iteration or a lead has put in place of the default for these channels."""
 

@@ -15,9 +15,11 @@ from backend.imaging.channel_sets import readable
 from backend.imaging.eccentricity import ALL, degree_bin
 from backend.imaging.models import Image, Split
 from backend.iterations.labels import images_in
+from backend.iterations.library.sharing import lab_keys
 from backend.iterations.models import StoredDetection
 from backend.iterations.scores import reference_scores
 from backend.viewing.reflectivity import pooled
+from ml.detection.sharing import has_learned
 from ml.scoring import Score, f1_interval, summarise
 
 Row = dict[str, Any]
@@ -62,10 +64,10 @@ def overlap_rows(project: Project) -> list[Row]:
     tested = list(project.subjects.filter(pk__in=graded.values("batch__subject")).order_by("code"))
     learned = StoredDetection.objects.filter(image__in=graded, learned=True)
     images = dict(learned.values_list("model").annotate(Count("pk")))
-    rows = []
+    rows, keys = [], lab_keys()
     for model in project.trained_models.order_by("pk"):
         card = model.card
-        subjects = [one.code for one in tested if any(map(card.learned_subject, one.codes))]
+        subjects = [one.code for one in tested if has_learned(card, one.codes, keys)]
         if subjects or model.pk in images:
             rows.append(
                 {"model": model.pk, "images": images.get(model.pk, 0), "subjects": subjects}

@@ -1,3 +1,4 @@
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ from backend.imaging.channel_sets import READABLE_SETS
 from backend.iterations.library.choosing import choose_model, upload_model
 from backend.iterations.library.current import models_in_use
 from backend.iterations.library.model_files import channels_read_by
+from backend.iterations.library.sharing import ShownCodes, shareable_file
 from backend.iterations.models import ModelOrigin, TrainedModel
 from backend.jobs.api import JobSerializer
 from ml.detection.recipes import ARCHITECTURES
@@ -53,8 +55,15 @@ class TrainedModelSerializer(ModelBriefSerializer):
     steps = serializers.IntegerField(source="card_json.steps")
     seed = serializers.IntegerField(source="card_json.seed")
     fine_tuned = serializers.BooleanField(source="card_json.fine_tuned")
-    subjects = serializers.ListField(source="card_json.subjects", child=serializers.CharField())
+    subjects = serializers.SerializerMethodField()
+    unnamed_subjects = serializers.SerializerMethodField(help_text="Hidden, or erased since.")
     credit = serializers.CharField(source="card_json.credit")
+
+    def get_subjects(self, model: TrainedModel) -> list[str]:
+        return self.context["codes"].of(model)[0]
+
+    def get_unnamed_subjects(self, model: TrainedModel) -> int:
+        return self.context["codes"].of(model)[1]
 
     @extend_schema_field(ModelKindSerializer(many=True))
     def get_kinds(self, model: TrainedModel) -> list[dict[str, Any]]:
@@ -108,7 +117,8 @@ class ModelList(ProjectView):
         """Every model, newest first, and which one proposes points for each set of channels."""
         in_use = in_use_rows(models_in_use(self.project))
         library = {"models": library_of(self.project).reverse(), "in_use": in_use}
-        return Response(ModelLibrarySerializer(library).data)
+        context = {"codes": ShownCodes(self.project)}
+        return Response(ModelLibrarySerializer(library, context=context).data)
 
     @extend_schema(request=ModelUploadSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project_id: int) -> Response:
@@ -126,12 +136,12 @@ class ModelFile(ProjectView):
     def get(self, request: Request, project_id: int, model_id: int) -> FileResponse:
         """The model's file, for `coneloop detect --model` or another project.
 
-        Its card lists subject codes. A combination has no file: take its two models'.
+        Its card names no subject. A combination has no file: take its two models'.
         """
         with_files = self.project.trained_models.exclude(origin=ModelOrigin.COMBINED)
         model = get_object_or_404(with_files, pk=model_id)
         name = safe_file_name(f"{self.project.name} {model.name}.safetensors")
-        return FileResponse(model.file.open("rb"), as_attachment=True, filename=name)
+        return FileResponse(io.BytesIO(shareable_file(model)), as_attachment=True, filename=name)
 
 
 class ModelChoose(ProjectView):

@@ -1,10 +1,14 @@
 """Which models have learned from a subject."""
 
+from collections.abc import Iterable
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from backend.imaging.models import Image, Subject
+from backend.iterations.library.sharing import lab_keys
 from backend.iterations.models import ModelOrigin, TrainedModel, Use, UsedVersion
 from backend.jobs.models import ACTIVE
+from ml.detection.sharing import has_learned
 
 
 def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
@@ -17,11 +21,8 @@ def models_that_learned_from(*, subject: Subject) -> list[TrainedModel]:
     own = subject.project.trained_models.filter(
         origin__in=[ModelOrigin.TRAINED, ModelOrigin.UPLOADED]
     )
-    return [
-        one
-        for one in own.order_by("pk")
-        if one.pk in taught or any(map(one.card.learned_subject, subject.codes))
-    ]
+    models, keys = own.order_by("pk"), lab_keys()
+    return [one for one in models if one.pk in taught or has_learned(one.card, subject.codes, keys)]
 
 
 def is_being_learned(*, subject: Subject) -> bool:
@@ -32,8 +33,13 @@ def is_being_learned(*, subject: Subject) -> bool:
 def codes_known_to_uploads(*, subject: Subject) -> list[str]:
     """Those of its codes that an uploaded model learned from, on images that nobody here knows."""
     uploads = subject.project.trained_models.filter(origin=ModelOrigin.UPLOADED)
-    cards = [model.card for model in uploads]
-    return [code for code in subject.codes if any(card.learned_subject(code) for card in cards)]
+    return learned_codes(models=uploads, codes=subject.codes)
+
+
+def learned_codes(*, models: Iterable[TrainedModel], codes: Iterable[str]) -> list[str]:
+    """Those of the codes that one of the models has learned from."""
+    cards, keys = [model.card for model in models], lab_keys()
+    return [code for code in codes if any(has_learned(card, [code], keys) for card in cards)]
 
 
 def _training_uses(subject: Subject) -> QuerySet[UsedVersion]:

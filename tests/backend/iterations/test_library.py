@@ -36,7 +36,7 @@ def test_a_model_travels_to_another_project(project, lead, api, run_jobs):
     upload(client, other, download.getvalue())
     run_jobs()
     model = other.trained_models.get(name="ours")
-    assert model.card == trained.card
+    assert model.card.replace(subjects=()) == trained.card.replace(subjects=())
     assert overall(dashboard(client, other), model)["images"] == 1
     assert proposer(image) == "Starter (confocal)"
 

@@ -77,6 +77,8 @@ class Origin(models.TextChoices):
     RESTORED = "restored"
     # An unsubmitted draft that another version replaced: kept in the history, never a reference.
     SET_ASIDE = "set_aside"
+    # Imported, and then the import was undone: the same.
+    UNDONE = "undone"
 
 
 class Review(models.TextChoices):
@@ -89,8 +91,9 @@ class Review(models.TextChoices):
 
 class Versions(models.QuerySet["Version"]):
     def main_pass(self) -> "Versions":
-        """Those that can become the reference: neither blind nor set aside."""
-        return self.filter(grading_pass=GradingPass.MAIN).exclude(origin=Origin.SET_ASIDE)
+        """Those that can become the reference: not blind, set aside or undone."""
+        main = self.filter(grading_pass=GradingPass.MAIN)
+        return main.exclude(origin__in=[Origin.SET_ASIDE, Origin.UNDONE])
 
     def accepted(self) -> "Versions":
         """Those that were approved, or needed no review."""
@@ -106,7 +109,7 @@ class Versions(models.QuerySet["Version"]):
 
 
 class Version(PointsInRegion):
-    """An immutable set of checked points. Only its review ever changes."""
+    """An immutable set of checked points. Only a review or an undone import changes its standing."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(default=1)

@@ -38,7 +38,7 @@ def provenances(*, images: QuerySet[Image], version_ids: Iterable[int]) -> dict[
             provenance.was_settled |= origin == Origin.SETTLED
             if origin in (Origin.SUBMITTED, Origin.SET_ASIDE):
                 provenance.grader_ids.update(authors[pk])
-            if origin == Origin.IMPORTED:  # It took nothing from the version that it replaced.
+            if origin in (Origin.IMPORTED, Origin.UNDONE):  # It took nothing from its parent.
                 provenance.detector = IMPORTED
             elif start and grading_pass == GradingPass.MAIN:
                 provenance.detector = model_name or (IMPORTED if start == "imported" else CLASSICAL)

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 from django.db.models import F, QuerySet
 
-from backend.annotations.models import Draft, Proposal, Version
+from backend.annotations.models import Draft, Origin, Proposal, Version
 from backend.exchange.models import Import, ImportChange
 from backend.imaging.models import Channel
 from backend.iterations.models import UsedVersion
 from backend.projects.wording import counted
-
-# The `key` of an imported version that was set aside by an undoing, and so is nobody's work.
-UNDONE = "import undone"
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ def _worked_on(image_ids: set[int], changes: dict[int, ImportChange]) -> set[int
     """Those with a version or imported points that are not this import's, or with edits."""
     found = set(_edited_drafts(image_ids).values_list("image", flat=True))
     for rows, field in (
-        (Version.objects.exclude(key=UNDONE), "version_ids"),
+        (Version.objects.exclude(origin=Origin.UNDONE), "version_ids"),
         (Proposal.objects.filter(origin="imported"), "proposal_ids"),
     ):
         for image_id, pk in rows.filter(image__in=image_ids).values_list("image", "pk"):
@@ -94,7 +91,7 @@ def _worked_on(image_ids: set[int], changes: dict[int, ImportChange]) -> set[int
 def _worked_on_since(image_ids: set[int], changes: dict[int, ImportChange]) -> set[int]:
     """Those whose marks now rest on this import's points: by edits, or by a later version."""
     found = set()
-    versions = Version.objects.filter(image__in=image_ids).exclude(key=UNDONE)
+    versions = Version.objects.filter(image__in=image_ids).exclude(origin=Origin.UNDONE)
     for image_id, pk, proposal_id in versions.values_list("image", "pk", "proposal"):
         change = changes[image_id]
         if pk > max(change.version_ids, default=pk) or proposal_id in change.proposal_ids:

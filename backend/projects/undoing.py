@@ -25,7 +25,7 @@ from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job
 from backend.projects.channels import part, withdraw_proposals
 from backend.projects.erasure import purge_images
-from backend.projects.undo_plan import UNDONE, plan_undoing
+from backend.projects.undo_plan import plan_undoing
 from backend.projects.wording import Outcome, outcome
 from ml.formats.facts import Facts
 
@@ -68,11 +68,11 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
 
 
 def _take_points_off(project: Project, changes: list[ImportChange]) -> None:
-    """Sets the imported versions aside, where the history still shows them."""
+    """Makes the earlier marks count again. The history keeps the imported versions."""
     proposal_ids = [pk for one in changes for pk in one.proposal_ids]
     withdraw_proposals(Proposal.objects.filter(pk__in=proposal_ids))
     version_ids = [pk for one in changes for pk in one.version_ids]
-    Version.objects.filter(pk__in=version_ids).update(origin=Origin.SET_ASIDE, key=UNDONE)
+    Version.objects.filter(pk__in=version_ids).update(origin=Origin.UNDONE)
     image_ids = [one.image_id for one in changes if one.image_id and one.version_ids]
     remaining = Version.objects.filter(image__in=image_ids).main_pass().order_by("pk")
     latest = dict(remaining.values_list("image", "pk"))

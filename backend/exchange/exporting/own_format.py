@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from django.conf import settings
+from django.db.models import Q
 
-from backend.accounts.models import Project
+from backend.accounts.models import Project, User
 from backend.annotations.models import Proposal, Version
+from backend.annotations.provenance import provenances
 from backend.exchange.exporting.archive import Archive
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.selection import ChosenImage
-from backend.imaging.models import Channel
+from backend.imaging.models import Channel, Image
 from backend.imaging.pixels import load_channel
 from backend.storage import local_path
 from ml.folders import is_image
@@ -100,7 +102,11 @@ class _Writer:
         masks = {
             f"masks/{stem}{kind.file_suffix}_masks.tif": points.of_kind(kind).xy for kind in kinds
         }
-        authors = version.authors.order_by("pk").values_list("username", flat=True)
+        # Whoever's marking it holds, and not only those of its last submit.
+        images = Image.with_deleted.filter(pk=item.image.pk)
+        graders = provenances(images=images, version_ids=[version.pk])[version.pk].grader_ids
+        people = User.objects.filter(Q(pk__in=graders) | Q(pk__in=version.authors.values("pk")))
+        authors = people.order_by("pk").values_list("username", flat=True)
         return ListedVersion(
             number=version.number,
             authors=[self._author(username) for username in authors],

@@ -46,7 +46,7 @@ export function changesOf({ added, removed, moved, relabelled }: Comparison): nu
 
 /** The latest of an image's versions (newest first) that is checked work of the main pass. */
 export function latestMain(versions: readonly Version[]): Version | undefined {
-  return versions.find((each) => each.grading_pass === "main" && each.origin !== "set_aside");
+  return versions.find((each) => each.grading_pass === "main" && !["set_aside", "undone"].includes(each.origin));
 }
 
 const ORIGINS = {
@@ -55,6 +55,7 @@ const ORIGINS = {
   settled: "Settled",
   restored: "Restored",
   set_aside: "Unsubmitted draft",
+  undone: "An undone import",
 };
 
 export function byline(version: Version): string {

@@ -7,7 +7,9 @@ import tifffile
 from click.testing import CliRunner
 
 from backend.cli.main import main
+from backend.data_folder import secret_key
 from ml.detection.card import read_card
+from ml.detection.sharing import has_learned, lab_key
 from ml.detection.starters import starter_path
 from ml.formats.columns import coneloop_csv
 from ml.samples import Modality
@@ -130,7 +132,9 @@ def test_detect_replaces_its_own_files_and_never_a_persons_marks(folder):
     assert (folder / "points/cones1.csv").read_text() == marks
 
 
-@pytest.mark.parametrize(("more", "fine_tuned"), [("", True), ("--start scratch", False)])
+@pytest.mark.parametrize(
+    ("more", "fine_tuned"), [("", True), ("--start scratch --name-subjects", False)]
+)
 def test_train_says_where_it_started_and_detect_uses_its_model(folder, more, fine_tuned):
     steps = 2 if fine_tuned else 40
 
@@ -139,6 +143,8 @@ def test_train_says_where_it_started_and_detect_uses_its_model(folder, more, fin
 
     card = read_card(folder / "new/m")
     assert (card.seed, card.fine_tuned) == (3, fine_tuned)
+    assert card.learned_subject("images") == ("--name-subjects" in more)
+    assert has_learned(card, ["images"], [lab_key(secret_key())])
     assert ("from the starter model" if fine_tuned else "from scratch") in result.stdout
     assert [path.name for path in (folder / "new").iterdir()] == ["m"]
     assert f1() > 0.95

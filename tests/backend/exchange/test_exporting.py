@@ -317,3 +317,11 @@ def test_replacing_codes_leaves_groups_alone_and_needs_no_key_of_the_server(desk
     # A restored backup has the database, and a new installation's key.
     settings.SECRET_KEY_FALLBACKS, settings.SECRET_KEY = [settings.SECRET_KEY], "another" * 8
     assert subjects() == first
+
+
+def test_the_authors_are_all_whose_marking_a_version_holds(desk, seat, grader, grader2):
+    graded = plain_image(desk.project)
+    for number, user in enumerate((grader, grader2)):
+        seat(user).open(graded).add(5 + 5 * number, 5).submit()
+    (listed,) = json.loads(desk.export()["manifest.json"])["images"]
+    assert listed["version"]["authors"] == ["grader1", "grader2"]

@@ -109,7 +109,7 @@ class Versions(models.QuerySet["Version"]):
 
 
 class Version(PointsInRegion):
-    """An immutable set of checked points. Only a review or an undone import changes its standing."""
+    """An immutable set of checked points. Only its review changes, or an undoing its origin."""
 
     image = models.ForeignKey(Image, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(default=1)

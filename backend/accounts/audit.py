@@ -11,7 +11,7 @@ from backend.accounts.audit_actions import ACTIONS, UNLOGGED
 from backend.accounts.models import AuditEntry, Project, User
 
 DETAIL_LENGTH = 500
-ERASED = "The particulars were erased along with a subject."
+ERASED = "particulars erased along with a subject"
 NOTE_KEY = "coneloop.audit_note"
 PROJECT_PREFIX = "/api/projects/{project_id}"
 TARGETS = ("project_id", "image_id", "subject_id")

@@ -103,7 +103,8 @@ def store_score(missing: MissingScore) -> None:
         score = match_version(version, detection.read_points(), kind).score
         rows.append(ImageScore(**about, kind=kind.label, f1=score.f1, **asdict(score)))
     with storing_for(missing.image_id) as exists:
-        if exists:
+        # Changing an image's channels deletes its detections, and may have done so meanwhile.
+        if exists and model.detections.filter(pk=detection.pk).exists():
             model.scores.filter(version=version).delete()
             ImageScore.objects.bulk_create(rows)
 

@@ -14,6 +14,7 @@ from backend.annotations.proposals import starting_proposal
 from backend.exchange.facts import facts_of, set_facts
 from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Channel, Image
+from backend.iterations.models import ImageScore, StoredDetection
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.projects.wording import MODALITIES, Outcome, counted, outcome
 from ml.errors import InputError
@@ -125,4 +126,7 @@ def _note_changed_channels(image_ids: Sequence[int]) -> None:
         Image.with_deleted.filter(pk__in=some).update(
             channel_set=channel_set, channel_changes=F("channel_changes") + 1
         )
+    # A model that can no longer read an image would never be asked to replace these.
+    for rows in (ImageScore.objects, StoredDetection.objects):
+        rows.filter(image__in=image_ids).only("pk").delete()
     withdraw_proposals(Proposal.objects.filter(image__in=image_ids).exclude(origin="imported"))

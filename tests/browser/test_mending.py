@@ -27,7 +27,7 @@ def test_from_a_muddled_import_to_the_right_subjects(
     press(page.get_by_role("row").filter(has_text="XX_0001"), "Undo")
     expect(dialog).to_contain_text("Removes 1 image that it brought.")
     press(dialog, "Undo the import")
-    says("The import is undone.")
+    says("Removed 1 image that it brought.")
 
     go_to(page, "Subjects")
     page.get_by_role("link", name="JC_0020").click()
@@ -39,6 +39,7 @@ def test_from_a_muddled_import_to_the_right_subjects(
     dialog.get_by_label("Into").select_option(label="2024-02-20")
     press(dialog, "Merge")
     says("Merged the unnamed visit")
+    expect(page.get_by_role("rowheader")).to_have_count(1)
     press(page, "Name or date")
     dialog.get_by_label("Name").fill("baseline")
     press(dialog, "Save")

@@ -120,6 +120,10 @@ def _save(
     run: JobRun, model: TrainedModel | None, found: list[_DetectedImage], propose: bool
 ) -> None:
     with run.committing():
+        # While the detector worked, a lead may have changed an image's channels.
+        images = Image.objects.filter(pk__in=[one.image.pk for one in found])
+        changes = dict(images.values_list("pk", "channel_changes"))
+        found = [one for one in found if changes.get(one.image.pk) == one.image.channel_changes]
         if propose:
             _propose(run.project, model, found)
         for one in found if model or not propose else ():

@@ -70,5 +70,5 @@ class UndoImport(ProjectView):
         """Takes out what the import brought, and puts back what it changed. Later work stays."""
         transfer = get_object_or_404(self.project.imports, pk=import_id)
         undone = undo_import(transfer=transfer, user=self.user)
-        when = f"It was made on {transfer.imported_at:%Y-%m-%d at %H:%M} UTC."
+        when = f"Undid the import of {transfer.imported_at:%Y-%m-%d at %H:%M} UTC."
         return told(request, outcome(when, undone.sentence, images=undone.images))

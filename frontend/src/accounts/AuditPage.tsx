@@ -34,6 +34,19 @@ export function LabAuditPage() {
   );
 }
 
+function What({ entry }: { entry: Schema<"AuditEntry"> }) {
+  // A mend's particulars are whole sentences, which say it all.
+  if (/^[A-Z].*\.$/.test(entry.detail)) return entry.detail;
+  return (
+    <>
+      {entry.action}{" "}
+      <span className="muted">
+        {[entry.image, entry.subject, entry.detail].filter(Boolean).join(" · ")}
+      </span>
+    </>
+  );
+}
+
 function Entries({ page, withProjects }: { page: Schema<"AuditPage">; withProjects?: boolean }) {
   if (page.count === 0) {
     return <Empty title="Nothing yet">Change a setting or import images, and it shows here.</Empty>;
@@ -57,10 +70,7 @@ function Entries({ page, withProjects }: { page: Schema<"AuditPage">; withProjec
               <td>{entry.username ?? "–"}</td>
               {withProjects && <td className="name">{entry.project}</td>}
               <td className="name">
-                {entry.action}{" "}
-                <span className="muted">
-                  {[entry.image, entry.subject, entry.detail].filter(Boolean).join(" · ")}
-                </span>
+                <What entry={entry} />
               </td>
               <td className="muted">{entry.address || "the server"}</td>
             </tr>

@@ -19,7 +19,7 @@ export function PastImports() {
   return (
     <>
       <Problem error={error} />
-      {outcome && <Notice>The import is undone. {outcome}</Notice>}
+      {outcome && <Notice>{outcome}</Notice>}
       {imports && imports.length > 0 && (
         <Card title="Earlier imports" about="Each can be undone for 30 days.">
           <table>

@@ -136,12 +136,14 @@ class ModelFile(ProjectView):
     def get(self, request: Request, project_id: int, model_id: int) -> FileResponse:
         """The model's file, for `coneloop detect --model` or another project.
 
-        Its card names no subject. A combination has no file: take its two models'.
+        It names none of the lab's subjects. A combination has no file: take its two models'.
         """
         with_files = self.project.trained_models.exclude(origin=ModelOrigin.COMBINED)
         model = get_object_or_404(with_files, pk=model_id)
         name = safe_file_name(f"{self.project.name} {model.name}.safetensors")
-        return FileResponse(io.BytesIO(shareable_file(model)), as_attachment=True, filename=name)
+        is_public = model.origin == ModelOrigin.STARTER
+        file = model.file.open("rb") if is_public else io.BytesIO(shareable_file(model))
+        return FileResponse(file, as_attachment=True, filename=name)
 
 
 class ModelChoose(ProjectView):

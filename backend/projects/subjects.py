@@ -30,7 +30,7 @@ def change_subject(
 ) -> Outcome:
     """Sets what is given. A subject keeps its former code, by which models may know it."""
     lock_project(project=subject.project)
-    subject.refresh_from_db()
+    subject = Subject.objects.get(pk=subject.pk)
     said, was_split = [], subject.split
     refusal = f"{subject.code} cannot move to the test split"
     if code and code != subject.code and split in (None, was_split):

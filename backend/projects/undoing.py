@@ -33,19 +33,14 @@ from ml.formats.facts import Facts
 def undo_import(*, transfer: Import, user: User) -> Outcome:
     """Takes out what the import brought, and puts back what it changed."""
     project = transfer.project
+    _require_undoable(transfer)
+    _stop_background_work(project)
     with transaction.atomic():
         lock_project(project=project)
-        if not undoable_imports(project=project).filter(pk=transfer.pk).exists():
-            raise ConflictError("This import is already undone, or too old, or changed nothing.")
-        for job in project.jobs.filter(state=JobState.RUNNING, parent=None):
-            if job.kind != "prepare":
-                raise ConflictError(
-                    "Background work is running, and may be reading this import's images. "
-                    "Let it finish or cancel it, then undo."
-                )
-            cancel_job(job=job)
+        _require_undoable(transfer)
         # No edit may arrive between the plan and its carrying out.
-        list(Draft.objects.select_for_update().filter(image__project=project).values("pk"))
+        drafts = Draft.objects.filter(image__in=Image.with_deleted.filter(project=project))
+        list(drafts.select_for_update().values("pk"))
         plan = plan_undoing(transfer=transfer)
         _take_points_off(project, plan.relabelled)
         _put_details_back(plan.redescribed)
@@ -65,6 +60,23 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
     changed = {one.image_id for one in (*plan.relabelled, *plan.redescribed) if one.image_id}
     changed |= plan.removed | plan.deleted | {image.parted_from_id or 0 for image in parted}
     return outcome(*plan.sentences(done=True), images=len(changed))
+
+
+def _require_undoable(transfer: Import) -> None:
+    if not undoable_imports(project=transfer.project).filter(pk=transfer.pk).exists():
+        raise ConflictError("This import is already undone, or too old, or changed nothing.")
+
+
+def _stop_background_work(project: Project) -> None:
+    """Cancels the proposing that follows an import, to be started again. Refuses other work."""
+    running = project.jobs.filter(state=JobState.RUNNING, parent=None)
+    if running.exclude(kind="prepare").exists():
+        raise ConflictError(
+            "Background work is running, and may be reading this import's images. "
+            "Let it finish or cancel it, then undo."
+        )
+    for job in running.filter(kind="prepare"):
+        cancel_job(job=job)
 
 
 def _take_points_off(project: Project, changes: list[ImportChange]) -> None:

@@ -8,9 +8,13 @@ import tifffile
 from numpy.typing import NDArray
 
 
+def as_copied(pixels: NDArray[Any]) -> NDArray[Any]:
+    """An image as other tools get it. ImageJ reads no 64-bit samples, so those become 32."""
+    return pixels.astype(np.float32) if pixels.dtype.itemsize > 4 else pixels
+
+
 def copy_bytes(pixels: NDArray[Any]) -> bytes:
-    """A copy of an image for other tools. ImageJ reads no 64-bit samples, so those become 32."""
-    return tiff_bytes(pixels.astype(np.float32) if pixels.dtype.itemsize > 4 else pixels)
+    return tiff_bytes(as_copied(pixels))
 
 
 def tiff_bytes(pixels: NDArray[Any]) -> bytes:

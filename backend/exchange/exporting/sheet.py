@@ -37,7 +37,6 @@ def sheet_row(image: ExportedImage, crop: Crop | None) -> Row:
         "pixels per degree": facts.px_per_degree,
         "crop left (px)": crop and crop.left,
         "crop top (px)": crop and crop.top,
-        "points": image.grading and ("unchecked" if image.is_unchecked else "checked"),
     }
 
 

@@ -11,6 +11,7 @@ from ml.detection.modality import modality_seen_in
 from ml.errors import InputError
 from ml.formats.read import points_within
 from ml.images.read import COLOUR_PAGES, read_header, read_image, read_pages
+from ml.images.write import as_copied
 from ml.regions import Shape
 from ml.samples import Modality
 
@@ -42,7 +43,8 @@ class Page:
 
 
 def pixels_checksum(pixels: NDArray[Any]) -> str:
-    return hashlib.sha256(pixels.data).hexdigest()
+    """The same for an image and for its copy in an export."""
+    return hashlib.sha256(as_copied(pixels).data).hexdigest()
 
 
 def file_checksum(given: DroppedFile) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from backend.annotations.models import Version
+from backend.annotations.models import Origin, Version
 from backend.annotations.proposals import models_may_help
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Image, Status
@@ -94,7 +94,9 @@ def _is_stored(image: Image, placed: PlacedPoints, *, as_proposal: bool, with_re
             and (not with_region or proposal.read_region() == placed.ungradable)
             for proposal in image.proposals.filter(origin="imported")
         )
-    for data, outlines in image.versions.values_list("points", "region"):
+    for data, outlines in image.versions.exclude(origin=Origin.UNDONE).values_list(
+        "points", "region"
+    ):
         points, region = Points.from_bytes(data), Region.from_json(outlines)
         points = points[np.isin(points.kind, _kinds_in(placed))]
         if with_region:

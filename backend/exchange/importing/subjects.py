@@ -13,6 +13,7 @@ from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.shared_facts import settle_shared_facts
 from backend.imaging.erased import Erased
 from backend.imaging.models import Split
+from backend.iterations.library.lineage import learned_codes
 from backend.iterations.models import ModelOrigin
 from ml.names import subject_key
 from ml.questions import Answers, Question
@@ -42,12 +43,12 @@ def plan_subjects(
     rows = list(project.subjects.prefetch_related("batches")) if project else []
     stored = {subject_key(each.code): each for each in rows}
     formerly = {subject_key(code): each for each in rows for code in each.former_codes}
-    learned, erased = _learned_subjects(project) if project else set(), Erased(project)
+    erased = Erased(project)
     grouped = defaultdict(list)
     for entry in entries:
         if entry.facts.subject:
             grouped[subject_key(entry.facts.subject)].append(entry)
-    subjects = []
+    subjects, learned = [], _learned(project, grouped.keys() - stored.keys()) if project else []
     for key, own in grouped.items():
         known = stored.get(key)
         code = known.code if known else str(own[0].facts.subject)
@@ -97,13 +98,13 @@ def _is_wanted(
     return answers.to(question) != "no"
 
 
-def _learned_subjects(project: Project) -> set[str]:
-    """The subjects that any of the project's models has learned from.
+def _learned(project: Project, codes: set[str]) -> list[str]:
+    """Those of the codes that any of the project's models has learned from.
 
     A model that was uploaded may know subjects that the project has yet to import.
     """
     models = project.trained_models.exclude(origin=ModelOrigin.STARTER)
-    return {subject_key(code) for model in models for code in model.card.subjects}
+    return learned_codes(models=models, codes=codes)
 
 
 def _conflict(code: str, fixed: str | None, *, is_stored: bool) -> str:

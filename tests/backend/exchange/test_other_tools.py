@@ -159,3 +159,11 @@ def test_an_ungraded_test_image_is_not_exported_with_a_models_points(desk, proje
     files = desk.export(proposals=True)
     assert json.loads(files["manifest.json"])["images"][0]["proposal"]["detector"] == "classical"
     assert rows_of(files["points/a_unchecked.csv"])[1][:2] == ["20.0", "20.0"]
+
+
+@pytest.mark.parametrize("format_name", ["imagej", "conemapper"])
+def test_a_copy_with_other_samples_is_still_known_as_its_image(desk, project, format_name):
+    checked_image(project, pixels(dtype=np.float64) / 7, Points.at([[3, 7]]), name="a")
+    desk.export(format=format_name)
+    summary = desk.preview({"export.zip": desk.zip})
+    assert (summary["new_images"], summary["updated_images"]) == (0, 0)

@@ -266,3 +266,30 @@ def test_no_sequence_of_mends_loses_a_label_or_leaves_anything_empty(boss, proje
         assert dict(Image.objects.values_list("pk", "reference")) == versions
         assert not Batch.objects.filter(images=None).exists()
         assert not project.subjects.filter(batches=None).exists()
+
+
+def test_the_same_files_dropped_again_undo_no_mend(boss, project):
+    files = {
+        "JC_0002_a_confocal.tif": image_file(1),
+        "JC_0002_a_split_det.tif": image_file(2),
+        "JC_0002_b_confocal.tif": image_file(3),
+        "sheet.csv": "subject,visit,eye,group\nJC_0002,first,OD,control\n",
+        "lut.csv": "JC_0002,22.09,411\n",
+    }
+    desk = Desk(boss.client, project)
+    desk.take_in(files)
+    a, b = Image.objects.order_by("name")
+    describe(boss, [a], axial_length_mm=24)
+    assert now(a).um_per_px == pytest.approx(291 / 411)
+    boss.post("images/part", image_ids=[a.pk], modality="split")
+    boss.post("images/modality", image_ids=[b.pk], modality="confocal", to="split")
+    move(boss, [b], subject="JC_0003", visit="second", eye="OS")
+    change_subject(boss, a, code="P2", group="patient")
+    change_visit(boss, a, label="baseline")
+
+    def state():
+        return [(facts_of(one), one.channel_set) for one in Image.objects.order_by("pk")]
+
+    mended = state()
+    desk.take_in(files)
+    assert state() == mended

@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('annotations', '0005_proposal_areas'),
+        ('annotations', '0006_edit_set_aside'),
     ]
 
     operations = [

@@ -64,6 +64,8 @@ _MODALITIES = {
     Modality.SPLIT: _word(r"split(?:[_ -]?det(?:ect(?:or|ion))?)?"),
     Modality.DARK_FIELD: _word(r"avg|dark[_ -]?field"),
 }
+# Ends the names of the files that an export gives a detector's proposals.
+UNCHECKED_SUFFIX = "_unchecked"
 CHANNEL_WORDS = dict(zip(Modality, ("confocal", "split_det", "avg"), strict=True))
 # Instruments name the channel just before the video's number.
 _SURELY_DARK_FIELD = re.compile(r"dark[_ -]?field|avg_+(?:O[DS]_+)?\d{4}_", re.IGNORECASE)
@@ -136,9 +138,10 @@ def parse_name(name: str) -> NameFacts:
     stem = image_stem(name)
     modality = next((each for each, word in _MODALITIES.items() if word.search(stem)), None)
     subject, eye, corner = _SUBJECT.match(stem), _EYE.search(stem), _CORNER.search(stem)
+    bare = stem.removesuffix(UNCHECKED_SUFFIX) or stem
     return NameFacts(
         stem=stem,
-        channel_free=_channel_free(stem, modality) if modality else stem,
+        channel_free=_channel_free(bare, modality) if modality else bare,
         modality=modality,
         may_be_averaged=modality is Modality.DARK_FIELD and not _SURELY_DARK_FIELD.search(stem),
         subject=subject[0].upper() if subject else None,

@@ -16,6 +16,7 @@ from ml.errors import InputError, decoding
 from ml.formats.facts import Facts
 from ml.formats.marks import FileMarks
 from ml.formats.tables import Table, parse_table, read_table, read_text
+from ml.names import UNCHECKED_SUFFIX
 from ml.points import Points
 from ml.questions import Answers
 from ml.regions import Shape
@@ -78,9 +79,6 @@ class ExportedImage:
         if self.grading is None:
             return Points.empty()
         return self.grading.points[self.grading.is_graded(self.shape)]
-
-
-UNCHECKED_SUFFIX = "_unchecked"
 
 
 def annotation_files(

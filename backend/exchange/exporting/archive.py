@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 from backend.exchange.exporting.selection import ChosenImage
 from ml.formats.archives import safe_file_name
 from ml.formats.manifest import ListedFile
-from ml.names import CHANNEL_WORDS, acquisition_key, image_stem, parse_name
+from ml.names import CHANNEL_WORDS, UNCHECKED_SUFFIX, acquisition_key, image_stem, parse_name
 from ml.samples import Modality
 
 
@@ -63,5 +63,7 @@ def _candidates(item: ChosenImage, modalities: list[Modality]) -> Iterator[list[
 
 def _safe(stem: str) -> str:
     """A stem that is safe as a file's name and a spreadsheet's cell, with room for a suffix."""
+    # An image that came from an export of proposals may have been checked since.
+    stem = stem.removesuffix(UNCHECKED_SUFFIX) or stem
     safe = safe_file_name(stem.encode()[:190].decode(errors="ignore"))
     return f"_{safe}" if safe[0] in "=+-@ #'" else safe

@@ -8,11 +8,12 @@ import numpy as np
 
 from backend.exchange.exporting.archive import Archive
 from backend.exchange.exporting.selection import ChosenImage
-from backend.exchange.exporting.sheet import Row, sheet_row, sheet_text
+from backend.exchange.exporting.sheet import sheet_text
 from backend.imaging.pixels import load_channel
-from ml.formats.cropping import graded_rectangle
-from ml.formats.interface import UNCHECKED_SUFFIX, ExportedImage, Format
+from ml.formats.cropping import Crop, graded_rectangle
+from ml.formats.interface import ExportedImage, Format
 from ml.images.write import copy_bytes
+from ml.names import UNCHECKED_SUFFIX
 from ml.scoring import Grading
 
 _CROPPED = "Partly graded images, each cut to its largest wholly graded rectangle"
@@ -25,7 +26,7 @@ def write_other(
 ) -> dict[str, int]:
     """Writes the files, and counts the images of which their reader must know something."""
     images: list[ExportedImage] = []
-    rows: list[Row] = []
+    crops: list[Crop | None] = []
     counts = Counter[str]()
     for item in items:
         grading, crop = _points_of(item), None
@@ -49,7 +50,7 @@ def write_other(
             if tool.only_checked_pixels and grading and not grading.region.is_whole:
                 pixels = np.where(grading.region.mask(pixels.shape), pixels, pixels.min())
             image = ExportedImage(stem, shape, facts, grading, is_unchecked)
-            rows.append(sheet_row(image, crop))
+            crops.append(crop)
             # Plain copies: no tool can turn them by an EXIF tag, or measure in calibrated units.
             archive.add(f"{folder}/{image.file_name}", copy_bytes(pixels))
             if grading and tool.write_beside:
@@ -60,7 +61,7 @@ def write_other(
             grading = None  # Only the first channel has the points.
     for name, content in tool.write_for_all(images) if tool.write_for_all else ():
         archive.add(name, content)
-    archive.add("images.csv", sheet_text(rows))
+    archive.add("images.csv", sheet_text(list(zip(images, crops, strict=True))))
     return counts
 
 

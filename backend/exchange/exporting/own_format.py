@@ -18,7 +18,6 @@ from backend.storage import local_path
 from ml.folders import is_image
 from ml.formats.archives import safe_file_name
 from ml.formats.columns import coneloop_csv
-from ml.formats.interface import UNCHECKED_SUFFIX
 from ml.formats.manifest import (
     MANIFEST_NAME,
     ListedChannel,
@@ -33,6 +32,7 @@ from ml.formats.tools.cellpose import cell_masks
 from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
 from ml.images.read import read_header
 from ml.images.write import copy_bytes, tiff_bytes
+from ml.names import UNCHECKED_SUFFIX
 from ml.samples import Modality
 
 

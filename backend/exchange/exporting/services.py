@@ -24,8 +24,8 @@ from backend.jobs.progress import OnProgress, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
-from ml.formats.interface import UNCHECKED_SUFFIX
 from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
+from ml.names import UNCHECKED_SUFFIX
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ml.formats.cropping import Crop
 from ml.formats.interface import ExportedImage
 from ml.formats.safe_csv import csv_text
+from ml.names import Position
 
 Row = dict[str, object]
 # Every sheet has these. It has the others only where some image has a value for them.
@@ -14,7 +15,18 @@ _ALWAYS = (
 )
 
 
-def sheet_row(image: ExportedImage, crop: Crop | None) -> Row:
+def sheet_text(images: Sequence[tuple[ExportedImage, Crop | None]]) -> str:
+    positions = [image.facts.position for image, _ in images]
+    units = {one.unit for one in positions if one and one.distance is None}
+    unit = units.pop() if len(units) == 1 else None
+    rows = [_row(image, crop, unit) for image, crop in images]
+    header = [
+        name for name in rows[0] if name in _ALWAYS or any(row[name] is not None for row in rows)
+    ]
+    return "\ufeff" + csv_text([header, *([row[name] for name in header] for row in rows)])
+
+
+def _row(image: ExportedImage, crop: Crop | None, unit: str | None) -> Row:
     facts, position, fovea = image.facts, image.facts.position, image.facts.fovea
     return {
         "image": image.file_name,
@@ -23,13 +35,7 @@ def sheet_row(image: ExportedImage, crop: Crop | None) -> Row:
         "axial length (mm)": facts.axial_length_mm,
         "um per px": facts.um_per_px,
         "eccentricity (deg)": position and position.eccentricity_deg(facts.axial_length_mm),
-        **{
-            f"{side} ({unit})": getattr(position, side)
-            if position and position.unit == unit
-            else None
-            for unit in ("deg", "um")
-            for side in ("temporal", "superior")
-        },
+        **_components(position, unit),
         "location": facts.location,
         "fovea x (px)": fovea and fovea.x_px,
         "fovea y (px)": fovea and fovea.y_px,
@@ -40,8 +46,13 @@ def sheet_row(image: ExportedImage, crop: Crop | None) -> Row:
     }
 
 
-def sheet_text(rows: Sequence[Row]) -> str:
-    header = [
-        name for name in rows[0] if name in _ALWAYS or any(row[name] is not None for row in rows)
-    ]
-    return "\ufeff" + csv_text([header, *([row[name] for name in header] for row in rows)])
+def _components(position: Position | None, unit: str | None) -> Row:
+    """The unit is in the headings if all images share it, and otherwise in each cell."""
+    row: Row = {}
+    for side in ("temporal", "superior"):
+        size = getattr(position, side, None)
+        if unit:
+            row[f"{side} ({unit})"] = size
+        else:
+            row[side] = f"{size} {position.unit}" if position and size is not None else None
+    return row

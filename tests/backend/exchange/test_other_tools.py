@@ -120,10 +120,13 @@ PLACES = {
 }
 
 
-def test_another_tools_zip_keeps_directions_locations_and_foveas(desk, other_desk, seat, lead):
-    for name, details in PLACES.items():
+@pytest.mark.parametrize("names", ["abcd", "acd"])
+def test_another_tools_zip_keeps_directions_locations_and_foveas(
+    desk, other_desk, seat, lead, names
+):
+    for name in names:
         image = plain_image(desk.project, name=name, um_per_px=0.5)
-        seat(lead).post("images/describe", image_ids=[image.pk], details=details)
+        seat(lead).post("images/describe", image_ids=[image.pk], details=PLACES[name])
     desk.export(format="napari")
     other_desk.take_in({"export.zip": desk.zip})
     fields = (
@@ -151,6 +154,7 @@ def test_proposals_are_exported_only_on_request_and_stay_unchecked(desk, other_d
     assert len(second.proposals.get().read_points()) == len(image.sample.points)
     assert desk.take_in({"export.zip": desk.zip})["new_images"] == 0
     assert Image.objects.get(pk=image.pk).reference is None
+    assert not [name for name in other_desk.export(format=format_name) if "unchecked" in name]
 
 
 def test_an_ungraded_test_image_is_not_exported_with_a_models_points(desk, project):

@@ -46,7 +46,9 @@ export function changesOf({ added, removed, moved, relabelled }: Comparison): nu
 
 /** The latest of an image's versions (newest first) that is checked work of the main pass. */
 export function latestMain(versions: readonly Version[]): Version | undefined {
-  return versions.find((each) => each.grading_pass === "main" && !["set_aside", "undone"].includes(each.origin));
+  return versions.find(
+    (each) => each.grading_pass === "main" && !["set_aside", "undone"].includes(each.origin),
+  );
 }
 
 const ORIGINS = {

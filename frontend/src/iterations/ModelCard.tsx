@@ -80,7 +80,10 @@ function Facts({ model }: { model: Model }) {
     Training:
       model.origin !== "combined" &&
       `${counted(model.steps, "step")}, ${model.fine_tuned ? "fine-tuned" : "from scratch"}, seed ${model.seed}`,
-    "Learned from": [...model.subjects, ...(model.unnamed_subjects ? [counted(model.unnamed_subjects, "unnamed subject")] : [])].join(", "),
+    "Learned from": [
+      ...model.subjects,
+      ...(model.unnamed_subjects ? [counted(model.unnamed_subjects, "unnamed subject")] : []),
+    ].join(", "),
     Credit: model.credit,
   };
   return (

@@ -147,9 +147,10 @@ class RowReader:
 
     def _components(self, row: Row) -> Position | None:
         sizes = {
-            field: self._distance(row, cell, self._title(field))
+            field: self._distance(row, size, unit[0] if unit else self._title(field))
             for field in ("temporal", "superior")
             if (cell := self.text(row, field))
+            for size, *unit in [re.split(r" ?(deg|[uµμ]m|mm)$", cell)]
         }
         if len(units := {unit for unit, _ in sizes.values()}) > 1:
             raise self.table.error(row, "temporal and superior must have the same unit")

@@ -56,7 +56,8 @@ def test_the_search_gets_past_the_form_of_every_route_that_graders_write_to(full
         if rank == "grader" and method != "GET":
             _, sound = answers(full, full.people["grader"], method, path, full.blind_ids)
             # Skipping is refused, but only because the image has been graded.
-            assert sound.status_code == (409 if path.endswith("skip") else 200), path
+            success = 204 if method == "DELETE" else 200
+            assert sound.status_code == (409 if path.endswith("skip") else success), path
 
 
 def test_a_masked_grader_is_told_nothing_that_goes_by_person(full):

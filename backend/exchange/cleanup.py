@@ -7,8 +7,8 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils import timezone
 
 from backend.accounts.models import Project
+from backend.exchange.import_changes import undoable_imports
 from backend.exchange.models import Export, Import
-from backend.exchange.undo.recording import undoable_imports
 from backend.imaging.models import Channel
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job

@@ -14,8 +14,8 @@ from backend.annotations.models import Draft, Origin, Proposal, Review, Version
 from backend.annotations.proposals import starting_proposal
 from backend.errors import ConflictError
 from backend.exchange.facts import facts_of, set_by_hand, set_facts
+from backend.exchange.import_changes import FACTS, image_values, subject_values, undoable_imports
 from backend.exchange.models import Import, ImportChange
-from backend.exchange.undo.recording import FACTS, image_values, subject_values, undoable_imports
 from backend.grading.second_graders import withdraw_second_gradings
 from backend.grading.status import update_status
 from backend.imaging.models import Batch, Channel, Image, Subject, undo_limit

@@ -39,7 +39,7 @@ def test_from_a_muddled_import_to_the_right_subjects(
     dialog.get_by_label("Into").select_option(label="2024-02-20")
     press(dialog, "Merge")
     says("Merged the unnamed visit")
-    expect(page.get_by_role("rowheader")).to_have_count(1)
+    expect(page.get_by_role("button", name="Name or date")).to_have_count(1)
     press(page, "Name or date")
     dialog.get_by_label("Name").fill("baseline")
     press(dialog, "Save")

@@ -13,6 +13,7 @@ from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.errors import ConflictError
 from backend.exchange.facts import set_facts, update_facts
+from backend.exchange.import_changes import undoable
 from backend.exchange.importing.dropped import DroppedFile, one_line
 from backend.exchange.importing.identity import newest_channel
 from backend.exchange.importing.labels import with_other_kinds
@@ -20,7 +21,6 @@ from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
-from backend.exchange.undo.recording import undoable
 from backend.grading.workflow import record_version
 from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Channel, Image, Subject

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
+from backend.exchange.import_changes import undoable_imports
 from backend.exchange.models import ImportChange
-from backend.exchange.undo.recording import undoable_imports
 from backend.projects.api.outcome import OutcomeSerializer, told
 from backend.projects.undo_plan import plan_undoing
 from backend.projects.undoing import undo_import

@@ -14,7 +14,7 @@ def test_changes_and_downloads_are_logged_with_who_made_them(seat, project, lead
     image = plain_image(project, name="left eye")
     seat(lead).set(masked_grading=True)
     seat(lead).assign([image], [grader])
-    seat(grader).open(image).add(50, 50).submit()
+    seat(grader).open(seat(grader).known(image)).add(50, 50).submit()
     script_of(seat(lead).client).get(f"/api/projects/{project.pk}/analysis/table")
     seat(lead).send("delete", f"members/{grader.pk}")
     assert log(seat(lead)) == [

@@ -143,8 +143,8 @@ def test_train_says_where_it_started_and_detect_uses_its_model(folder, more, fin
 
     card = read_card(folder / "new/m")
     assert (card.seed, card.fine_tuned) == (3, fine_tuned)
-    assert card.learned_subject("images") == ("--name-subjects" in more)
-    assert has_learned(card, ["images"], [lab_key(secret_key())])
+    assert card.learned_subject(folder.name) == ("--name-subjects" in more)
+    assert has_learned(card, [folder.name], [lab_key(secret_key())])
     assert ("from the starter model" if fine_tuned else "from scratch") in result.stdout
     assert [path.name for path in (folder / "new").iterdir()] == ["m"]
     assert f1() > 0.95

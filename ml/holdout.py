@@ -36,6 +36,11 @@ class HoldOut:
     fair: bool
 
     @property
+    def kinds(self) -> set[Kind]:
+        """Those that were graded anywhere."""
+        return {kind for image in (*self.training, *self.held_out) for kind in image.kinds}
+
+    @property
     def description(self) -> str:
         subjects = sorted({image.subject for image in self.held_out})
         images = f"{len(self.held_out)} held-out image{'s' * (len(self.held_out) > 1)}"

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 
 from ml.detection.card import read_card
 from ml.detection.interface import Detector, Progress, TrainedDetector
 from ml.detection.recipes import DEFAULT_ARCHITECTURE
-from ml.detection.train import train
+from ml.detection.train import shared_channels, train
 from ml.holdout import HoldOut, hold_out
 from ml.points import Kind
+from ml.replay import replayed
 from ml.samples import LabelledImage, Modality
 from ml.scoring import Summary, score_kinds, summarise_kinds
 
@@ -20,11 +20,7 @@ DEFAULT_PERCENT = 15
 
 @dataclass(frozen=True)
 class Verdict:
-    """The F1s are on the held-out images, averaged over the kinds that were graded."""
-
     takes_over: bool
-    new_f1: float | None
-    current_f1: float | None
     reason: str
 
 
@@ -72,28 +68,34 @@ def train_round(
         simulated=simulated,
         on_progress=on_progress,
         checkpoint=checkpoint,
+        replay=replayed(parent, shared_channels(images, channels)) if parent else (),
     )
     return Round(detector, split, judge(detector, current, split))
 
 
 def judge(new: Detector, current: Detector | None, split: HoldOut) -> Verdict:
-    """A new model takes over only if it is no worse than the current one on the held-out images."""
-    new_f1 = _mean_f1(new, split.held_out)
+    """A new model takes over only if it is no worse, for each kind, on the held-out images."""
+    ours = _f1s(new, split.held_out)
     if current is None:
-        return Verdict(True, new_f1, None, "It takes over: there was no model to compare it with.")
-    current_f1 = _mean_f1(current, split.held_out)
-    if new_f1 is None or current_f1 is None:
+        return Verdict(True, "It takes over: there was no model to compare it with.")
+    theirs = _f1s(current, split.held_out)
+    if lost := [kind for kind in current.card.kinds if kind not in new.card.kinds]:
+        noun = lost[0].traits.noun
+        return Verdict(False, f"The current model stays: it finds {noun}s, and the new one cannot.")
+    if not ours or any(kind not in ours for kind in current.card.kinds if kind in split.kinds):
         reason = "The current model stays: too few marks could be held out to compare the two."
-        return Verdict(False, new_f1, current_f1, reason)
-    takes_over = new_f1 >= current_f1
-    outcome = "It takes over" if takes_over else "The current model stays"
-    reason = (
-        f"{outcome}: the new model's F1 is {new_f1:.4f}, against the current one's "
-        f"{current_f1:.4f}, on {split.description}."
+        return Verdict(False, reason)
+    takes_over = all(ours[kind] >= theirs[kind] for kind in ours)
+    figures = "; ".join(
+        f"for {kind.traits.noun}s " * (len(ours) > 1)
+        + f"the new model's F1 is {ours[kind]:.4f}, against the current one's {theirs[kind]:.4f}"
+        for kind in ours
     )
+    outcome = "It takes over" if takes_over else "The current model stays"
+    reason = f"{outcome}: {figures}, on {split.description}."
     if not split.fair:
         reason += " An earlier model trained on these same images, so both figures are too kind."
-    return Verdict(takes_over, new_f1, current_f1, reason)
+    return Verdict(takes_over, reason)
 
 
 def evaluate(detector: Detector, images: Iterable[LabelledImage]) -> dict[Kind, Summary]:
@@ -102,8 +104,7 @@ def evaluate(detector: Detector, images: Iterable[LabelledImage]) -> dict[Kind, 
     )
 
 
-def _mean_f1(detector: Detector, images: Sequence[LabelledImage]) -> float | None:
-    # A kind with no true marks is left out, so that both models are averaged over the same kinds.
-    summaries = evaluate(detector, images).values()
-    rated = [one.f1 or 0.0 for one in summaries if one.recall is not None]
-    return fmean(rated) if rated else None
+def _f1s(detector: Detector, images: Sequence[LabelledImage]) -> dict[Kind, float]:
+    """Of the kinds that have true marks, so that any two models are scored on the same ones."""
+    summaries = evaluate(detector, images).items()
+    return {kind: one.f1 or 0.0 for kind, one in summaries if one.recall is not None}

@@ -66,6 +66,7 @@ class TrainedDetector(Detector, Protocol):
 @dataclass(frozen=True)
 class Progress:
     step: int
+    # At most: a run that has stopped gaining ends early, and then says so with a last report.
     steps: int
     loss: float
 
@@ -92,6 +93,8 @@ class Training:
     steps: int | None
     on_progress: Callable[[Progress], None]
     checkpoint: Path | None
+    # Images with the parent's own answers, to mix in so that it is not forgotten.
+    replay: Sequence[LabelledImage] = ()
 
 
 def require_channels(card: ModelCard, channels: Channels) -> None:

@@ -33,6 +33,7 @@ def train(
     on_progress: Callable[[Progress], None] = lambda _: None,
     checkpoint: Path | None = None,
     areas: "AreaNetworks | None" = None,
+    replay: Sequence[LabelledImage] = (),
 ) -> "Model":
     """Learns from `images`, and tunes thresholds on `held_out` (or, with none, on `images`).
 
@@ -40,7 +41,7 @@ def train(
     them. It finds the kinds that were graded. A `parent` of another architecture is passed over.
     `on_progress` may raise to cancel. A `checkpoint` of the same run is resumed, and kept current.
     The area networks start as the parent's or the starters', and learn from the images' regions,
-    unless `areas` gives some to take as they are.
+    unless `areas` gives some to take as they are. `replay` is learned from too, but not recorded.
     """
     # These load torch, which the web process must not.
     from ml.detection.areas.training import learn_areas
@@ -52,7 +53,7 @@ def train(
     if not kinds:
         raise InputError("there is nothing to learn from: no image has a mark in its graded region")
     seen = [*images, *held_out]
-    channels = _channels(seen, channels)
+    channels = shared_channels(seen, channels)
     ancestor = read_card(parent) if parent else None
     if ancestor is None or ancestor.architecture != architecture:
         parent, ancestor = None, ModelCard(architecture=architecture, channels=channels)
@@ -79,7 +80,7 @@ def train(
     weights = read_weights(parent) if parent else {}
     start = Parent(ancestor, cell_weights(weights)) if parent else None
     images, held_out = ([left_to_right(image) for image in part] for part in (images, held_out))
-    run = Training(images, held_out, card, start, steps, on_progress, checkpoint)
+    run = Training(images, held_out, card, start, steps, on_progress, checkpoint, replay)
     cells = import_module(ARCHITECTURES[architecture].module).train(run)
     if areas is None:
         areas = area_networks(card, weights)
@@ -92,9 +93,10 @@ def _teaches(image: LabelledImage, kind: Kind) -> bool:
     return kind in image.kinds and bool(image.region.contains(marks, image.shape).any())
 
 
-def _channels(
+def shared_channels(
     images: Sequence[LabelledImage], asked: Sequence[Modality] | None
 ) -> tuple[Modality, ...]:
+    """What a model of these images reads."""
     shared = [one for one in Modality if all(one in image.channels for image in images)]
     if asked:
         for image in images:

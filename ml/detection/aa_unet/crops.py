@@ -38,10 +38,13 @@ class Crop:
 class Cropper:
     """Crops come out with split detection dark on the left, whatever the instrument's polarity."""
 
-    def __init__(self, examples: Sequence[TrainingImage], card: ModelCard) -> None:
+    def __init__(
+        self, examples: Sequence[TrainingImage], card: ModelCard, like: Sequence[TrainingImage] = ()
+    ) -> None:
+        """Where too few marks give an image's spacing, it is that of `like`, or of the others."""
         self._examples = [example for example in examples if len(example.places)]
         self._card = card
-        self._typical_px = {kind: typical_spacing_px(examples, kind) for kind in card.kinds}
+        self._typical_px = {kind: typical_spacing_px(like or examples, kind) for kind in card.kinds}
         # A montage counts for more than a small image, but does not crowd the others out.
         weights = np.sqrt([len(example.places) for example in self._examples])
         self._shares = np.cumsum(weights) / weights.sum()

@@ -18,14 +18,22 @@ def unet_loss(outputs: Tensor, batch: Batch) -> Tensor:
     inside = (batch.distance_in_spacings <= CELL_RADIUS_IN_SPACINGS).float()
     # In a convex cell, Cellpose's diffusion flows point at the centre, so no diffusion is run.
     flows = batch.to_centre_px * (inside / distance_px.clamp(min=1))[:, :, None]
-    sigma_px = (_HEAT_SIGMA_IN_SPACINGS * batch.spacing_px).clamp(*_HEAT_SIGMA_RANGE_PX)
-    heat = torch.exp(-0.5 * (distance_px / sigma_px[..., None, None]).square().clamp(max=30))
     per_pixel = (
         _FLOW_WEIGHT * (outputs[:, :, FLOW] - flows).square().mean(2)
         + _INSIDE_WEIGHT * _cross_entropy(outputs[:, :, INSIDE], inside)
-        + _HEAT_WEIGHT * _cross_entropy(outputs[:, :, HEAT], heat)
+        + _HEAT_WEIGHT * _cross_entropy(outputs[:, :, HEAT], _heat(batch))
     )
     return _mean(per_pixel, batch.graded)
+
+
+def heat_error(outputs: Tensor, batch: Batch) -> Tensor:
+    """The heat map's mean squared error. Unlike the loss, it is 0 for a perfect answer."""
+    return _mean((outputs[:, :, HEAT].sigmoid() - _heat(batch)).square(), batch.graded)
+
+
+def _heat(batch: Batch) -> Tensor:
+    sigma_px = (_HEAT_SIGMA_IN_SPACINGS * batch.spacing_px).clamp(*_HEAT_SIGMA_RANGE_PX)
+    return torch.exp(-0.5 * (batch.distance_px / sigma_px[..., None, None]).square().clamp(max=30))
 
 
 def spacing_loss(outputs: Tensor, batch: Batch) -> Tensor:

@@ -19,6 +19,9 @@ _THRESHOLDS = np.linspace(0.125, 0.6, 20)
 _MAX_IMAGES, _MAX_PX = 40, 1024
 # A few images tell little: a threshold 0.1 from the usual one must save this many errors.
 _ERRORS_TO_MOVE = 3.0
+# False marks and misses cancel in a count. What is left of them, beyond this share of the cells,
+# is an error in a density, and costs this much again.
+_TRUE_COUNT_WITHIN, _COUNT_WEIGHT = 0.01, 0.5
 
 
 def tuned(
@@ -43,21 +46,19 @@ def _candidates(finder: Finder, image: LabelledImage) -> tuple[LabelledImage, Po
 
 
 def _threshold(found: Sequence[tuple[LabelledImage, Points]], kind: Kind) -> float:
-    errors = np.zeros(len(_THRESHOLDS))
+    tallies = np.zeros((len(_THRESHOLDS), 3))
     for image, points in found:
-        if kind in image.kinds:
-            errors += [
-                score_image(
-                    image.points,
-                    points[points.score >= threshold],
-                    image.shape,
-                    region=image.region,
-                    kind=kind,
-                ).errors
-                for threshold in _THRESHOLDS
-            ]
+        for tally, threshold in zip(
+            tallies, _THRESHOLDS if kind in image.kinds else (), strict=False
+        ):
+            kept = points[points.score >= threshold]
+            score = score_image(image.points, kept, image.shape, region=image.region, kind=kind)
+            tally += score.true_positives, score.false_positives, score.false_negatives
+    hits, false, missed = tallies.T
+    errors = false + missed
+    miscount = (np.abs(false - missed) - _TRUE_COUNT_WITHIN * (hits + missed)).clip(0)
     reluctance = _ERRORS_TO_MOVE * ((_THRESHOLDS - USUAL_THRESHOLD) / 0.1) ** 2
-    cost = gaussian_filter1d(errors, 1, mode="nearest") + reluctance
+    cost = gaussian_filter1d(errors, 1, mode="nearest") + reluctance + _COUNT_WEIGHT * miscount
     # Cones score lower in poorer images, so of the thresholds within one standard error of the
     # best, the lowest is the safest.
     lowest = np.argmax(cost <= cost.min() + np.sqrt(errors.min()))

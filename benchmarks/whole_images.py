@@ -72,7 +72,7 @@ def counting(detector: Detector, images: Sequence[LabelledImage]) -> tuple[float
         for one in each
     ]
     mean = float(np.mean(ratios))
-    return summarise(each).f1 or 0, mean - 1, float(np.std(ratios, ddof=1)) / mean
+    return summarise(each).f1 or 0, mean - 1, float(np.std(ratios, ddof=len(ratios) > 1)) / mean
 
 
 def share_left_out(found: Detection, shape: tuple[int, int]) -> float:

@@ -1,6 +1,8 @@
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 from tqdm import tqdm
@@ -9,7 +11,7 @@ from backend.cli.reading import with_reading
 from backend.data_folder import secret_key
 from ml.acquisitions import pair_channels
 from ml.detection.card import read_card
-from ml.detection.interface import Progress
+from ml.detection.interface import Progress, TrainedDetector
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
 from ml.detection.sharing import lab_key, without_codes
 from ml.detection.starters import starter_for
@@ -17,7 +19,8 @@ from ml.detection.train import train
 from ml.errors import InputError
 from ml.folders import find_images, load_labelled
 from ml.formats.placing import Reading
-from ml.samples import Modality
+from ml.loop import train_round
+from ml.samples import LabelledImage, Modality
 from ml.simulator.files import is_simulated
 
 PATH = click.Path(path_type=Path)
@@ -100,12 +103,13 @@ def command(
             bar.set_postfix_str(f"loss {progress.loss:.3f}", refresh=False)
             bar.update(progress.step - bar.n)
 
-        detector = train(
+        # Only fine-tuning has anything to decide by held-out images, or a parent to replay.
+        learn: Callable[..., TrainedDetector] = partial(_round, parent=parent) if parent else train
+        detector = learn(
             labelled,
             architecture=arch,
             preset=preset,
             options=options,
-            parent=parent,
             seed=seed,
             steps=steps,
             simulated=any(is_simulated(image.name) for image in labelled),
@@ -126,6 +130,10 @@ def command(
         f" in {' and '.join(card.channels)} images, trained from {origin} on {len(labelled):,} "
         f"image{'s' * (len(labelled) > 1)}{' (with simulated data)' * card.simulated}."
     )
+
+
+def _round(images: Sequence[LabelledImage], **recipe: Any) -> TrainedDetector:
+    return train_round(images, current=None, **recipe).detector
 
 
 def _check_destination(out: Path) -> None:

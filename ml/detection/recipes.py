@@ -29,7 +29,7 @@ ARCHITECTURES = {
         label="AA-U-Net",
         module="ml.detection.aa_unet.model",
         presets={
-            "fast": "Fast: about a minute, or a few from scratch",
+            "fast": "Fast: as long as it pays, a few minutes at most",
             "thorough": "Thorough: five times as long",
             "paper": "As published (SGD, 500 epochs): hours without a GPU",
         },

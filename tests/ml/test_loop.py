@@ -1,5 +1,6 @@
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pytest
 
 from ml.detection.classical import ClassicalDetector
@@ -23,6 +24,10 @@ def test_the_next_share_is_rounded_up_and_the_last_takes_what_is_left(
 @dataclass
 class Answers:
     points: Points
+
+    @property
+    def card(self):
+        return ClassicalDetector(sorted(map(Kind, {*self.points.kind}))).card
 
     def detect(self, channels):
         return Detection(self.points, Points.empty())
@@ -48,7 +53,19 @@ def test_a_model_that_loses_the_rods_is_worse():
 
     verdict = judge(cones, ALL, hold_out([PAIR]))
 
-    assert (verdict.takes_over, verdict.new_f1, verdict.current_f1) == (False, 0.5, 1)
+    assert not verdict.takes_over
+    assert "it finds rods, and the new one cannot" in verdict.reason
+
+
+def test_finding_rods_does_not_make_up_for_losing_cones():
+    cones = Answers(PAIR.points.of_kind(Kind.CONE))
+    both = Answers(PAIR.points[np.arange(len(PAIR.points)) % 4 > 0])
+
+    verdict = judge(both, cones, hold_out([PAIR]))
+
+    assert not verdict.takes_over
+    assert "for cones the new model's F1 is 0.8" in verdict.reason
+    assert judge(ALL, cones, hold_out([PAIR])).takes_over
 
 
 def test_with_no_marks_to_judge_by_the_current_model_stays():

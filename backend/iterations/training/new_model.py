@@ -6,17 +6,17 @@ from pathlib import Path
 from statistics import fmean
 
 from backend.annotations.versions import labelled_image
-from backend.imaging.channel_sets import includes, modalities_in
+from backend.imaging.channel_sets import modalities_in
 from backend.iterations.labels import version_batches
 from backend.iterations.library.current import CurrentModels
 from backend.iterations.library.model_files import (
-    channels_read_by,
     model_path,
     open_detector,
     store_model,
 )
 from backend.iterations.models import Iteration, ModelOrigin, TrainedModel, Use
 from backend.iterations.training.checkpoints import StoredCheckpoint
+from backend.iterations.training.starting_model import starting_model
 from backend.jobs.progress import Pace, Stage
 from ml.detection.interface import Progress
 from ml.loop import train_round
@@ -31,9 +31,8 @@ def train_model(stage: Stage, *, iteration: Iteration) -> TrainedModel:
     run, project = stage.run, iteration.project
     images = _load(Stage(run, "Reading the labelled images", 0, stage.start), iteration)
     simulated = set(iteration.used_versions.values_list("version__image__simulated", flat=True))
-    models = CurrentModels(project)
-    current = models.serving(iteration.channel_set, simulated=all(simulated))
-    parent = None if iteration.from_scratch else _parent(iteration, current, models)
+    current = CurrentModels(project).serving(iteration.channel_set, simulated=all(simulated))
+    parent = starting_model(iteration, simulated=all(simulated))
     with tempfile.TemporaryDirectory() as folder, model_path(parent) as parent_path:
         checkpoint = StoredCheckpoint(iteration_id=iteration.pk, path=Path(folder, "checkpoint"))
         result = train_round(
@@ -73,25 +72,6 @@ def _load(stage: Stage, iteration: Iteration) -> dict[int, LabelledImage]:
             stage.report(len(images), len(ids))
             images[version.pk] = labelled_image(version)
     return images
-
-
-def _parent(
-    iteration: Iteration, current: TrainedModel | None, models: CurrentModels
-) -> TrainedModel | None:
-    """The model to fine-tune: the current one, or else the nearest of the chosen architecture.
-
-    Of a combination it is a part that the project has taught, and of two alike the split one.
-    """
-    parts = current.parts[::-1] if current else []
-    if len(parts) > 1:
-        parts = [one for one in parts if one.origin != ModelOrigin.STARTER]
-    starters = map(models.starter, modalities_in(iteration.channel_set)[::-1])
-    own = iteration.project.trained_models.filter(origin=ModelOrigin.TRAINED).order_by("-pk")
-    fitting = [one for one in own if includes(iteration.channel_set, channels_read_by(one))]
-    for model in (*parts, *fitting, *starters):
-        if model and model.card.architecture == iteration.architecture:
-            return model
-    return None
 
 
 class _Reporter:

@@ -1,11 +1,12 @@
 """Starting an iteration."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
@@ -14,6 +15,7 @@ from backend.errors import ConflictError
 from backend.iterations.models import Iteration, TrainedModel, Use, UsedVersion
 from backend.iterations.training.checkpoints import delete_checkpoints
 from backend.iterations.training.recipes import Recipe, complete_recipe
+from backend.iterations.training.starting_model import starting_model
 from backend.jobs.services import start_job
 from ml.errors import InputError
 from ml.loop import DEFAULT_PERCENT
@@ -45,14 +47,19 @@ def start_iteration(
         raise InputError("The share to select must be between 0 and 100 percent.")
     lock_project(project=project)
     fields, version_ids = complete_recipe(project, recipe)
-    fields |= {"from_scratch": from_scratch, "labels_digest": digest_of(version_ids)}
+    fields |= {
+        "from_scratch": from_scratch,
+        "labels_digest": digest_of(version_ids),
+        "strategy": strategy,
+        "share_percent": share_percent,
+    }
     job = start_job(
         project=project, kind="iteration", arguments={}, user=user, exclusive_key="iteration"
     )
-    if same := finished_iterations(project).filter(**fields).last():
+    if same := _repeated(project, fields):
         raise ConflictError(
-            f"There is nothing new to learn from: iteration {same.number} had these very labels "
-            "and settings. Grade more training images first, or choose other settings."
+            f"There is nothing new to learn from: iteration {same.number} had these very labels, "
+            "settings and model. Grade more training images first, or change one of the others."
         )
     discard_unfinished(project)
     last = finished_iterations(project).last()
@@ -61,8 +68,6 @@ def start_iteration(
         number=last.number + 1 if last else 1,
         job=job,
         started_by=user,
-        strategy=strategy,
-        share_percent=share_percent,
         labelled_images=len(version_ids),
         **fields,
     )
@@ -70,6 +75,16 @@ def start_iteration(
         UsedVersion(iteration=iteration, version_id=pk, use=Use.TRAINED) for pk in version_ids
     )
     return iteration
+
+
+def _repeated(project: Project, fields: Mapping[str, Any]) -> Iteration | None:
+    """The iteration that had the same labels and settings, and started from or made the model."""
+    alike = finished_iterations(project).filter(**fields)
+    if (last := alike.last()) is None or last.from_scratch:
+        return last
+    is_real = last.used_versions.filter(version__image__simulated=False).exists()
+    start = starting_model(last, simulated=not is_real)
+    return alike.filter(Q(parent=start) | Q(model=start)).last()
 
 
 def discard_unfinished(project: Project) -> None:

@@ -71,8 +71,8 @@ function StartDialog({ choices, close }: { choices: Choices; close: () => void }
         </p>
       ) : (
         <Notice tone="warn">
-          There is nothing new to learn from. Grade more training images first, or choose other
-          settings to compare with.
+          There is nothing new to learn from. Grade more training images first, or choose another
+          model or other settings to compare with.
         </Notice>
       )}
       <RecipeFields choices={choices} more={more}>

@@ -31,7 +31,7 @@ class Leg:
 
 
 # Each is longer and bolder than the last, and is run only if the last one paid.
-_FINE_TUNING = (Leg(100, _GENTLE_RATE), Leg(200, 2e-3), Leg(400, 4e-3), Leg(800, 4e-3))
+FINE_TUNING = (Leg(100, _GENTLE_RATE), Leg(200, 2e-3), Leg(400, 4e-3), Leg(800, 4e-3))
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,6 @@ def schedule_for(
         )
     if steps:
         return Schedule((Leg(steps, _GENTLE_RATE if warm else _FULL_RATE),))
-    legs = _FINE_TUNING if has_parent else (Leg(_FROM_SCRATCH_STEPS, _FULL_RATE),)
+    legs = FINE_TUNING if has_parent else (Leg(_FROM_SCRATCH_STEPS, _FULL_RATE),)
     factor = _THOROUGH_FACTOR if preset == "thorough" else 1
     return Schedule(tuple(Leg(factor * leg.steps, leg.peak) for leg in legs))

@@ -84,5 +84,5 @@ def rig_verdict(monkeypatch, *, takes_over):
     """A step or two of training wins or loses by chance. The gate has its own tests in `ml`."""
     from ml import loop
 
-    verdict = loop.Verdict(takes_over, 0.5, 0.5, "Decided on training subject S1.")
+    verdict = loop.Verdict(takes_over, "Decided on training subject S1.")
     monkeypatch.setattr(loop, "judge", lambda *_: verdict)

@@ -9,7 +9,7 @@ from backend.jobs.models import JobState
 from backend.storage import stored_names
 from ml.detection import checkpoints
 from tests.backend.iterations.study import finish, overall, proposer, rig_verdict
-from tests.backend.lab import PAIR
+from tests.backend.lab import PAIR, starter_with
 
 COMBINED = "Starter (confocal) + Starter (split)"
 
@@ -92,9 +92,12 @@ def test_the_same_labels_and_settings_are_nothing_new(project, lab, checked):
     with_labels = iterate(lab)
     assert "nothing new to learn from" in lab.post("iterations", steps=1, expect=409)["detail"]
     assert project.jobs.filter(kind="iteration").get() == with_labels.job
-    assert iterate(lab, seed=1).number == 2
+    assert iterate(lab, share_percent=30).number == 2
+    theirs = lab.upload_model("Theirs", starter_with("confocal", seed=7))
+    lab.choose("Theirs")
+    assert iterate(lab).parent_id == theirs
     lab.open(checked[0]).add(3, 4).submit()
-    assert start(lab).number == 3
+    assert start(lab).number == 4
 
 
 def test_without_training_labels_it_says_what_to_do(lab):

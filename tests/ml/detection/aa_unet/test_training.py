@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ import torch
 
 from benchmarks import variants
 from ml.detection import checkpoints, devices
-from ml.detection.aa_unet import model, network
+from ml.detection.aa_unet import model, network, schedules
+from ml.detection.areas.network import AreaNetworks
 from ml.detection.card import pixel_checksum, read_card
 from ml.detection.starters import starter_path
 from ml.detection.train import train
@@ -14,9 +16,10 @@ from ml.detection.weights import read_weights
 from ml.errors import InputError
 from ml.loop import evaluate
 from ml.points import Kind, Points
+from ml.replay import replayed
 from ml.samples import Modality
-from ml.simulator import simulate
-from tests.ml.detection.mosaics import mosaic, score
+from ml.simulator import simulate, simulate_cones
+from tests.ml.detection.mosaics import mosaic, real, score
 
 IMAGES = [mosaic(side_px=64, seed=seed) for seed in range(2)]
 STARTER = starter_path(Modality.CONFOCAL)
@@ -102,6 +105,55 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, sav
 
     assert [progress.step for progress in steps] == [3, 4]
     assert saved(resumed) == saved(train(IMAGES, **options))
+
+
+@pytest.fixture
+def short_legs(monkeypatch):
+    legs = tuple(replace(leg, steps=leg.steps // 10) for leg in schedules.FINE_TUNING[:3])
+    monkeypatch.setattr(schedules, "FINE_TUNING", (replace(legs[0], peak=2e-3), *legs[1:]))
+
+
+def negatives(*seeds):
+    return [variants.inverted(mosaic(side_px=64, seed=seed)) for seed in seeds]
+
+
+def test_fine_tuning_is_short_with_little_to_gain_and_goes_on_with_much(short_legs):
+    known, reports, quick = real(Modality.CONFOCAL, "training"), [], {"areas": AreaNetworks([])}
+
+    little = train(known[:8], known[-8:], parent=STARTER, on_progress=reports.append, **quick)
+    much = train(negatives(0, 1), negatives(2), parent=STARTER, **quick)
+
+    assert little.card.steps == reports[-1].step == reports[-1].steps == 10
+    assert much.card.steps > 10
+    assert score(much, *negatives(9)).f1 > 0.9
+
+
+def test_a_run_that_is_interrupted_between_legs_resumes_to_the_same_model(
+    tmp_path, monkeypatch, saved
+):
+    monkeypatch.setattr(checkpoints, "INTERVAL_S", 0)
+    monkeypatch.setattr(schedules, "FINE_TUNING", (schedules.Leg(6, 4e-3), schedules.Leg(2, 4e-3)))
+    run = partial(train, negatives(0), negatives(1), parent=STARTER, areas=AreaNetworks([]))
+
+    for step in (6, 7):
+
+        def interrupt(progress, step=step):
+            if progress.step == step:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            run(on_progress=interrupt, checkpoint=tmp_path / "state")
+
+    assert saved(run(checkpoint=tmp_path / "state")) == saved(run())
+
+
+def test_replaying_the_parents_answers_keeps_what_other_labels_would_wipe_out():
+    fovea = simulate_cones(eccentricity_deg=0.2, seed=1)
+    run = partial(train, negatives(0, 1), parent=STARTER, steps=60, areas=AreaNetworks([]))
+
+    kept, forgotten = run(replay=replayed(STARTER, [Modality.CONFOCAL])), run()
+
+    assert score(kept, fovea).f1 > 0.95 > score(forgotten, fovea).f1
 
 
 def test_a_damaged_checkpoint_or_one_of_other_marks_is_passed_over(tmp_path, monkeypatch):

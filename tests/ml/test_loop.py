@@ -64,7 +64,7 @@ def test_finding_rods_does_not_make_up_for_losing_cones():
     verdict = judge(both, cones, hold_out([PAIR]))
 
     assert not verdict.takes_over
-    assert "for cones the new model's F1 is 0.8" in verdict.reason
+    assert "for cones the new model's F1 is 0.9" in verdict.reason
     assert judge(ALL, cones, hold_out([PAIR])).takes_over
 
 

@@ -28,6 +28,9 @@ def learn_areas(
 ) -> None:
     """Fine-tunes in place, wherever the networks disagree with the graders' regions."""
     rng = np.random.default_rng(detector.card.seed % 2**32)
+    # In proportion to the run, so that a short one stays short.
+    steps = min(_FINE_TUNING_STEPS, 2 * detector.card.steps)
+    flawed_copies = -(-_FLAWED_COPIES * steps // _FINE_TUNING_STEPS)
     graded = [
         one for one in images if Kind.CONE in one.kinds and len(one.points.of_kind(Kind.CONE))
     ]
@@ -40,12 +43,10 @@ def learn_areas(
             continue
         # So that images without a vessel or a lesion do not make it forget what those are.
         if detector.card.channels == (modality,):
-            copies = [
-                flawed(scenes[index % len(scenes)][0], rng) for index in range(_FLAWED_COPIES)
-            ]
-            examples *= -(-_FLAWED_COPIES // len(examples))
+            copies = [flawed(scenes[index % len(scenes)][0], rng) for index in range(flawed_copies)]
+            examples *= -(-flawed_copies // len(examples))
             examples += [example(one, detector, {modality: one.pixels}) for one in copies]
-        fit(network, examples, rng, steps=_FINE_TUNING_STEPS, rate=_FINE_TUNING_RATE)
+        fit(network, examples, rng, steps=steps, rate=_FINE_TUNING_RATE)
 
 
 def fit(
@@ -57,7 +58,7 @@ def fit(
     rate: float,
 ) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(steps, 20), pct_start=0.1)
     for _ in range(steps):
         crops = [_crop(examples[index], rng) for index in rng.integers(len(examples), size=_BATCH)]
         evidence, verdict = (torch.stack(part) for part in zip(*crops, strict=True))

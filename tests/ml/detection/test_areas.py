@@ -83,7 +83,7 @@ def test_what_graders_draw_teaches_the_next_model():
     unseen = striped(9)
     drawn = ~unseen.region.mask(unseen.shape)
 
-    model = train([striped(seed) for seed in range(4)], parent=starter_path(CONFOCAL), steps=1)
+    model = train([striped(seed) for seed in range(4)], parent=starter_path(CONFOCAL), steps=75)
 
     before, after = (
         ~one.detect(unseen.channels).region.mask(unseen.shape) for one in (starter(CONFOCAL), model)

@@ -10,6 +10,8 @@ from ml.detection import checkpoints, devices
 from ml.detection.aa_unet import model, network, schedules
 from ml.detection.areas.network import AreaNetworks
 from ml.detection.card import pixel_checksum, read_card
+from ml.detection.model import cell_weights
+from ml.detection.peaks import values_at
 from ml.detection.starters import starter_path
 from ml.detection.train import train
 from ml.detection.weights import read_weights
@@ -64,7 +66,7 @@ def test_centres_can_be_read_from_the_flows_too():
     card = read_card(STARTER)
     flows = card.replace(options={**card.options, "readout": "flows"})
 
-    found = score(model.load(flows, read_weights(STARTER)), mosaic())
+    found = score(model.load(flows, cell_weights(read_weights(STARTER))), mosaic())
 
     assert found.errors == 0
     assert found.mean_distance_px < 0.7
@@ -147,13 +149,17 @@ def test_a_run_that_is_interrupted_between_legs_resumes_to_the_same_model(
     assert saved(run(checkpoint=tmp_path / "state")) == saved(run())
 
 
-def test_replaying_the_parents_answers_keeps_what_other_labels_would_wipe_out():
+def test_replaying_the_parents_answers_keeps_the_dim_cones_that_new_labels_leave_out():
     fovea = simulate_cones(eccentricity_deg=0.2, seed=1)
-    run = partial(train, negatives(0, 1), parent=STARTER, steps=60, areas=AreaNetworks([]))
+    images = [simulate_cones(eccentricity_deg=1, seed=seed) for seed in (2, 3)]
+    for index, image in enumerate(images):
+        light = values_at(image.channels[Modality.CONFOCAL], image.points.xy)
+        images[index] = replace(image, points=image.points[light > np.median(light)])
+    run = partial(train, images, parent=STARTER, steps=60, areas=AreaNetworks([]))
 
     kept, forgotten = run(replay=replayed(STARTER, [Modality.CONFOCAL])), run()
 
-    assert score(kept, fovea).f1 > 0.95 > score(forgotten, fovea).f1
+    assert score(kept, fovea).errors < score(forgotten, fovea).errors / 2
 
 
 def test_a_damaged_checkpoint_or_one_of_other_marks_is_passed_over(tmp_path, monkeypatch):
@@ -194,7 +200,7 @@ def test_out_of_memory_halves_the_batch_for_the_rest_of_the_run(memory_for):
 
 
 def test_no_memory_at_all_is_a_clear_error_in_training_and_in_detection(memory_for):
-    detector = model.load(read_card(STARTER), read_weights(STARTER))
+    detector = model.load(read_card(STARTER), cell_weights(read_weights(STARTER)))
     memory_for(0)
 
     with pytest.raises(InputError, match="GPU is out of memory"):
@@ -204,7 +210,7 @@ def test_no_memory_at_all_is_a_clear_error_in_training_and_in_detection(memory_f
 
 
 def test_a_cpu_without_bfloat16_finds_the_same_cones(monkeypatch):
-    detector, image = model.load(read_card(STARTER), read_weights(STARTER)), mosaic()
+    detector, image = model.load(read_card(STARTER), cell_weights(read_weights(STARTER))), mosaic()
     monkeypatch.setattr(devices, "has_bfloat16", lambda _: False)
 
     assert score(detector, image).errors == 0

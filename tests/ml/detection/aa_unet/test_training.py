@@ -20,6 +20,7 @@ from ml.loop import evaluate
 from ml.points import Kind, Points
 from ml.replay import replayed
 from ml.samples import Modality
+from ml.scoring import score_image
 from ml.simulator import simulate, simulate_cones
 from tests.ml.detection.mosaics import mosaic, real, score
 
@@ -159,7 +160,13 @@ def test_replaying_the_parents_answers_keeps_the_dim_cones_that_new_labels_leave
 
     kept, forgotten = run(replay=replayed(STARTER, [Modality.CONFOCAL])), run()
 
-    assert score(kept, fovea).errors < score(forgotten, fovea).errors / 2
+    # Their thresholds differ, so both are read at one.
+    errors = []
+    for detector in (kept, forgotten):
+        found = detector.detect(fovea.channels)
+        every = Points.joined([found.points, found.near_misses])
+        errors.append(score_image(fovea.points, every[every.score > 0.2], fovea.shape).errors)
+    assert errors[0] < errors[1] / 2
 
 
 def test_a_damaged_checkpoint_or_one_of_other_marks_is_passed_over(tmp_path, monkeypatch):

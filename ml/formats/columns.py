@@ -47,8 +47,15 @@ def read_columns(table: Table, answers: Answers, *, ungraded_too: bool = False) 
 
 
 def rows_below_titles(table: Table) -> list[Row]:
-    start = next((n for n, row in enumerate(table.rows) if is_number(row.cells[0])), None)
+    start = next((n for n, row in enumerate(table.rows) if _is_meant_as_point(row)), None)
     return [] if start is None else table.rows[start:]
+
+
+def _is_meant_as_point(row: Row) -> bool:
+    """A first point whose x is blank or spoilt must not pass for a title."""
+    x = row.cells[0]
+    is_spoilt = x.startswith("#") or not re.search(r"[^\W\d]{3}", x) or is_number(x.split()[-1])
+    return is_number(x) or (len(row.cells) == 2 and is_number(row.cells[1]) and is_spoilt)
 
 
 def bare_points(table: Table, rows: Sequence[Row]) -> Points:

@@ -45,8 +45,10 @@ class PointHeader:
 
     @property
     def is_imagej(self) -> bool:
-        """ImageJ writes X and Y in capitals, and none of Coneloop's columns."""
-        return "kind" not in self.names and self.titles[self.axes["x"]] in ("X", "XM")
+        """ImageJ writes X and Y in capitals, or numbers its rows and gives each an area."""
+        x = self.titles[self.axes["x"]]
+        is_results = x == "x" and not self.names[0] and "area" in self.names
+        return "kind" not in self.names and (x in ("X", "XM") or is_results)
 
     @property
     def page_column(self) -> int | None:

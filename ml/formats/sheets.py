@@ -107,7 +107,7 @@ def _with_header(table: Table, header: Row, columns: dict[str, int]) -> Sheet:
     reader = RowReader(table, header, columns)
     rows = []
     for row in table.rows:
-        if row.line <= header.line or row.cells == header.cells:
+        if row.line <= header.line or row.cells == header.cells or _is_total(row):
             continue
         _check_width(table, row, header, columns)
         about = next((each for each in KEY_COLUMNS if reader.text(row, each)), None)
@@ -117,6 +117,11 @@ def _with_header(table: Table, header: Row, columns: dict[str, int]) -> Sheet:
         rows.append(SheetRow(row.line, about, reader.text(row, about) or "", reader.facts(row)))
     _check_one_scale_each(table, rows)
     return Sheet(tuple(rows), unused)
+
+
+def _is_total(row: Row) -> bool:
+    """Whether a spreadsheet's sums were left below the rows. Max and SD may be subjects."""
+    return row.cells[0].lower() in ("total", "mean", "average")
 
 
 def _check_width(table: Table, row: Row, header: Row, columns: dict[str, int]) -> None:
@@ -141,16 +146,16 @@ def _check_one_scale_each(table: Table, rows: list[SheetRow]) -> None:
 
 def _bare_scales(table: Table) -> Sheet:
     """Identifier and µm per pixel, or Metricks' identifier, axial length and pixels per degree."""
-    rows = list(dropwhile(_is_title, table.rows))
+    rows = [row for row in dropwhile(_is_title, table.rows) if not _is_total(row)]
     if not rows:
         raise InputError(f"{table.name}: has no rows of an identifier and a scale")
-    if not is_number(rows[0].cell(1)):
+    if rows[0].cell(1) and not is_number(rows[0].cell(1)):
         raise table.error(
             rows[0],
             f"“{excerpt(rows[0].cell(1))}” is neither a number nor a heading such as "
             "“µm per pixel”",
         )
-    width = min(max(len(row.cells) for row in rows), 3)
+    width = 3 if any(len(row.cells) > 2 for row in rows) else 2
     for row in rows:
         # Between commas, `P1,0,45` is a decimal comma and no axial length.
         is_split = table.delimiter == "," and row.cell(1) in tuple("0123456789")
@@ -170,4 +175,7 @@ def _bare_scales(table: Table) -> Sheet:
 def _is_title(row: Row) -> bool:
     """A lone cell, or a sentence that its commas have cut into cells."""
     is_prose = " " in row.cells[0] and not any(map(is_number, row.cells[1:]))
-    return len(row.cells) == 1 or (is_prose and len(" ".join(row.cells).split()) > 4)
+    lacks_its_scale = row.trailing and re.fullmatch(r"\S*\d\S*", row.cells[0])
+    return (len(row.cells) == 1 and not lacks_its_scale) or (
+        is_prose and len(" ".join(row.cells).split()) > 4
+    )

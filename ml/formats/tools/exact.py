@@ -1,35 +1,44 @@
 """EXACT's lists of boxes: a line of image, type and box for each point."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 
-from ml.errors import InputError
 from ml.formats.interface import ExportedImage, Format, OpenedFile, annotation_files
 from ml.formats.labels import BOX_RADIUS_PX, LabelledPoints, labelled
 from ml.formats.marks import Convention, FileMarks
+from ml.formats.tables import Row
 
-_LINE = re.compile(r"^([^|\n]+)\|([^|\n]*)\|\s*(\{.*\}\s*\||not in image)", re.MULTILINE)
+_NO_POINTS = "not in image"
 
 
 def read(file: OpenedFile) -> list[FileMarks] | None:
-    if not _LINE.search(file.text[:10_000]):
+    rows = list(dropwhile(lambda row: not _is_exacts(row), file.table.rows[:20]))
+    if not rows:
         return None
     gathered = LabelledPoints()
-    for number, line in enumerate(file.text.splitlines(), 1):
-        if "|" not in line or line.startswith("#") or re.search(r"\|\s*not in image", line):
+    for row in file.table.rows:
+        if row.line < rows[0].line or len(row.cells) < 2 or _says_no_points(row):
             continue
         try:
-            image, label, vector = (part.strip() for part in line.split("|")[:3])
+            image, label, vector = row.cells[:3]
             box = json.loads(vector)
             x, y = ((float(box[f"{axis}1"]) + float(box[f"{axis}2"])) / 2 for axis in "xy")
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{file.name}: line {number}: is not image|type|{{box}}|") from None
+            raise file.table.error(row, "is not image|type|{box}|") from None
         if "x3" in box:
             gathered.others[image] += 1
         else:
             gathered.rows.append((image, label, x, y))
     return gathered.marks(file, "EXACT", Convention.XY_FROM_CORNER)
+
+
+def _is_exacts(row: Row) -> bool:
+    return row.cell(2).startswith("{") or _says_no_points(row)
+
+
+def _says_no_points(row: Row) -> bool:
+    return _NO_POINTS in map(str.lower, row.cells[1:])
 
 
 def exact_lines(images: Iterable[ExportedImage]) -> Iterator[str]:

@@ -67,6 +67,11 @@ SAMPLES = [
     ("napari", "a.csv", "index,axis-0,axis-1,axis-2\n0,1,7,3\n"),
     ("EXACT", "all.txt", 'a.tif|cone|{"x1":1,"y1":5,"x2":6,"y2":10}|\n'),
     (
+        "EXACT",
+        "all.txt",
+        'b.tif|cone|not in image|\ra.tif|cone|"{""x1"":1,""y1"":5,""x2"":6,""y2"":10}"',
+    ),
+    (
         "CVAT",
         "annotations.xml",
         '<annotations><version>1.1</version><image id="0" name="a.tif" width="50" height="30">'

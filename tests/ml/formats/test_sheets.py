@@ -31,7 +31,7 @@ def facts_for(tmp_path, content, name, **options):
 
 
 def test_metricks_scale_follows_the_axial_length(tmp_path):
-    facts = facts_for(tmp_path, "JC_0002,22.09,411\n", "x_jc_0002_OD", as_scales=True)
+    facts = facts_for(tmp_path, "JC_0002,22.09,411\nTotal,46,900\n", "x_jc_0002_OD", as_scales=True)
     assert (facts.um_per_px, facts.axial_length_mm) == (pytest.approx(0.65168, abs=1e-5), 22.09)
     assert facts.px_per_degree == 411
 
@@ -82,6 +82,7 @@ def test_a_headers_unit_is_believed(tmp_path, key, titles, cells):
         ("a,0\n", "the scale is 0 µm per pixel"),
         ("a,411,22.09\n", "axial length in mm is 411"),
         ("a,0.4\nb,\n", "line 2: µm per pixel is missing"),
+        ("P1,\nP2,0.5\n", "line 1: µm per pixel is missing"),
         ("a,O.4\nb,0.5\n", "line 1: “O.4” is neither a number nor a heading"),
         ("a,n/a\nb,0.5\n", "line 1: “n/a” is neither a number nor a heading"),
         ("subject,arcmin per pixel\na,0.1\n", "“arcmin per pixel” is an angle"),

@@ -92,6 +92,8 @@ def test_three_decimals_after_a_comma_are_not_thousands(tmp_path):
         ("x,y\n12,5,30,25\n", "line 2: .*ambiguous"),
         ("1.234;8\n", "line 1: “1.234” is ambiguous"),
         ("1,2.5,3.5\n", "line 1: has more than two columns"),
+        (",8\n5,9\n", "line 1: x is missing"),
+        ("n/a,8\n5,9\n", "line 1: x is “n/a”"),
         ("4,8\nNaN,9\n", "line 2: x is NaN"),
         ("4,8\n5,\n", "line 2: y is missing"),
         ("x,y\n4,8\n#DIV/0!,9\n", "line 3: x is “#DIV/0!”"),

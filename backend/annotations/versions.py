@@ -1,7 +1,7 @@
 """Storing a version of a locked image, with its authors and corrections, and reading it back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from backend.accounts.models import Project, User
 from backend.annotations.comparison import Comparison, compare, compare_stored, first_proposal
@@ -88,6 +88,19 @@ def version_from_points(
     return version
 
 
+def import_first_versions(gradings: Mapping[Image, Grading], *, author: User | None) -> None:
+    """Stores the imported points of images that were only just added, and so have no history."""
+    versions = Version.objects.bulk_create(
+        (
+            _unsaved(image, each, Origin.IMPORTED, "", None, number=1)
+            for image, each in gradings.items()
+        ),
+        batch_size=100,
+    )
+    if author:
+        Authorship.objects.bulk_create(Authorship(version=each, user=author) for each in versions)
+
+
 def _unsaved(
     image: Image,
     grading: Grading,
@@ -96,13 +109,14 @@ def _unsaved(
     comparison: Comparison | None,
     *,
     blind: bool = False,
+    number: int = 0,
 ) -> Version:
     # A lead vouches for what they import or settle, and a blind grading is never the reference.
     waits = origin in (Origin.SUBMITTED, Origin.RESTORED) and not blind
     waits = waits and Project.objects.get(pk=image.project_id).review_required
     return Version(
         image=image,
-        number=image.versions.count() + 1,
+        number=number or image.versions.count() + 1,
         origin=origin,
         key=key,
         grading_pass=GradingPass.BLIND if blind else GradingPass.MAIN,

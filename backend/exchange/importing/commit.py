@@ -11,6 +11,7 @@ from django.utils import timezone
 from backend.accounts.projects import lock_project
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
+from backend.annotations.versions import import_first_versions
 from backend.errors import ConflictError
 from backend.exchange.facts import set_facts, update_facts
 from backend.exchange.import_changes import undoable
@@ -21,6 +22,7 @@ from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
 from backend.exchange.models import Import
+from backend.grading.status import update_status
 from backend.grading.workflow import record_version
 from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Channel, Image, Subject
@@ -30,6 +32,7 @@ from backend.jobs.models import Job
 from backend.jobs.progress import OnProgress, each
 from backend.viewing.pyramids import pyramid_of
 from ml.formats.placing import PlacedPoints
+from ml.scoring import Grading
 
 
 def commit_import(
@@ -111,9 +114,16 @@ def _add_entries(
         for entry, image in images.items()
         for modality, page in entry.new_channels.items()
     )
+    first = {}
     for entry, image in images.items():
-        if entry.placed and entry.takes_points:
-            _add_points(transfer, image, entry.placed, as_proposal=entry.as_proposal)
+        if (placed := entry.placed) is None or not entry.takes_points:
+            continue
+        if entry.existing or entry.as_proposal:
+            _add_points(transfer, image, placed, as_proposal=entry.as_proposal)
+        else:
+            first[image] = Grading(placed.points, placed.region, placed.kinds)
+    import_first_versions(first, author=transfer.created_by)
+    update_status(image_ids=[image.pk for image in first])
 
 
 def _add_points(transfer: Import, image: Image, placed: PlacedPoints, *, as_proposal: bool) -> None:

@@ -54,8 +54,13 @@ def _namesake(
     """The latest file of the same path, or the only one that is this one with more folders."""
     if same := [each for each in earlier if each.name == file.name]:
         return same[-1]
-    deeper = [each for each in earlier if name_key(each.name).endswith(name_key(f"/{file.name}"))]
+    deeper = [each for each in earlier if _unzipped(each).endswith(_unzipped(file))]
     return deeper[0] if len(deeper) == 1 and (is_image(file.name) or not adds_images) else None
+
+
+def _unzipped(file: DroppedFile) -> str:
+    """Its path, were its zip a folder."""
+    return name_key(f"/{file.name}").replace(".zip/", "/")
 
 
 def _are_two_images(old: DroppedFile, new: DroppedFile, inspections: dict[str, Any]) -> bool:

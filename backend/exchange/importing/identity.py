@@ -57,6 +57,7 @@ class KnownImages:
                     entry.new_channels = _lacking(entry.pages, entry.existing)
                     if entry.existing:
                         entry.facts = entry.before = facts_of(entry.existing)
+                        entry.notes += self._on_other_pixels(entry, entry.existing)
                     kept.append(entry)
         return kept
 
@@ -76,6 +77,17 @@ class KnownImages:
             )
             for image in self.images
             if image not in dropped and not image.deleted_at
+        ]
+
+    def _on_other_pixels(self, entry: PlannedImage, image: Image) -> list[str]:
+        """Notes the files that came with a known channel, for a channel that is already another."""
+        stored = {channel.modality: channel for channel in image.channels.all()}
+        return [
+            f"{page.file.base_name} is not imported: the image has another {modality} channel."
+            for modality, page in entry.pages.items()
+            if len(entry.pages) > 1 and modality in stored
+            if (page.sha256, page.number) not in self._by_checksum
+            if pixels_checksum(load_channel(stored[modality])) != page.pixels_sha256
         ]
 
     def _as_parted(self, entry: PlannedImage) -> Iterator[PlannedImage]:

@@ -8,6 +8,7 @@ from typing import Any
 from backend.exchange.importing.descriptions import keeps_by_hand
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Subject
+from ml.names import name_key
 from ml.questions import Answers, Question
 
 
@@ -55,7 +56,7 @@ def _settle(entries: Sequence[PlannedImage], field: str, whose: str, answers: An
         if getattr(e.facts, field) and (not e.existing or field in e.changed_facts)
     ]
     values = {str(getattr(entry.facts, field)): getattr(entry.facts, field) for entry in giving}
-    if len(values) < 2:
+    if len({*map(name_key, values)}) < 2:
         return
     question = Question(
         f"{field} of {whose}",

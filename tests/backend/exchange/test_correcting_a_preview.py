@@ -43,9 +43,10 @@ def in_place(mended):
             {"a.zip": zipped(STUDY | {"old.csv": "x,y\nno,1\n"})},
             {"a.zip": zipped(STUDY | in_place(MENDED))},
         ),
+        ({"a.zip": zipped(STUDY)}, {f"a/{name}": new for name, new in in_place(MENDED).items()}),
         ({"a.zip": b"PK"}, {"a.zip": zipped(STUDY | in_place(MENDED))}),
     ],
-    ids=["alone", "in its folder", "over a zip", "a zip again", "a broken zip"],
+    ids=["alone", "in its folder", "over a zip", "a zip again", "unzipped", "a broken zip"],
 )
 def test_a_mended_file_replaces_the_old_one_and_its_problems(desk, first, second):
     assert desk.preview(first)["remarks"]

@@ -21,13 +21,13 @@ FILES = {"JC_0002.tif": image(), "JC_0003.tif": image(1), "JC_0003.csv": "4,8\n"
 
 
 def confirm_on_a_full_disk(desk, monkeypatch):
-    def full(**_):
+    def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     desk.preview(FILES)
     job = desk.confirm().json()["job"]["id"]
     with monkeypatch.context() as patch:
-        patch.setattr(commit, "record_version", full)
+        patch.setattr(commit, "import_first_versions", full)
         run_here(job)
     return Job.objects.get(pk=job)
 

@@ -177,3 +177,10 @@ def test_a_subject_with_two_groups_is_a_question(desk):
     (question,) = desk.preview(files)["questions"]
     desk.take_in(None, answers={question["key"]: "ACHM"})
     assert desk.project.subjects.get().group == "ACHM"
+
+
+def test_a_channel_that_the_image_already_has_otherwise_is_named_as_not_imported(desk):
+    pair = {"JC_0002_confocal.tif": image(1), "JC_0002_split.tif": image(2)}
+    desk.take_in(pair)
+    desk.preview(pair | {"JC_0002_split.tif": image(3)})
+    assert desk.rows()[0]["notes"][0].startswith("JC_0002_split.tif is not imported")

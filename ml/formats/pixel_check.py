@@ -99,7 +99,12 @@ class Mosaic:
         return self._features[key]
 
     def cells_if_far_more(self, xy: NDArray[np.float64], area_px2: float) -> int:
-        """Roughly how many cells the area holds, if the points are next to none of them. Else 0."""
+        """Roughly how many cells the area holds, if the points are next to none of them. Else 0.
+
+        A handful of points outlines nothing, so it is held against the whole image.
+        """
+        if self._channels and len(xy) < _FEWEST_POINTS:
+            area_px2 = next(iter(self._channels.values())).size
         if not self._channels or area_px2 < _SPARSE_PX2 * len(xy):
             return 0
         left, top = (max(int(each) - _TILE_PX // 2, 0) for each in xy[len(xy) // 2])

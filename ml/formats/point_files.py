@@ -107,7 +107,8 @@ def choose_marks(
     for file, marks in passed_over:
         # `detect --combine` gives the same points and areas to every channel.
         if all(_differ(marks, each) for each in sources):
-            notes.append(f"{file.base_name} is passed over for {sources[0].file}.")
+            name = "/".join([*file.where.folders[-1:], file.base_name])
+            notes.append(f"{name} is passed over for {sources[0].file}.")
         if (path := area_file_of(marks, file.name, area_files)) and path.read_bytes() not in used:
             notes.append(
                 f"{path.name} is not used, since the points are those of {sources[0].file}."

@@ -212,7 +212,11 @@ def _delimiter(lines: Sequence[str]) -> str:
     csv.Sniffer takes the comma in `12,5;30,25`. A comma separates only if nothing else does.
     """
 
+    text = "".join(lines)
+
     def rows_split(delimiter: str) -> int:
+        if delimiter != _SPACES and delimiter not in text:
+            return 0
         rows = ([cell for cell in cells if cell.strip()] for _, cells in _split(lines, delimiter))
         if delimiter == _SPACES:
             return sum(len(row) > 1 and all(map(_NUMBER.fullmatch, row)) for row in rows)

@@ -100,7 +100,15 @@ def test_points_in_microns_need_a_scale(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ["", "x,y\n", " ,X,Y\n", "75,75\n", matlab_list(XY[:: len(XY) // 9])]
+    "content",
+    [
+        "",
+        "x,y\n",
+        " ,X,Y\n",
+        "75,75\n",
+        matlab_list(XY[:: len(XY) // 9]),
+        matlab_list(XY[np.hypot(*(XY - 70).T) < 20][::3]),
+    ],
 )
 def test_next_to_no_points_are_no_grading_unless_the_user_says_so(tmp_path, content):
     assert "does not count as checked" in placed(tmp_path, content).too_few

@@ -12,9 +12,11 @@ const places = fc
   .map(([x, y]) => imagePoint(x / 2, y / 2));
 const edits = fc.array(fc.tuple(fc.nat(40), fc.option(places)), { maxLength: 150, size: "max" });
 
-test("after any adds, moves and deletions, searches find what a scan of all points finds", () => {
+// With few slots the index reads them all in a row, and with many it goes by its grid.
+test.each([0, 1000])("after any edits, with %i empty slots, searches find what a scan finds", (empty) => {
   const property = fc.property(edits, places, fc.nat(80), (steps, at, reachPx) => {
     const points = new Columns();
+    for (let id = 100; id < 100 + empty; id++) points.set(id, null);
     const index = new SpatialIndex(points, IMAGE);
     for (const [id, to] of steps) {
       points.set(id, to && { x: to.x, y: to.y, kind: CONE, source: Source.person, score: null });

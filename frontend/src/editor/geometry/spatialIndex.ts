@@ -10,6 +10,8 @@ import {
 const NONE = -1;
 const SMALLEST_CELL_PX = 16;
 const MAX_CELLS = 100_000;
+/** Following a cell's list jumps about in memory, and costs as much as reading this many in a row. */
+const POINTS_PER_CELL_VISIT = 40;
 
 export interface Neighbour {
   slot: number;
@@ -52,11 +54,21 @@ export class SpatialIndex {
   }
 
   within(box: Box, visit: (slot: number, x: number, y: number) => void): void {
-    const { x: xs, y: ys } = this.points;
+    const { x: xs, y: ys, alive, length } = this.points;
     const { first, next } = this;
     const { left, top, right, bottom } = box;
     const [firstColumn, lastColumn] = [this.column(left), this.column(right)];
-    for (let row = this.row(top), lastRow = this.row(bottom); row <= lastRow; row++) {
+    const [firstRow, lastRow] = [this.row(top), this.row(bottom)];
+    const cells = (lastColumn - firstColumn + 1) * (lastRow - firstRow + 1);
+    if (cells * POINTS_PER_CELL_VISIT > length) {
+      for (let slot = 0; slot < length; slot++) {
+        const x = xs[slot];
+        const y = ys[slot];
+        if (alive[slot] && x >= left && x <= right && y >= top && y <= bottom) visit(slot, x, y);
+      }
+      return;
+    }
+    for (let row = firstRow; row <= lastRow; row++) {
       for (let column = firstColumn; column <= lastColumn; column++) {
         let slot = first[row * this.columns + column];
         for (; slot !== NONE; slot = next[slot]) {

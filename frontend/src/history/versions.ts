@@ -44,11 +44,14 @@ export function changesOf({ added, removed, moved, relabelled }: Comparison): nu
   );
 }
 
-/** The latest of an image's versions (newest first) that is checked work of the main pass. */
+/** Whether a version is checked work of the main pass. */
+export function isMain({ grading_pass, origin }: Version): boolean {
+  return grading_pass === "main" && !["set_aside", "undone"].includes(origin);
+}
+
+/** The latest such version. The list has the newest first. */
 export function latestMain(versions: readonly Version[]): Version | undefined {
-  return versions.find(
-    (each) => each.grading_pass === "main" && !["set_aside", "undone"].includes(each.origin),
-  );
+  return versions.find(isMain);
 }
 
 const ORIGINS = {

@@ -5,7 +5,7 @@ import { useId, useSyncExternalStore } from "react";
 import { useProject, useUser } from "../../api/context";
 import type { DraftSession } from "../../draft/types";
 import { useImageStatus } from "../../draft/useDraft";
-import { type Version, byline } from "../../history/versions";
+import { type Version, byline, isMain } from "../../history/versions";
 import { Notice, Problem } from "../../ui/feedback";
 import { counted } from "../../ui/format";
 
@@ -36,10 +36,7 @@ export function ImageNotice({ session, versions, onNext }: Props) {
   if (!replaced && !submitted && !setAside) {
     return !editable && role !== "viewer" && <Notice>{session.readOnlyReason}</Notice>;
   }
-  const newer = versions.filter(
-    (each) =>
-      each.number > knownVersion && each.grading_pass === "main" && each.origin !== "set_aside",
-  );
+  const newer = versions.filter((each) => each.number > knownVersion && isMain(each));
   const title = replaced
     ? "The marks on this image have been replaced"
     : submitted

@@ -129,6 +129,11 @@ class Iteration(TrainingRun):
             models.UniqueConstraint(fields=["project", "number"], name="one_iteration_number")
         ]
 
+    @property
+    def brief_verdict(self) -> str:
+        """Without the reason, which names the held-out subjects."""
+        return "It takes over." if self.took_over else "The current model stays."
+
 
 class Use(models.TextChoices):
     TRAINED = "trained"

@@ -51,6 +51,10 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
             discard_unfinished(project)
         leave_trace(subject=subject)
         audit.forget_particulars(project=project, codes=subject.codes)
+        for judged in project.iterations.exclude(verdict=""):
+            if any(code in judged.verdict for code in subject.codes):
+                judged.verdict = judged.brief_verdict
+                judged.save(update_fields=["verdict"])
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         images.update(deleted_at=undo_limit())
     _forget_copies(project)

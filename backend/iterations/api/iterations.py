@@ -28,9 +28,7 @@ from ml.selection.strategies import Strategy
 def shown_verdict(iteration: Iteration, membership: Membership) -> str:
     if iteration.finished_at is None:
         return ""
-    # The full sentence names the held-out subjects.
-    brief = "It takes over." if iteration.took_over else "The current model stays."
-    return unless_masked(iteration.verdict, instead=brief, membership=membership)
+    return unless_masked(iteration.verdict, instead=iteration.brief_verdict, membership=membership)
 
 
 class NewIterationSerializer(RecipeSerializer):

@@ -28,8 +28,13 @@ def finished_iterations(project: Project) -> QuerySet[Iteration]:
     return project.iterations.exclude(finished_at=None).order_by("number")
 
 
-def digest_of(version_ids: Sequence[int]) -> str:
-    return hashlib.sha256(repr(sorted(version_ids)).encode()).hexdigest()
+def digest_of(project: Project, version_ids: Sequence[int]) -> str:
+    """Names the labels, and any change to their images' channels."""
+    mended, wanted = project.images.filter(channel_changes__gt=0).order_by("pk"), {*version_ids}
+    changes = [
+        row for row in mended.values_list("reference", "channel_changes") if row[0] in wanted
+    ]
+    return hashlib.sha256(repr([*sorted(version_ids), *changes]).encode()).hexdigest()
 
 
 @transaction.atomic
@@ -49,7 +54,7 @@ def start_iteration(
     fields, version_ids = complete_recipe(project, recipe)
     fields |= {
         "from_scratch": from_scratch,
-        "labels_digest": digest_of(version_ids),
+        "labels_digest": digest_of(project, version_ids),
         "strategy": strategy,
         "share_percent": share_percent,
     }

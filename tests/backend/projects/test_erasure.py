@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,17 @@ def test_the_lead_is_told_which_models_learned_from_the_subject(seat, project, l
     let_days_pass(30)
     purge_deleted()
     assert (list(stored_names()), tables_holding("JC_0002")) == ([], set())
+
+
+def test_no_verdict_names_an_erased_subject(seat, project, lead):
+    for code in ("JC_0001", "JC_0002", "JC_0003"):
+        add_images(project, code, 1, checked=True)
+    iteration = iterate(project)
+    held_out = re.search(r"JC_\d+", iteration.verdict)[0]
+
+    erase(seat(lead), held_out)
+
+    assert "Iteration" not in tables_holding(held_out)
 
 
 def test_an_iteration_that_waits_never_learns_from_an_erased_subject(seat, project, lead):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ml.detection.modality import contradiction, modality_seen_in
 from ml.errors import InputError
-from ml.formats.matching import Whereabouts, channel_groups
+from ml.formats.matching import channel_groups
+from ml.formats.whereabouts import Whereabouts
 from ml.images.read import COLOUR_PAGES, read_header, read_image, read_pages
 from ml.names import parse_name
 from ml.questions import Answers, Question

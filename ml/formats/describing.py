@@ -8,9 +8,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ml.formats.facts import Facts
-from ml.formats.matching import Identifiers, Matcher, Whereabouts
+from ml.formats.identifiers import Identifiers
+from ml.formats.matching import Matcher
 from ml.formats.sheets import Sheet, SheetRow
 from ml.formats.tables import excerpt
+from ml.formats.whereabouts import Whereabouts
 from ml.names import STANDARD_AXIAL_LENGTH_MM, Position, image_stem, name_key, subject_key
 from ml.questions import Answers, Question
 

@@ -7,118 +7,25 @@ a subject, an eye or a visit.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from pathlib import PurePosixPath
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from ml.formats.facts import Facts
-from ml.names import fields_of, name_key, parse_name, split_date, subject_key
+from ml.formats.whereabouts import (
+    OCCASIONS,
+    Tag,
+    Whereabouts,
+    code_of,
+    code_tag,
+    is_folder_of,
+    starts_with,
+    tags_of,
+    without_eye,
+)
+from ml.names import name_key, parse_name, subject_key
 from ml.samples import Modality
 
-# Words that say what sort of files a folder holds, and not whose.
-_CONTENTS = re.compile(
-    r"(image|img|tiff?|png|point|mark|marking|coord|coordinate|label|annotation|mask|csv|mat|cone"
-    r"|rod|result|table|sheet|scale|file|output|detection|channel|ch\d|channel\d)s?"
-    r"|proposals|unchecked|manual|manualcoord|raw|data|metadata|det|detector"
-)
-_EYES = {"od": "OD", "right": "OD", "os": "OS", "left": "OS"}
-_VISIT = re.compile(
-    r"baseline|screening|follow_?up_?\d*|(visit|session|year|month|week|day|v)_?\d+"
-    r"|\d+_?(year|month|week|day)s?"
-)
 _PAGE = re.compile(r"_page(\d+)$")
-_OCCASIONS = ("eye", "date", "visit", "year", "channel")
-
-
-class Tag(NamedTuple):
-    """One thing that a folder's name says. Two tags of one sort are alternatives, as P1 and P2."""
-
-    sort: str  # one of _OCCASIONS, or the shape of a code such as "p#", or nothing
-    value: str
-
-
-@lru_cache(maxsize=4096)
-def _tags_of(folder: str) -> tuple[Tag, ...]:
-    named = parse_name(re.sub(r"\.zip$", "", folder, flags=re.IGNORECASE))
-    day, rest = split_date(named.channel_free)
-    fields = [each for each in fields_of(rest) if not _CONTENTS.fullmatch(each)]
-    tags = [Tag("channel", str(named.modality))] if named.modality else []
-    tags += [Tag("date", day.isoformat())] if day else []
-    tags += [Tag("eye", _EYES[each]) for each in fields if each in _EYES]
-    fields = [each for each in fields if each not in _EYES and each != "eye"]
-    tags += [Tag("visit", each) for each in fields if _VISIT.fullmatch(each)]
-    code = "_".join(each for each in fields if not _VISIT.fullmatch(each))
-    return (*tags, _code_tag(code)) if code else tuple(tags)
-
-
-def _code_tag(code: str) -> Tag:
-    if _VISIT.fullmatch(code):
-        return Tag("visit", code.replace("_", ""))
-    if re.fullmatch(r"(199|20[0-3])\d", code):
-        return Tag("year", code)
-    shape = re.sub(r"\d+", "#", _without_eye(code))
-    return Tag(shape if "#" in shape else "", code)
-
-
-def _without_eye(code: str) -> str:
-    """A code less the eye that some labs end it with, as in 20076R."""
-    return re.sub(r"(?<=\d)(?:[lr]|o[ds])$", "", code)
-
-
-def _code(text: str | None) -> str:
-    return "_".join(fields_of(text or ""))
-
-
-def _starts_with(text: str, code: str) -> bool:
-    """Whether the whole fields of `code` begin `text`."""
-    return bool(code and re.match(rf"{re.escape(code)}(?:(?<=\d)(?:[lr]|o[ds]))?(?:_|$)", text))
-
-
-def _is_folder_of(tag: Tag, subject: str) -> bool:
-    """P1R and `P1 second grader` are P1's folders, but P1_2 may be another subject."""
-    return _starts_with(tag.value, subject) and not re.match(r"_\d", tag.value[len(subject) :])
-
-
-@dataclass(frozen=True)
-class Whereabouts:
-    """Where a file lies."""
-
-    folders: tuple[str, ...] = ()
-    # How many of them lead to the place that the user named. Only those below it state anything.
-    named: int = 0
-    # Files that were dropped with a second image of one name belong to that image.
-    drop: int = 0
-
-    @classmethod
-    def of(cls, path: str, *, named: int = 0, drop: int = 0) -> Self:
-        return cls(PurePosixPath(path.replace("\\", "/")).parts[:-1], named, drop)
-
-    def below(self, *folders: str) -> Self:
-        return replace(self, folders=(*self.folders, *folders))
-
-    def tags(self, start: int = 0) -> list[Tag]:
-        return [tag for folder in self.folders[max(start, 0) :] for tag in _tags_of(folder)]
-
-    @property
-    def facts(self) -> Facts:
-        """The eye and the date that the innermost folders give."""
-        said = dict(self.tags(self.named))
-        return Facts(eye=said.get("eye"), date=split_date(said.get("date", ""))[0])
-
-    @property
-    def owner(self) -> tuple[Tag, ...]:
-        """Equal for the folders that hold the channels of one image."""
-        return tuple(tag for tag in self.tags() if tag.sort != "channel")
-
-    @property
-    def owners_folder(self) -> str:
-        """The innermost folder that is named for more than an eye, a visit or its files' sort."""
-        owners = [f for f in self.folders if any(t.sort not in _OCCASIONS for t in _tags_of(f))]
-        return (owners or self.folders or [""])[-1]
-
-    def has_folder(self, name: str) -> bool:
-        return subject_key(name) in map(subject_key, self.folders)
 
 
 def channel_groups(files: Sequence[tuple[str, Whereabouts]]) -> list[list[int]]:
@@ -154,7 +61,7 @@ class Candidate:
 
     @cached_property
     def subject(self) -> str:
-        return _code(self.facts.subject)
+        return code_of(self.facts.subject)
 
     @cached_property
     def page(self) -> int | None:
@@ -173,8 +80,8 @@ class Candidate:
         stated = [Tag("eye", facts.eye)] if facts.eye else []
         if facts.date:
             stated += [Tag("date", facts.date.isoformat()), Tag("year", str(facts.date.year))]
-        stated += [tag for tag in _tags_of(facts.visit or "") if tag.sort != "date"]
-        stated += [_code_tag(self.subject)] if self.subject else []
+        stated += [tag for tag in tags_of(facts.visit or "") if tag.sort != "date"]
+        stated += [code_tag(self.subject)] if self.subject else []
         sorts = {tag.sort for tag in self.folder_tags} - {""}
         return self.folder_tags + [tag for tag in stated if tag.sort not in sorts]
 
@@ -199,10 +106,10 @@ class Matcher:
                 self._named[name_key(name)][number] = None
             drops[name_key(image.names[0])].update(place.drop for place in image.places[:1])
         self._dropped_twice = {name for name, each in drops.items() if len(each) > 1}
-        self._subjects = {*map(_code, subjects), *(each.subject for each in self.images)} - {""}
-        self._visits = {_code(image.facts.visit) for image in self.images} - {""}
+        self._subjects = {*map(code_of, subjects), *(each.subject for each in self.images)} - {""}
+        self._visits = {code_of(image.facts.visit) for image in self.images} - {""}
         self._image_folders = {
-            tag for image in self.images for tag in image.folder_tags if tag.sort not in _OCCASIONS
+            tag for image in self.images for tag in image.folder_tags if tag.sort not in OCCASIONS
         }
 
     def knows(self, name: str) -> bool:
@@ -242,16 +149,16 @@ class Matcher:
         if self.is_of_another_drop(image, where):
             return "it came with another image of that name"
         cause = self.crossing(image, where, settled=settled)
-        if cause or not said or not (subject := _code(said.subject)):
+        if cause or not said or not (subject := code_of(said.subject)):
             return cause
-        if subject in (image.subject, _code(named.subject)):
+        if subject in (image.subject, code_of(named.subject)):
             return ""
-        tag = _code_tag(subject)
+        tag = code_tag(subject)
         tag = Tag("", subject) if tag.sort in ("#", "year") else tag
-        is_other = bool(image.subject) and not _starts_with(_code(image.names[0]), image.subject)
+        is_other = bool(image.subject) and not starts_with(code_of(image.names[0]), image.subject)
         if tag.value not in (each.value for each in image.folder_tags):
             is_other |= bool(tag.sort) and any(tag.sort == each.sort for each in image.folder_tags)
-            is_other |= bool(image.places) and _code_tag(subject) in self._image_folders
+            is_other |= bool(image.places) and code_tag(subject) in self._image_folders
         return f"it is about {said.subject}" if is_other else ""
 
     def is_of_another_drop(self, image: Candidate, where: Whereabouts) -> bool:
@@ -272,30 +179,30 @@ class Matcher:
             ours = [tag for tag in stated if tag.sort == sort]
             theirs = [tag for tag in image.tags if tag.sort == sort]
             # P1R is an eye of P1.
-            if not image.places and any(_is_folder_of(tag, image.subject) for tag in ours):
+            if not image.places and any(is_folder_of(tag, image.subject) for tag in ours):
                 continue
             if not (_is_within(ours, theirs) or _is_within(theirs, ours)):
                 crossed += [tag for tag in ours if tag not in theirs] or ours
         crossed += _beside_the_subjects_folder(image, where)
         if not crossed:
             return ""
-        return f"it lies in {next(f for f in where.folders if crossed[0] in _tags_of(f))}"
+        return f"it lies in {next(f for f in where.folders if crossed[0] in tags_of(f))}"
 
     def _is_anothers(self, tag: Tag, image: Candidate) -> bool:
         """Whether a folder is named for a subject or a visit that is not the image's."""
-        visit = _code(image.facts.visit)
+        visit = code_of(image.facts.visit)
         if visit and tag.value != visit and tag.value in self._visits:
             return True
-        if not image.subject or tag.sort in _OCCASIONS:
+        if not image.subject or tag.sort in OCCASIONS:
             return False
-        subject = self.subject_starting(tag.value) or _code(parse_name(tag.value).subject)
-        return subject not in ("", image.subject, _code(parse_name(image.names[0]).subject))
+        subject = self.subject_starting(tag.value) or code_of(parse_name(tag.value).subject)
+        return subject not in ("", image.subject, code_of(parse_name(image.names[0]).subject))
 
     def subject_starting(self, text: str) -> str:
         """The longest code of any image's subject that these fields begin with."""
         fields = text.split("_")
         starts = ("_".join(fields[:count]) for count in range(len(fields), 0, -1))
-        codes = (code for start in starts for code in (start, _without_eye(start)))
+        codes = (code for start in starts for code in (start, without_eye(start)))
         return next((code for code in codes if code in self._subjects), "")
 
 
@@ -307,7 +214,7 @@ def is_same_acquisition(new: Candidate, stored: Candidate) -> bool:
     if any(a and b and a != b for a, b in ((ours.eye, theirs.eye), (ours.date, theirs.date))):
         return False
     is_named_for_its_day = ours.visit == str(ours.date)
-    if ours.visit and not is_named_for_its_day and _code(ours.visit) != _code(theirs.visit):
+    if ours.visit and not is_named_for_its_day and code_of(ours.visit) != code_of(theirs.visit):
         return False
     if is_named_for_its_day and not theirs.date and not parse_name(stored.names[0]).visit:
         return False
@@ -327,15 +234,15 @@ def _is_within(some: Sequence[Tag], all_: Sequence[Tag]) -> bool:
 
 def _beside_the_subjects_folder(image: Candidate, where: Whereabouts) -> list[Tag]:
     """Where subjects are folders, any other folder at their level is taken for another subject."""
-    if not image.places or any(_is_folder_of(tag, image.subject) for tag in where.tags()):
+    if not image.places or any(is_folder_of(tag, image.subject) for tag in where.tags()):
         return []
     return [
         tag
         for level, folder in enumerate(image.places[0].folders)
-        if image.subject and _code(folder) == image.subject
+        if image.subject and code_of(folder) == image.subject
         if where.named <= level < len(where.folders)
-        for tag in _tags_of(where.folders[level])
-        if tag.sort not in _OCCASIONS and tag not in image.tags
+        for tag in tags_of(where.folders[level])
+        if tag.sort not in OCCASIONS and tag not in image.tags
     ]
 
 
@@ -345,8 +252,10 @@ def _agreement(image: Candidate, said: Facts) -> tuple[int, int]:
         (getattr(said, name), getattr(image.facts, name))
         for name in ("subject", "eye", "visit", "date")
     ]
-    agree = [_code(str(ours)) == _code(str(theirs)) for ours, theirs in pairs if ours and theirs]
-    tags = [tag for text in (said.subject, said.visit, said.eye) for tag in _tags_of(text or "")]
+    agree = [
+        code_of(str(ours)) == code_of(str(theirs)) for ours, theirs in pairs if ours and theirs
+    ]
+    tags = [tag for text in (said.subject, said.visit, said.eye) for tag in tags_of(text or "")]
     tags += [Tag("date", said.date.isoformat())] if said.date else []
     return -agree.count(False), agree.count(True) + len({*tags} & {*image.folder_tags})
 
@@ -365,53 +274,3 @@ def _described(image: Candidate) -> str:
         return f"{image.places[0].folders[-1]}/{image.names[0]}"
     whose = ", ".join(filter(None, (image.facts.subject, image.facts.eye, image.facts.visit)))
     return f"{image.names[0]} ({whose})" if whose else image.names[0]
-
-
-class Identifiers:
-    """Finds codes, such as a scale table's, among the whole fields of images' names and folders."""
-
-    def __init__(self, identifiers: Iterable[str], matcher: Matcher) -> None:
-        self._matcher = matcher
-        self._by_code: defaultdict[str, list[str]] = defaultdict(list)
-        for identifier in identifiers:
-            self._by_code[_code(identifier)].append(identifier)
-        self._lengths = sorted({code.count("_") + 1 for code in self._by_code})
-
-    def found_in(self, image: Candidate) -> tuple[list[str], bool]:
-        """The identifiers that fit the image best, and whether they name its own subject.
-
-        Its own subject's come first, then those that begin a name. `P1_OD` is preferred to `P1`.
-        """
-        ranks: dict[str, tuple[bool, bool]] = {}
-        for code, is_at_start in self._occurrences(image):
-            is_own = _starts_with(code, image.subject)
-            if not self._is_anothers(code, image, is_at_start):
-                ranks[code] = max(ranks.get(code, (False, False)), (is_own, is_own or is_at_start))
-        top = max(ranks.values(), default=(False, False))
-        best = [code for code, rank in ranks.items() if rank == top]
-        fullest = [
-            code
-            for code in best
-            if not any(code != other and _starts_with(other, code) for other in best)
-        ]
-        return [each for code in fullest for each in self._by_code[code]], top[0]
-
-    def _occurrences(self, image: Candidate) -> Iterable[tuple[str, bool]]:
-        folders = [folder for each in image.places[:1] for folder in each.folders[each.named :]]
-        paths = [[*folders, name] for name in dict.fromkeys(image.names)]
-        for parts in (*paths, [image.facts.subject or "", image.facts.eye or ""]):
-            fields = [(each, not n) for part in parts for n, each in enumerate(fields_of(part))]
-            for start, (_, is_at_start) in enumerate(fields):
-                for length in self._lengths:
-                    run = "_".join(each for each, _ in fields[start : start + length])
-                    for code in {run, _without_eye(run)} & self._by_code.keys():
-                        yield code, is_at_start
-
-    def _is_anothers(self, code: str, image: Candidate, is_at_start: bool) -> bool:
-        if image.subject and (subject := self._matcher.subject_starting(code)):
-            return subject != image.subject
-        if is_at_start:
-            return False
-        # Further along a name, as in 7_ref_12, a short number or a code like its own is not its.
-        like_its_own = _code_tag(code).sort == _code_tag(image.subject).sort != ""
-        return like_its_own or (code.isdecimal() and len(code) <= 3)

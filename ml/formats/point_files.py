@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from ml.errors import InputError
 from ml.formats.conversion import Canvas
 from ml.formats.marks import FileMarks
-from ml.formats.matching import Candidate, Matcher, Whereabouts
+from ml.formats.matching import Candidate, Matcher
 from ml.formats.placing import PlacedPoints, Reading, place
 from ml.formats.read import (
     area_file_of,
@@ -17,6 +17,7 @@ from ml.formats.read import (
     with_kind_from_name,
 )
 from ml.formats.ungradable import read_ungradable
+from ml.formats.whereabouts import Whereabouts
 from ml.names import image_stem, names_of
 from ml.points import Kind
 from ml.questions import Answers

@@ -9,8 +9,8 @@ from typing import Literal
 from ml import limits
 from ml.errors import InputError, decoding
 from ml.formats.archives import unpack
-from ml.formats.matching import Whereabouts
 from ml.formats.tools.imagej import is_roi_set
+from ml.formats.whereabouts import Whereabouts
 from ml.questions import OpenQuestionError
 
 # What the user said that a file is. With point files given apart, those beside the images are not.

@@ -9,9 +9,10 @@ import pytest
 from ml.errors import InputError
 from ml.formats.describing import Descriptions, SheetFile
 from ml.formats.facts import Facts
-from ml.formats.matching import Candidate, Matcher, Whereabouts, channel_groups
+from ml.formats.matching import Candidate, Matcher, channel_groups
 from ml.formats.point_files import PointFile, image_of
 from ml.formats.sheets import Sheet, SheetRow
+from ml.formats.whereabouts import Whereabouts
 from ml.names import names_of, parse_name
 
 SUBJECTS = [

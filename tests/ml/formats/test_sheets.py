@@ -5,9 +5,10 @@ import pytest
 from ml.errors import InputError
 from ml.formats.describing import Descriptions, SheetFile
 from ml.formats.facts import Facts, Fovea
-from ml.formats.matching import Candidate, Matcher, Whereabouts
+from ml.formats.matching import Candidate, Matcher
 from ml.formats.sheets import UnusedTableError, read_sheet
 from ml.formats.tables import read_table
+from ml.formats.whereabouts import Whereabouts
 from ml.names import Position
 from tests.lab_files import workbook, write
 from tests.requirements import real_data

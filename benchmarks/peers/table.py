@@ -13,6 +13,7 @@ from benchmarks.peers.protocol import WORK
 from ml.detection.aa_unet import model
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detector
+from ml.detection.model import cell_weights
 from ml.detection.weights import read_weights
 from ml.points import Points
 from ml.samples import Modality
@@ -47,11 +48,10 @@ def figures(each: list[Score]) -> list[str]:
 
 
 def own_figures(attention: str, readout: str) -> list[str]:
-    # With attention, it is the model that benchmarks.detection trains from scratch.
     name = "confocal" if attention == "on" else "confocal-without-attention"
     training = cunefare.load(Modality.CONFOCAL, "training")
     card = trained(name, training, options={"attention": attention}).card
-    weights = read_weights(cunefare.WORK / "models" / f"{name}.safetensors")
+    weights = cell_weights(read_weights(cunefare.WORK / "models" / f"{name}.safetensors"))
     options = {**card.options, "readout": readout}
     return figures(own_scores(model.load(card.replace(options=options), weights)))
 

@@ -35,7 +35,7 @@ def test_a_blind_grader_is_new_to_the_image_and_leaves_the_first_grading_alone(
     editor.expect_count(12)
     editor.click((60, 40), button="right")
     editor.submit()
-    page.wait_for_url("**/queue")
+    expect(page.get_by_text("Your queue is empty")).to_be_visible()
 
     page.go_back()
     editor.expect_count(13)
@@ -64,7 +64,7 @@ def test_a_masked_grader_gets_no_scale_and_no_stored_id(page_for, seat, project,
     expect(page.get_by_role("banner")).to_contain_text("about 1°")
     editor.click((60, 40), button="right")
     editor.submit()
-    page.wait_for_url("**/queue")
+    expect(page.get_by_text("Your queue is empty")).to_be_visible()
 
     page.go_back()
     page.get_by_role("button", name="History").click()

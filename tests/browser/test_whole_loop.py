@@ -66,7 +66,7 @@ def test_from_import_through_two_iterations_to_export(page_for, project, lead, g
     for number, start in ((1, "The current model"), (2, "Scratch")):
         for their_page, user in graders:
             work_through_queue(their_page, project, user)
-        run_iteration(page, number=number, steps=20, start=start)
+        run_iteration(page, number=number, steps=40, start=start)
         chosen = page.get_by_role("region", name="Chosen for grading")
         expect(chosen.get_by_role("link")).to_have_count(3)  # 15% of 14, rounded up
     assert_accessible(page)

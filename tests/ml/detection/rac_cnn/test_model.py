@@ -58,7 +58,8 @@ def test_nothing_is_found_in_a_blank_a_noisy_or_a_tiny_image(detector, pixels):
 
 
 def test_a_card_without_usable_smoothing_is_refused(detector, tmp_path):
-    spoiled = type(detector)(detector.network, detector.card.replace(settings={}))
+    cells = type(detector.cells)(detector.cells.network, detector.card.replace(settings={}))
+    spoiled = type(detector)(cells, detector.areas)
     spoiled.save(tmp_path / "model.safetensors")
 
     with pytest.raises(InputError, match=r"model\.safetensors: .*smoothing"):
@@ -71,7 +72,7 @@ def test_a_single_path_starts_afresh_from_a_parent_with_two(detector, tmp_path):
 
     single = train([pair(0, 48)], channels=[Modality.CONFOCAL], **options)
 
-    assert (len(single.network.paths), single.card.fine_tuned) == (1, False)
+    assert (len(single.cells.network.paths), single.card.fine_tuned) == (1, False)
     assert train([pair(0, 48)], **options).card.fine_tuned
 
 
@@ -93,7 +94,9 @@ def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, pre
     resumed = train(images, on_progress=steps.append, checkpoint=tmp_path / "state", **options)
 
     assert [progress.step for progress in steps] == [4, 5]
-    assert resumed.network.fusion.weight.equal(train(images, **options).network.fusion.weight)
+    assert resumed.cells.network.fusion.weight.equal(
+        train(images, **options).cells.network.fusion.weight
+    )
 
 
 def test_extended_maxima_join_peaks_whose_valley_is_shallower_than_h():

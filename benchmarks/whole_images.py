@@ -1,6 +1,6 @@
 """Counts on images as they come off an instrument: among rods, vessels, blur and lesions.
 
-python -m benchmarks.whole_images [rods] [areas] [lesions] [channels] [speed]
+python -m benchmarks.whole_images [rods] [unseen] [areas] [lesions] [channels] [speed]
 """
 
 import os
@@ -118,9 +118,9 @@ def combined() -> CombinedDetector:
 
 
 def rods() -> None:
-    unseen = cell_detector(Modality.CONFOCAL, subjects=["20053R"], steps=_UNSEEN_STEPS)
+    without = cell_detector(Modality.CONFOCAL, subjects=["20053R"], steps=_UNSEEN_STEPS)
     detectors: dict[str, Detector] = {
-        f"The starter's recipe without this subject, {_UNSEEN_STEPS:,} steps": unseen,
+        f"The starter's recipe without this subject, {_UNSEEN_STEPS:,} steps": without,
         "Starter model, which learned from this subject": starter(Modality.CONFOCAL),
         "Classical detector": ClassicalDetector(),
     }
@@ -129,6 +129,19 @@ def rods() -> None:
         for name, detector in detectors.items()
     )
     print_table(["Detector", "Dice", "Count", "CoV from day to day"], rows)
+
+
+def unseen() -> None:
+    """A subject that no model has seen, with its split detection's cones standing in for marks."""
+    detectors = load_detector(released_starter(Modality.CONFOCAL)).cells, starter(Modality.CONFOCAL)
+
+    def row(number: str) -> list[str]:
+        confocal, split = (starter(one).detect(tile(number)) for one in CHANNELS)
+        both = split.region.less(confocal.region)
+        image = LabelledImage(number, "", tile(number), split.points, both)
+        return [number, *("{:.3f}, {:+.1%}".format(*counting(one, [image])) for one in detectors)]
+
+    print_table(["Tile", "Dice and count, 0.1.0", "Now"], map(row, TILES[2:]))
 
 
 def areas() -> None:
@@ -198,7 +211,7 @@ def speed() -> None:
     print_table(["Image to points", "0.1.0", "Now", "Times faster"], rows)
 
 
-PARTS = {part.__name__: part for part in (rods, areas, lesions, channels, speed)}
+PARTS = {part.__name__: part for part in (rods, unseen, areas, lesions, channels, speed)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

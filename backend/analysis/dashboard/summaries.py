@@ -37,7 +37,8 @@ def summaries_of(project: Project) -> dict[str, list[Row]]:
 
 def score_rows(project: Project) -> list[Row]:
     """Each model's mean scores, by set of channels, so that they cover the same images."""
-    scores = reference_scores().filter(model__project=project, model__ready=True).order_by("image")
+    scores = reference_scores().filter(model__project=project, model__ready=True)
+    scores = scores.order_by("image", "model", "kind")
     groups: dict[tuple[int, str, str, str], list[tuple[Score, str]]] = defaultdict(list)
     for model, kind, channels, degrees, subject, *counts in scores.values_list(
         *("model", "kind", "image__channel_set", "image__eccentricity_deg"),

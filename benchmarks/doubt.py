@@ -17,7 +17,7 @@ from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
 from ml.detection.starters import starter
-from ml.doubt import WORTH_ASKING, Place, doubts_in
+from ml.doubt.risk import WORTH_ASKING, Place, doubts_in
 from ml.points import Kind
 from ml.samples import LabelledImage
 from ml.scoring import counts, match, tolerance_px

@@ -1,4 +1,4 @@
-"""Fits the weights in ml/doubt.py by logistic regression, on the training images."""
+"""Fits the weights in ml/doubt/risk.py by logistic regression, on the training images."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,8 @@ from ml.detection.areas.network import AreaNetworks
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detector
 from ml.detection.starters import starter
-from ml.doubt import Why, evidence, suspects
+from ml.doubt.risk import evidence
+from ml.doubt.suspects import Why, suspects
 from ml.samples import LabelledImage
 
 _STEPS = 600

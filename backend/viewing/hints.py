@@ -7,7 +7,7 @@ from backend.viewing.pyramids import mapped_pixels
 from backend.viewing.reflectivity import graded_cones, reflectivity_of
 from ml.detection.card import ModelCard
 from ml.detection.classical import ClassicalDetector
-from ml.doubt import Doubts, doubts_in
+from ml.doubt.risk import Doubts, doubts_in
 from ml.points import Points
 from ml.reflectivity import Reflectivity
 from ml.samples import Modality

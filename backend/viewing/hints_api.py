@@ -7,7 +7,7 @@ from backend.accounts.models import Role
 from backend.grading.access import ImageView
 from backend.grading.workflow import open_draft
 from backend.viewing.hints import cone_groups_of, doubts_of
-from ml.doubt import Why
+from ml.doubt.suspects import Why
 from ml.points import Kind
 
 _ELSEWHERE = OpenApiParameter(

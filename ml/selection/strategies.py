@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scipy.stats import rankdata
 
 from ml.detection.interface import Detector
-from ml.doubt import doubtful_share
+from ml.doubt.suspects import doubtful_share
 from ml.samples import Channels
 from ml.selection.appearance import appearance, window
 

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.detection.card import ModelCard
-from ml.doubt import WORTH_ASKING, Why, doubts_in
+from ml.doubt.risk import WORTH_ASKING, doubts_in
+from ml.doubt.suspects import Why
 from ml.points import Kind, Points, Source
 from ml.regions import Region
 from ml.samples import Modality

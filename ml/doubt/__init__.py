@@ -1,0 +1,1 @@
+"""The places in a mosaic that are most likely to be wrong. Nothing here loads torch."""

@@ -38,15 +38,16 @@ TILES = ("0069", "0070", "0071", "0072", "0075")
 _LESION_DEGREES, _LESIONS, _LESION_IN_IMAGES = (1, 2, 4), 4, 0.45
 _UNSEEN_STEPS = 4000
 _TIMING = """
-import sys, timeit
+import sys, time, timeit
 from pathlib import Path
 from ml.detection.load import load_detector
 from ml.detection.starters import starter_path
 from ml.images.read import read_image
 from ml.samples import Modality
 one = Modality(sys.argv[1])
-model, pixels = load_detector(starter_path(one)), read_image(Path(sys.argv[2]))
-print(min(timeit.repeat(lambda: model.detect({one: pixels}), number=1, repeat=6)))
+model, images = load_detector(starter_path(one)), [read_image(Path(name)) for name in sys.argv[2:]]
+detect = lambda: [model.detect({one: pixels}) for pixels in images]
+print(min(timeit.repeat(detect, timer=time.process_time, number=1, repeat=3)) / len(images))
 """
 
 
@@ -193,21 +194,22 @@ def channels() -> None:
 
 
 def speed() -> None:
-    def seconds(tree: Path, modality: Modality, image: Path) -> float:
-        command = [sys.executable, "-c", _TIMING, modality.value, str(image)]
-        where = {**os.environ, "PYTHONPATH": str(tree)}
+    def seconds(tree: Path, modality: Modality, images: Sequence[Path]) -> float:
+        command = [sys.executable, "-c", _TIMING, modality.value, *map(str, images)]
+        where = {**os.environ, "PYTHONPATH": str(tree), "OMP_NUM_THREADS": "1"}
         done = subprocess.run(command, check=True, cwd=tree, env=where, stdout=subprocess.PIPE)
         return float(done.stdout)
 
-    def row(modality: Modality, name: str, image: Path) -> list[str]:
-        then, now = (seconds(tree, modality, image) for tree in (released_tree(), ROOT))
+    def row(modality: Modality, name: str, images: Sequence[Path]) -> list[str]:
+        then, now = (seconds(tree, modality, images) for tree in (released_tree(), ROOT))
         return [name, f"{then:.3f} s", f"{now:.3f} s", f"{then / now:.2f}"]
 
-    def crop(modality: Modality) -> Path:
-        return min((REAL_DATA / "cunefare" / FOLDERS[modality] / "Training Images").glob("*.tif"))
+    def crops(modality: Modality) -> list[Path]:
+        folder = REAL_DATA / "cunefare" / FOLDERS[modality] / "Training Images"
+        return sorted(folder.glob("*.tif"))[::10]
 
-    rows = [row(one, f"A crop, {one.value}", crop(one)) for one in CHANNELS]
-    rows += [row(one, f"Tile 0070, {one.value}", tile_path("0070", one)) for one in CHANNELS]
+    rows = [row(one, f"A crop, {one.value}", crops(one)) for one in CHANNELS]
+    rows += [row(one, f"Tile 0070, {one.value}", [tile_path("0070", one)]) for one in CHANNELS]
     print_table(["Image to points", "0.1.0", "Now", "Times faster"], rows)
 
 

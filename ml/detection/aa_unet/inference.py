@@ -44,7 +44,7 @@ _TWO_VIEWS_BELOW, _FOUR_VIEWS_BELOW = 0.68, 0.58
 _VIEWS: tuple[tuple[int, ...], ...] = ((), (-1, -2), (-1,), (-2,))
 # On held-out training subjects, split detection is read best a little smaller than it was learned.
 _SPLIT_ZOOM = 0.87
-_POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 32, 160, 1.03
+_POLARITY_SAMPLES, _POLARITY_SAMPLE_PX, _POLARITY_PRIOR = 48, 128, 1.03
 # Sampling ends once one polarity leads by this factor, and by some dozens of sure cones.
 _POLARITY_CLEAR_LEAD, _POLARITY_ENOUGH = 1.3, 20.0
 

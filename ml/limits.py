@@ -17,6 +17,9 @@ COORDINATE_PX = 100 * IMAGE_SIDE_PX
 FILE_BYTES = 4 * GB
 # Point files and sheets are parsed in memory.
 TABLE_BYTES = 200 * MB
+MONTAGE_TILES = 5_000
+# A piece is drawn a part at a time, so it may be larger than an image.
+PIECE_SIDE_PX = 250_000
 IMPORT_FILES = 200_000
 IMPORT_BYTES = 200 * GB
 # Small archives of masks or padded images really do shrink a thousandfold.
@@ -40,6 +43,19 @@ def check_image_size(name: str, *, width: int, height: int) -> None:
         raise InputError(
             f"{name}: is {width:,} x {height:,} px, over the limit of {IMAGE_SIDE_PX:,} px a side "
             f"and {IMAGE_PIXELS // 10**6} million pixels"
+        )
+
+
+def check_tile_count(count: int) -> None:
+    if count > MONTAGE_TILES:
+        raise InputError(f"{count:,} tiles are over the limit of {MONTAGE_TILES:,} in one montage")
+
+
+def check_piece_size(number: int, *, width: int, height: int) -> None:
+    if max(width, height) > PIECE_SIDE_PX:
+        raise InputError(
+            f"piece {number}: is {width:,} x {height:,} px, over the limit of "
+            f"{PIECE_SIDE_PX:,} px a side"
         )
 
 

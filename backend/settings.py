@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "backend.grading",
     "backend.iterations",
     "backend.viewing",
+    "backend.alignment",
     "backend.exchange",
     "backend.analysis",
 ]

@@ -16,6 +16,8 @@ from ml.names import um_per_degree
 POSITION_FIELDS = ("position_unit", "position_temporal", "position_superior", "position_distance")
 FOVEA_FIELDS = ("fovea_x_px", "fovea_y_px", "temporal_direction_deg")
 SCALE_FACTS = {"um_per_px", "px_per_degree"}
+# Of each eye, as instruments show the retina: anticlockwise from the right. Superior is up.
+TEMPORAL_DIRECTION_DEG = {"OS": 0.0, "OD": 180.0}
 
 
 def set_position(

@@ -5,21 +5,32 @@ import { useProject, useUser } from "../api/context";
 import { mayOpen } from "./access";
 import "./frame.css";
 
-const SECTIONS = [
-  { to: "dashboard", label: "Dashboard", Icon: icons.LayoutDashboard },
-  { to: "queue", label: "My queue", Icon: icons.ListChecks },
-  { to: "images", label: "Images", Icon: icons.Images },
-  { to: "review", label: "Review", Icon: icons.BadgeCheck },
-  { to: "iterations", label: "Iterations", Icon: icons.RefreshCw },
-  { to: "models", label: "Models", Icon: icons.Network },
-  { to: "analysis", label: "Analysis", Icon: icons.ChartScatter },
-  { to: "import", label: "Import", Icon: icons.Upload },
-  { to: "export", label: "Export", Icon: icons.Download },
-  { to: "subjects", label: "Subjects", Icon: icons.Eye },
-  { to: "team", label: "Team", Icon: icons.Users },
-  { to: "jobs", label: "Background work", Icon: icons.Activity },
-  { to: "settings", label: "Settings", Icon: icons.Settings },
-];
+/** The sidebar's entries, by what people come to do. */
+const GROUPS = {
+  Collect: [
+    { to: "import", label: "Import", Icon: icons.Upload },
+    { to: "subjects", label: "Subjects", Icon: icons.Eye },
+    { to: "images", label: "Images", Icon: icons.Images },
+  ],
+  Grade: [
+    { to: "queue", label: "My queue", Icon: icons.ListChecks },
+    { to: "review", label: "Review", Icon: icons.BadgeCheck },
+  ],
+  Train: [
+    { to: "dashboard", label: "Dashboard", Icon: icons.LayoutDashboard },
+    { to: "iterations", label: "Iterations", Icon: icons.RefreshCw },
+    { to: "models", label: "Models", Icon: icons.Network },
+  ],
+  Publish: [
+    { to: "analysis", label: "Analysis", Icon: icons.ChartScatter },
+    { to: "export", label: "Export", Icon: icons.Download },
+  ],
+  Manage: [
+    { to: "team", label: "Team", Icon: icons.Users },
+    { to: "jobs", label: "Background work", Icon: icons.Activity },
+    { to: "settings", label: "Settings", Icon: icons.Settings },
+  ],
+};
 
 function Frame({ children }: { children?: React.ReactNode }) {
   return (
@@ -60,11 +71,21 @@ export function ProjectFrame() {
       <p className="frame-project name">
         {project.name} <SimulatedBadge label={project.simulated_label} />
       </p>
-      {SECTIONS.filter(({ to }) => mayOpen(project, to)).map(({ to, label, Icon }) => (
-        <NavLink key={to} to={`/projects/${project.id}/${to}`}>
-          <Icon /> {label}
-        </NavLink>
-      ))}
+      {Object.entries(GROUPS).map(([title, entries]) => {
+        const open = entries.filter(({ to }) => mayOpen(project, to));
+        return (
+          open.length > 0 && (
+            <div key={title} className="frame-group" role="group" aria-label={title}>
+              <span aria-hidden>{title}</span>
+              {open.map(({ to, label, Icon }) => (
+                <NavLink key={to} to={`/projects/${project.id}/${to}`}>
+                  <Icon /> {label}
+                </NavLink>
+              ))}
+            </div>
+          )
+        );
+      })}
     </Frame>
   );
 }

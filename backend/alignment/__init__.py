@@ -1,0 +1,1 @@
+"""Montages: the tiles of a visit and eye, placed among each other."""

@@ -10,6 +10,7 @@ const LAYERS = [
   "shell",
   "dashboard | editor | exchange",
   "analysis | history | grading",
+  "montage",
   "iterations | accounts",
   "images | jobs",
   "viewer | charts | draft",

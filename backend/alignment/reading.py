@@ -27,7 +27,7 @@ from ml.formats.positions import Hint
 from ml.montage import tiles as plain
 from ml.montage.layout import Layout
 from ml.names import um_per_degree
-from ml.regions import Region, Shape
+from ml.regions import Region, Shape, outlines_of
 from ml.samples import Modality
 
 
@@ -48,7 +48,7 @@ class Canvas:
     @cached_property
     def shape(self) -> Shape:
         ends = [self.corner(piece.number)[::-1] + piece.shape for piece in self.layout.pieces]
-        height, width = np.max([(1, 1), *ends], axis=0)
+        height, width = np.reshape(ends, (-1, 2)).max(axis=0, initial=1)
         return math.ceil(height), math.ceil(width)
 
     def from_tile(self, tile: str, xy: ArrayLike) -> Floats:
@@ -172,7 +172,7 @@ def plain_tile(row: Tile) -> plain.Tile:
     hint = getattr(image, "position_hint", None)
     region = Region.from_json(row.region)
     if image.status == Status.SKIPPED:
-        region = Region.of_area(shapely.Polygon(), image.shape)
+        region = Region(ungradable=tuple(outlines_of(Region().geometry(image.shape))))
     return plain.Tile(
         name=str(image.pk),
         shape=image.shape,

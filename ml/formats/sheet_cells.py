@@ -27,6 +27,10 @@ _PX_PER_DEGREE = (10, 50_000)
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])([1-9]\d?)([.,])(\d{3})(?![\de])")
 
 
+def eye_named(cell: str) -> str | None:
+    return next((eye for eye, spellings in _EYES.items() if heading(cell) in spellings), None)
+
+
 class RowReader:
     def __init__(self, table: Table, header: Row, columns: dict[str, int]) -> None:
         self.table, self.header, self.columns = table, header, columns

@@ -20,8 +20,12 @@ _BARE_HEADERS = {
     3: ["identifier", "axial length (mm)", "pixels per degree"],
 }
 _NUMERIC_COLUMNS = (*SCALE_COLUMNS, "eccentricity", "temporal", "superior")
-_GRID_POSITION = re.compile(r"[+-]?[\d.]+, ?[+-]?[\d.]+")
-_SHORTHAND = re.compile(r"(?:[TNSI]\d+(?:\.\d+)?){1,2}|C|[TMB][LMR]", re.IGNORECASE)
+_GRID_POSITION = re.compile(r"[(\[]?[+−-]?[\d.,]*\d(?: ?[,;] ?| )[+−-]?[\d.,]+[)\]]?")
+SHORTHAND = re.compile(
+    r"(?:[TNSI] ?\d+(?:[.,]\d+)? ?){1,2}|(?:\d+(?:[.,]\d+)? ?[TNSI] ?){1,2}"
+    r"|C|CENTER|CENTRE|[TMB][LMR][CE]?",
+    re.IGNORECASE,
+)
 
 
 class UnusedTableError(InputError):
@@ -51,9 +55,9 @@ def read_sheet(table: Table, *, as_scales: bool = False) -> Sheet | None:
 
     `as_scales` says that the user gave or named the file as a scale table.
     """
-    if _is_position_sheet(table):
+    if is_position_sheet(table):
         raise UnusedTableError(
-            f"{table.name}: is an AOAutomontaging position sheet, which is not used"
+            f"{table.name}: is an AOAutomontaging position sheet, which only says where tiles lie"
         )
     for header in table.rows[:20]:
         if columns := _header_columns(header):
@@ -69,15 +73,28 @@ def read_sheet(table: Table, *, as_scales: bool = False) -> Sheet | None:
     return None
 
 
-def _is_position_sheet(table: Table) -> bool:
-    if any("videonumber" in map(heading, row.cells) for row in table.rows[:20]):
+def video_number(cell: str) -> str:
+    """As images' names have it, though a spreadsheet drops its zeros. Empty if it is none."""
+    found = re.fullmatch(r"'?0*(\d{1,9})(?:[.,]0+)?", cell)
+    return found[1].zfill(4) if found else ""
+
+
+def is_position_sheet(table: Table) -> bool:
+    """Whether it is one of AOAutomontaging's. `ml.formats.positions` reads those."""
+    top = table.rows[:20]
+    if any("videonumber" in map(heading, row.cells) for row in top):
         return True
-    return bool(table.rows) and all(
-        row.cells[0].isdecimal()
-        and bool(_SHORTHAND.fullmatch(row.cell(1)) or _GRID_POSITION.fullmatch(row.cell(2)))
-        and not is_number(row.cell(1))
-        for row in table.rows
-    )
+    videos = [row for row in table.rows if video_number(row.cells[0])]
+    listed = sum(map(_gives_a_position, videos))
+    is_most = 2 * listed > len(videos) and 4 * len(videos) >= len(table.rows)
+    return is_most and not any(map(_header_columns, top))
+
+
+def _gives_a_position(row: Row) -> bool:
+    # Between commas, a grid position that lacks its quotes is two cells.
+    grids = (row.cell(2), ",".join(row.cells[2:4]) * (not row.cell(1)))
+    has_grid = any(map(_GRID_POSITION.fullmatch, grids)) and not is_number(row.cell(1))
+    return has_grid or bool(SHORTHAND.fullmatch(row.cell(1)))
 
 
 def _header_columns(row: Row) -> dict[str, int]:

@@ -36,6 +36,15 @@ def place(
     return laid_out(tiles, *solve(tiles, [j for j in joins if j.pair not in refused]), earlier)
 
 
+def resolve(
+    tiles: Sequence[Tile], earlier: Layout, *, apart: Collection[tuple[str, str]] = ()
+) -> Layout:
+    """Solves the earlier joins of these tiles again. It needs no points and no pixels."""
+    names, refused = {tile.name for tile in tiles}, {*map(frozenset, apart)}
+    joins = [join for join in earlier.joins if join.pair <= names and join.pair not in refused]
+    return laid_out(tiles, *solve(tiles, joins), earlier)
+
+
 def snap(
     tiles: Sequence[Tile],
     layout: Layout,

@@ -27,14 +27,15 @@ class Cells:
 
 @dataclass(frozen=True)
 class Patch:
-    """A square of retina, with the fovea level with its centre and to the left of it."""
+    """A square of retina, whose centre lies so far to the right of the fovea, and below it."""
 
     eccentricity_deg: float
     side_um: float
+    below_deg: float = 0.0
 
     def eccentricity_at(self, xy_um: Floats) -> Floats:
         offset_deg = (xy_um - self.side_um / 2) / UM_PER_DEGREE
-        return np.hypot(offset_deg[:, 0] + self.eccentricity_deg, offset_deg[:, 1])
+        return np.hypot(offset_deg[:, 0] + self.eccentricity_deg, offset_deg[:, 1] + self.below_deg)
 
 
 def grow_mosaic(eye: Eye, patch: Patch, rng: np.random.Generator) -> dict[Kind, Cells]:
@@ -42,10 +43,7 @@ def grow_mosaic(eye: Eye, patch: Patch, rng: np.random.Generator) -> dict[Kind, 
     cones, rods = (_scatter(eye, kind, patch, rng) for kind in Kind)
     at_cones, at_rods = patch.eccentricity_at(cones), patch.eccentricity_at(rods)
 
-    territory_um = (HEXAGON * eye.per_um2(Kind.CONE, at_cones)) ** -0.5
-    if eye.achromatopsia:
-        territory_um *= 0.7  # the survivors lie irregularly
-    cones = _relax(cones, territory_um * rng.normal(1.04, 0.04, len(cones)), 1.0, patch)
+    cones = _spaced(eye, cones, patch, rng)
 
     diameter_um = np.concatenate([_cone_diameter_um(eye, at_cones), _rod_diameter_um(eye, at_rods)])
     diameter_um *= rng.normal(1, 0.05, len(diameter_um))
@@ -56,6 +54,44 @@ def grow_mosaic(eye: Eye, patch: Patch, rng: np.random.Generator) -> dict[Kind, 
         Kind.CONE: Cells(xy[is_cone], diameter_um[is_cone], at_cones),
         Kind.ROD: Cells(xy[~is_cone], diameter_um[~is_cone], at_rods),
     }
+
+
+def grow_cones(eye: Eye, corners_um: Floats, side_um: float, rng: np.random.Generator) -> Cells:
+    """One mosaic of cones over many squares of retina. All places are from the fovea."""
+    parts = []
+    for corner_um in corners_um:
+        xy = _scatter(eye, Kind.CONE, patch_at(corner_um, side_um), rng)
+        parts.append(xy[((xy >= 0) & (xy < side_um)).all(axis=1)] + corner_um)
+    reach_um = np.abs(corners_um).max() + side_um
+    whole = Patch(0, 2 * reach_um)
+    xy = _spaced(eye, np.concatenate(parts) + reach_um, whole, rng)
+    eccentricity_deg = whole.eccentricity_at(xy)
+    diameter_um = _cone_diameter_um(eye, eccentricity_deg) * rng.normal(1, 0.05, len(xy))
+    xy += rng.normal(size=xy.shape) * eye.disorder * np.minimum(diameter_um, 4)[:, None]
+    return Cells(xy - reach_um, diameter_um, eccentricity_deg)
+
+
+def patch_at(corner_um: Floats, side_um: float) -> Patch:
+    right_deg, below_deg = (corner_um + side_um / 2) / UM_PER_DEGREE
+    return Patch(right_deg, side_um, below_deg)
+
+
+def rods_among(eye: Eye, cones: Cells, patch: Patch, rng: np.random.Generator) -> Cells:
+    """Fills the gaps between cones that stay where they are."""
+    rods = _scatter(eye, Kind.ROD, patch, rng)
+    at_rods = patch.eccentricity_at(rods)
+    own_um = _rod_diameter_um(eye, at_rods) * rng.normal(1, 0.05, len(rods))
+    diameter_um = np.concatenate([cones.diameter_um, own_um])
+    is_rod = np.arange(len(diameter_um)) >= len(cones.xy_um)
+    xy = _relax(np.vstack([cones.xy_um, rods]), 1.03 * diameter_um, is_rod.astype(float), patch)
+    return Cells(xy[is_rod], own_um, at_rods)
+
+
+def _spaced(eye: Eye, cones: Floats, patch: Patch, rng: np.random.Generator) -> Floats:
+    territory_um = (HEXAGON * eye.per_um2(Kind.CONE, patch.eccentricity_at(cones))) ** -0.5
+    if eye.achromatopsia:
+        territory_um *= 0.7  # the survivors lie irregularly
+    return _relax(cones, territory_um * rng.normal(1.04, 0.04, len(cones)), 1.0, patch)
 
 
 def _cone_diameter_um(eye: Eye, eccentricity_deg: Floats) -> Floats:
@@ -77,7 +113,9 @@ def _scatter(eye: Eye, kind: Kind, patch: Patch, rng: np.random.Generator) -> Fl
     span_um = patch.side_um + 2 * MARGIN_UM
     reach_deg = span_um / UM_PER_DEGREE
     around = np.linspace(-reach_deg, reach_deg, 101) + patch.eccentricity_deg
-    most_per_um2 = eye.per_um2(kind, np.abs(around)).max()
+    most_per_um2 = eye.per_um2(
+        kind, np.hypot(around, max(abs(patch.below_deg) - reach_deg, 0))
+    ).max()
     count = round(most_per_um2 * span_um**2)
     # An additive low-discrepancy sequence, on the powers of the root of x⁴ = x + 1.
     steps = 1.2207440846057595 ** -np.arange(1.0, 4.0)

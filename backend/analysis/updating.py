@@ -54,7 +54,10 @@ class Scope:
     def images(self, project: Project) -> QuerySet[Image]:
         if self.image_id:
             return project.images.filter(pk=self.image_id)
-        return project.images.exclude(reference=None) if self.checked_only else project.images.all()
+        if self.checked_only:
+            return project.images.exclude(reference=None)
+        # Until a window is checked, its tile's figures are all that is known of that retina.
+        return project.images.exclude(reference=None, cut_from__isnull=False)
 
 
 CHECKED = Scope(checked_only=True)

@@ -10,7 +10,9 @@ from backend.annotations.contents import DraftContents, kind_labels, outlines_of
 from backend.annotations.models import Draft, DraftBase, Edit, Proposal, Version
 from backend.annotations.proposals import propose_if_missing, starting_proposal
 from backend.imaging.models import Image
+from backend.imaging.windows import within_window
 from ml.points import Kind, Points
+from ml.regions import Region
 
 
 def draft_of(*, image: Image, grader: User | None) -> Draft:
@@ -60,12 +62,13 @@ def restart(*, draft: Draft, start: Version | Proposal | None) -> None:
     Its unsubmitted edits will be offered back to their authors.
     """
     edits_after(draft, draft.base_revision).update(set_aside=True)
-    marks = DraftContents(Points.empty(), (Kind.CONE,))
+    marks = DraftContents(Points.empty(), (Kind.CONE,), _outlines_after(draft, Region()))
     if start:
         points = start.read_points()
         # Undoing a deletion sends the point back, and a point outside the image is refused.
         np.clip(points.xy, -0.5, np.array(draft.image.shape[::-1]) - 0.5, out=points.xy)
-        marks = DraftContents(points, start.read_kinds(), _outlines_after(draft, start))
+        outlines = _outlines_after(draft, start.read_region())
+        marks = DraftContents(points, start.read_kinds(), outlines)
     draft.revision += 1
     draft.restart_revision = draft.revision
     set_base(draft=draft, marks=marks, start=start)
@@ -87,12 +90,12 @@ def set_base(*, draft: Draft, marks: DraftContents, start: Version | Proposal | 
     )
 
 
-def _outlines_after(draft: Draft, start: Version | Proposal) -> dict[int, Outline]:
-    """The start's outlines. One that the draft's base has too keeps its id, which edits name."""
+def _outlines_after(draft: Draft, region: Region) -> dict[int, Outline]:
+    """The region's outlines. One that the draft's base has too keeps its id, which edits name."""
     old = DraftBase.objects.filter(draft=draft).values_list("outlines", flat=True).first() or []
     return {
         next((one["id"] for one in old if one["outline"] == outline), id_): outline
-        for id_, outline in outlines_of(start.read_region()).items()
+        for id_, outline in outlines_of(within_window(draft.image, region)).items()
     }
 
 

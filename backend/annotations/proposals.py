@@ -14,6 +14,7 @@ from backend.annotations.contents import kind_labels
 from backend.annotations.models import Proposal
 from backend.imaging.models import Image, Split
 from backend.imaging.pixels import load_channels
+from backend.imaging.windows import within_window
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
 from ml.points import Kind, Points
@@ -48,7 +49,7 @@ def record_proposal(
         model_id=model_id,
         points=points.to_bytes(),
         near_misses=(near_misses or Points.empty()).to_bytes(),
-        region=(region or Region()).to_json(),
+        region=within_window(image, region or Region()).to_json(),
         disputed=disputed.to_bytes() if disputed else None,
         kinds=kind_labels(kinds),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from backend.accounts.models import Project, User
 from backend.annotations.comparison import Comparison, compare, compare_stored, first_proposal
@@ -20,6 +21,7 @@ from backend.annotations.models import (
 )
 from backend.imaging.models import Image
 from backend.imaging.pixels import load_channels
+from backend.imaging.windows import less_checked_windows, within_window
 from ml.samples import LabelledImage
 from ml.scoring import Grading
 
@@ -114,6 +116,7 @@ def _unsaved(
     # A lead vouches for what they import or settle, and a blind grading is never the reference.
     waits = origin in (Origin.SUBMITTED, Origin.RESTORED) and not blind
     waits = waits and Project.objects.get(pk=image.project_id).review_required
+    grading = replace(grading, region=within_window(image, grading.region))
     return Version(
         image=image,
         number=number or image.versions.count() + 1,
@@ -140,14 +143,15 @@ def _save(version: Version, parents: Sequence[Version]) -> None:
 
 def labelled_image(version: Version) -> LabelledImage:
     """A version with its image's pixels, as training and scoring take it."""
-    image = version.image
+    image, tile = version.image, version.image.cut_from
     return LabelledImage(
         name=image.name,
         subject=image.batch.subject.code,
         channels=load_channels(image),
         points=version.read_points(),
-        region=version.read_region(),
+        region=less_checked_windows(image, version.read_region()),
         kinds=version.read_kinds(),
-        location=image.location,
+        # A tile and its windows are held out together.
+        location=(tile.location or tile.name) if tile else image.location,
         eccentricity_deg=image.eccentricity_deg,
     )

@@ -14,12 +14,7 @@ from ml.names import Position, um_per_degree
 
 def facts_of(image: Image) -> Facts:
     subject = image.batch.subject
-    position = fovea = None
-    if image.position_unit:
-        components = image.position_temporal, image.position_superior, image.position_distance
-        position = Position(cast(Any, image.position_unit), *components)
-    elif image.eccentricity_deg is not None and image.fovea_x_px is None:
-        position = Position("deg", distance=image.eccentricity_deg)
+    fovea = None
     if image.fovea_x_px is not None and image.fovea_y_px is not None:
         fovea = Fovea(image.fovea_x_px, image.fovea_y_px, image.temporal_direction_deg)
     return Facts(
@@ -31,11 +26,20 @@ def facts_of(image: Image) -> Facts:
         eye=image.eye or None,
         axial_length_mm=image.axial_length_mm,
         um_per_px=image.um_per_px,
-        position=position,
+        position=_position_of(image),
         location=image.location or None,
         fovea=fovea,
         px_per_degree=image.px_per_degree,
     )
+
+
+def _position_of(image: Image) -> Position | None:
+    if image.position_unit:
+        components = image.position_temporal, image.position_superior, image.position_distance
+        return Position(cast(Any, image.position_unit), *components)
+    if image.eccentricity_deg is not None and image.fovea_x_px is None:
+        return Position("deg", distance=image.eccentricity_deg)
+    return None
 
 
 def set_by_hand(image: Image) -> set[str]:
@@ -70,6 +74,9 @@ def update_facts(image: Image, changes: Mapping[str, Any]) -> None:
 def set_facts(image: Image, facts: Facts) -> None:
     """Writes facts into an image's own fields, unsaved. Subject and visit are rows of their own."""
     position, fovea = facts.position, facts.fovea
+    # Files do not say which way a placed tile is turned. That holds for as long as its place does.
+    is_in_place = image.fovea_x_px is None and position == _position_of(image)
+    direction = image.temporal_direction_deg if is_in_place else None
     image.eye = facts.eye or ""
     image.axial_length_mm = facts.axial_length_mm
     image.um_per_px = facts.um_per_px
@@ -83,5 +90,5 @@ def set_facts(image: Image, facts: Facts) -> None:
     image.position_distance = position.distance if position else None
     image.fovea_x_px = fovea.x_px if fovea else None
     image.fovea_y_px = fovea.y_px if fovea else None
-    image.temporal_direction_deg = fovea.temporal_direction_deg if fovea else None
+    image.temporal_direction_deg = fovea.temporal_direction_deg if fovea else direction
     image.eccentricity_deg = eccentricity_of(image=image)

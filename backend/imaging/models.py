@@ -8,6 +8,7 @@ from django.utils import timezone
 from backend.accounts.models import Project
 from ml.regions import Shape
 from ml.samples import Modality
+from ml.windows import Cut
 
 
 class Split(models.TextChoices):
@@ -127,6 +128,11 @@ class Image(Mendable):
     parted_from = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    # A window's tile, and its place there as the fields of a `Cut`. See `imaging.windows`.
+    cut_from = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="windows"
+    )
+    cut_px = models.JSONField(null=True, blank=True)
     simulated = models.BooleanField(default=False)
     eye = models.CharField(max_length=2, choices=Eye, blank=True)
     axial_length_mm = models.FloatField(null=True, blank=True)
@@ -183,6 +189,17 @@ class Image(Mendable):
     @property
     def shape(self) -> Shape:
         return self.height, self.width
+
+    @property
+    def cut(self) -> Cut | None:
+        """None unless it is a window."""
+        return Cut(**self.cut_px) if self.cut_px else None
+
+    @property
+    def tile_and_cut(self) -> tuple["Image", Cut]:
+        """Of a window."""
+        assert self.cut_from
+        return self.cut_from, Cut(**self.cut_px or {})
 
 
 class Channel(models.Model):

@@ -12,7 +12,10 @@ from ml.samples import Modality
 
 def load_channel(channel: Channel) -> NDArray[Any]:
     with local_path(str(channel.original.name)) as path:
-        return read_image(path, page=channel.page)
+        pixels = read_image(path, page=channel.page)
+    image = channel.image
+    # A window that came in with an export has a file of its own. Any other reads its tile's.
+    return pixels[image.cut.slices].copy() if image.cut and pixels.shape != image.shape else pixels
 
 
 def load_channels(image: Image) -> dict[Modality, NDArray[Any]]:

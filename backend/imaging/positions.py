@@ -2,22 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from backend.imaging.models import Image, PositionUnit
 from ml.errors import InputError
 from ml.limits import scale_fault
 from ml.names import um_per_degree
+from ml.windows import RetinalFrame
 
 POSITION_FIELDS = ("position_unit", "position_temporal", "position_superior", "position_distance")
 FOVEA_FIELDS = ("fovea_x_px", "fovea_y_px", "temporal_direction_deg")
 SCALE_FACTS = {"um_per_px", "px_per_degree"}
 # Of each eye, as instruments show the retina: anticlockwise from the right. Superior is up.
 TEMPORAL_DIRECTION_DEG = {"OS": 0.0, "OD": 180.0}
+_AS_ITS_TILES = ("batch_id", "simulated", "eye", "axial_length_mm", *SCALE_FACTS)
 
 
 def set_position(
@@ -52,6 +54,62 @@ def eccentricity_of(*, image: Image) -> float | None:
         return None
     centre = ((image.width - 1) / 2, (image.height - 1) / 2)
     return math.dist(centre, (image.fovea_x_px, image.fovea_y_px)) * image.um_per_px / degree_um
+
+
+def frame_of(image: Image) -> RetinalFrame | None:
+    """Where each of the image's pixels lies on the retina. None unless all of that is known."""
+    direction, degree_um = image.temporal_direction_deg, um_per_degree(image.axial_length_mm)
+    if direction is None or image.um_per_px is None:
+        return None
+    px_per_degree = degree_um / image.um_per_px
+    if image.fovea_x_px is not None and image.fovea_y_px is not None:
+        return RetinalFrame((image.fovea_x_px, image.fovea_y_px), px_per_degree, direction)
+    if image.position_temporal is None or image.position_superior is None:
+        return None
+    per_degree = 1 if image.position_unit == PositionUnit.DEG else degree_um
+    centred = RetinalFrame(
+        ((image.width - 1) / 2, (image.height - 1) / 2), px_per_degree, direction
+    )
+    back = -image.position_temporal / per_degree, -image.position_superior / per_degree
+    x, y = centred.to_pixels(back).tolist()
+    return RetinalFrame((x, y), px_per_degree, direction)
+
+
+def take_facts_of_tile(window: Image) -> None:
+    """Sets a window's visit, eye, scale and position from its tile's, unsaved.
+
+    A tile's position is that of its centre. So where nobody knows which way the tile is turned,
+    the window has no position.
+    """
+    tile, cut = window.tile_and_cut
+    for field in _AS_ITS_TILES:
+        setattr(window, field, getattr(tile, field))
+    for field in FOVEA_FIELDS:
+        setattr(window, field, None)
+    temporal = superior = distance = None
+    if frame := frame_of(tile):
+        temporal, superior = frame.to_degrees(cut.centre_px).tolist()
+    elif tile.fovea_x_px is not None and tile.fovea_y_px is not None and tile.um_per_px:
+        distance_px = math.dist(cut.centre_px, (tile.fovea_x_px, tile.fovea_y_px))
+        distance = distance_px * tile.um_per_px / um_per_degree(tile.axial_length_mm)
+    set_position(
+        image=window, unit=PositionUnit.DEG, temporal=temporal, superior=superior, distance=distance
+    )
+
+
+def follow_tiles(image_ids: Iterable[int]) -> list[Image]:
+    """Brings the windows of these images, or among them, into line with their tiles.
+
+    Whatever changes a stored image's visit, eye, scale or position calls it. Returns the windows.
+    """
+    ids = list(image_ids)
+    related = Image.with_deleted.filter(Q(cut_from__in=ids) | Q(pk__in=ids)).exclude(cut_from=None)
+    windows = list(related.select_related("cut_from"))
+    for window in windows:
+        take_facts_of_tile(window)
+    fields = (*_AS_ITS_TILES, *FOVEA_FIELDS, *POSITION_FIELDS, "eccentricity_deg")
+    Image.with_deleted.bulk_update(windows, fields, batch_size=100)
+    return windows
 
 
 @transaction.atomic
@@ -90,6 +148,7 @@ def describe_images(*, images: QuerySet[Image], details: Mapping[str, Any]) -> t
         Image.with_deleted.filter(pk__in=image_ids).update(
             um_per_px=scale, eccentricity_deg=eccentricity_deg, set_by_hand=by_hand
         )
+    follow_tiles(image.pk for image in chosen)
     return len(chosen), rescaled
 
 

@@ -29,7 +29,7 @@ def reference_ids(images: QuerySet[Image]) -> list[int]:
 def version_batches(version_ids: Iterable[int]) -> Iterator[list[Version]]:
     """Loads versions with their images, a few at a time so that no cursor stays open."""
     ids = sorted(version_ids)
-    versions = Version.objects.select_related("image__batch__subject").order_by("image")
+    versions = Version.objects.select_related("image__batch__subject", "image__cut_from")
     for first in range(0, len(ids), _ROWS_AT_ONCE):
-        some = versions.filter(pk__in=ids[first : first + _ROWS_AT_ONCE])
-        yield list(some.prefetch_related("image__channels"))
+        some = versions.filter(pk__in=ids[first : first + _ROWS_AT_ONCE]).order_by("image")
+        yield list(some.prefetch_related("image__channels", "image__windows"))

@@ -12,6 +12,7 @@ from backend.grading.models import SecondGrading
 from backend.imaging.channel_sets import includes
 from backend.imaging.derived import storing_for
 from backend.imaging.models import Split
+from backend.imaging.windows import repeats_its_tile
 from backend.iterations.labels import images_in
 from backend.iterations.library.model_files import channels_read_by
 from backend.iterations.models import ImageScore, TrainedModel
@@ -40,6 +41,7 @@ class MissingScore:
 def reference_scores() -> QuerySet[ImageScore]:
     """The scores against the present labels of images that are still in the test split."""
     return ImageScore.objects.filter(
+        ~repeats_its_tile("image"),
         version=F("image__reference"),
         image__deleted_at=None,
         image__batch__subject__split=Split.TEST,

@@ -13,7 +13,8 @@ from backend.annotations.models import Draft, Proposal, Version
 from backend.annotations.proposals import starting_proposal
 from backend.exchange.facts import facts_of, set_facts
 from backend.imaging.channel_sets import channel_set_of
-from backend.imaging.models import Channel, Image
+from backend.imaging.models import Channel, Image, undo_limit
+from backend.imaging.windows import with_windows
 from backend.iterations.models import ImageScore, StoredDetection
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.projects.wording import MODALITIES, Outcome, counted, outcome
@@ -32,12 +33,14 @@ def change_modality(
     image_ids = list(images.filter(channels__modality=modality).values_list("pk", flat=True))
     if not image_ids:
         raise InputError(f"None of these images has a {MODALITIES[modality]} channel.")
-    channels = Channel.objects.filter(image__in=image_ids)
+    changed = list(with_windows(image_ids).values_list("pk", flat=True))
+    channels = Channel.objects.filter(image__in=changed)
+    swapped = channels.filter(modality=to, image__cut_from=None).count()
     # In three steps, since an image never has two channels of one modality.
-    swapped = channels.filter(modality=to).update(modality="")
+    channels.filter(modality=to).update(modality="")
     channels.filter(modality=modality).update(modality=to)
     channels.filter(modality="").update(modality=modality)
-    _note_changed_channels(image_ids)
+    _note_changed_channels(changed)
     prepare_images(project=project, user=user)
     return outcome(
         f"The {MODALITIES[modality]} channel of {counted(len(image_ids))} is now {MODALITIES[to]}.",
@@ -67,7 +70,19 @@ def part_channels(
 
 
 def part(channels: QuerySet[Channel]) -> list[Image]:
-    """Takes channels out of images that have others, and returns a new image for each."""
+    """Takes channels out of images that have others, and returns a new image for each.
+
+    Their windows lose the same channels, to the next purge.
+    """
+    taken = set(channels.values_list("image", "modality"))
+    of_windows = Channel.objects.filter(image__cut_from__in={pk for pk, _ in taken})
+    rows = of_windows.values_list("pk", "image__cut_from", "modality")
+    lost = _part(Channel.objects.filter(pk__in=[row[0] for row in rows if row[1:] in taken]))
+    Image.objects.filter(pk__in=[one.pk for one in lost]).update(deleted_at=undo_limit())
+    return _part(channels)
+
+
+def _part(channels: QuerySet[Channel]) -> list[Image]:
     leaving = list(channels.select_related("image__batch__subject"))
     parted = Image.objects.bulk_create(_image_for(channel) for channel in leaving)
     left_ids = [channel.image_id for channel in leaving]

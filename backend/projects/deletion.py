@@ -1,13 +1,16 @@
 """Deleting images and projects, which can be undone for 30 days."""
 
+from collections import defaultdict
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.errors import ConflictError
 from backend.imaging.models import Image, undo_limit
+from backend.imaging.windows import overlap, sampled_windows, with_windows
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job
@@ -20,7 +23,7 @@ def restorable_images(*, project: Project) -> QuerySet[Image]:
 
 @transaction.atomic
 def delete_images(*, images: QuerySet[Image], confirmed_count: int) -> int:
-    """Deletes images, and returns how many.
+    """Deletes images with their windows, and returns how many.
 
     The count guards against a filter that has come to match more than the lead saw.
     """
@@ -30,15 +33,44 @@ def delete_images(*, images: QuerySet[Image], confirmed_count: int) -> int:
             f"Nothing was deleted: you confirmed {confirmed_count} images, "
             f"but the selection now holds {len(image_ids)}."
         )
-    return Image.objects.filter(pk__in=image_ids).update(deleted_at=timezone.now())
+    return with_windows(image_ids).filter(deleted_at=None).update(deleted_at=timezone.now())
 
 
 @transaction.atomic
 def restore_images(*, project: Project, images: QuerySet[Image], user: User) -> int:
+    """Restores images, and returns how many.
+
+    A tile and the windows that went with it come back together, but for a window whose place
+    another has taken.
+    """
     lock_project(project=project)
-    if restored := images.update(deleted_at=None):
+    asked = list(images.values_list("pk", "cut_from"))
+    deleted = restorable_images(project=project).select_related("cut_from")
+    tiles = deleted.filter(pk__in=[tile or pk for pk, tile in asked])
+    windows = deleted.filter(cut_from__in=tiles, deleted_at=F("cut_from__deleted_at"))
+    windows |= deleted.filter(pk__in=[pk for pk, tile in asked if tile])
+    returning = _with_room(list(windows.order_by("-deleted_at")))
+    restored = Image.with_deleted.filter(pk__in=[one.pk for one in (*tiles, *returning)])
+    if count := restored.update(deleted_at=None):
         prepare_images(project=project, user=user)
-    return restored
+    elif asked:
+        raise ConflictError(
+            "Nothing was restored: another window now samples that retina. Delete that one first."
+        )
+    return count
+
+
+def _with_room(windows: list[Image]) -> list[Image]:
+    """Those of the deleted windows that overlap neither a present one nor each other."""
+    tiles = Image.objects.filter(batch__in={one.batch_id for one in windows})
+    by_visit, chosen = defaultdict(list), []
+    for one in sampled_windows(tiles):
+        by_visit[one.batch_id].append(one)
+    for window in windows:
+        if not any(overlap(window, other) for other in by_visit[window.batch_id]):
+            by_visit[window.batch_id].append(window)
+            chosen.append(window)
+    return chosen
 
 
 @transaction.atomic

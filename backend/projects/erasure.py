@@ -16,6 +16,7 @@ from backend.exchange.cleanup import forget_transfers
 from backend.imaging.erased import leave_trace
 from backend.imaging.models import Batch, Channel, Image, Subject, undo_limit
 from backend.imaging.visits import drop_empty_visits
+from backend.imaging.windows import with_windows
 from backend.iterations.library.lineage import models_that_learned_from
 from backend.iterations.models import Iteration, TrainedModel, UsedVersion
 from backend.iterations.training.starting import discard_unfinished
@@ -98,9 +99,10 @@ def _forget_old_pages() -> None:
 
 
 def purge_images(images: QuerySet[Image]) -> int:
-    """Removes images with their files and labels, and the visits that are left empty."""
+    """Removes images with their files, labels and windows, and the visits that are left empty."""
     count = 0
-    while image_ids := list(images.values_list("pk", flat=True)[:IMAGES_AT_ONCE]):
+    while some := list(images.values_list("pk", flat=True)[:IMAGES_AT_ONCE]):
+        image_ids = list(with_windows(some).values_list("pk", flat=True))
         channels = Channel.objects.filter(image__in=image_ids)
         for channel in channels:
             delete_pyramid(channel=channel)

@@ -13,7 +13,7 @@ from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
 from backend.errors import ConflictError
 from backend.imaging.models import Batch, Image, Split, Subject
-from backend.imaging.positions import describe_images
+from backend.imaging.positions import describe_images, follow_tiles
 from backend.imaging.visits import drop_empty_visits, visit_of
 from backend.iterations.library.lineage import codes_known_to_uploads
 from backend.iterations.proposing.cold_start import prepare_images
@@ -128,6 +128,7 @@ def put_in_visit(images: QuerySet[Image], visit: Batch) -> None:
         alike[tuple(image.set_by_hand)].append(image.pk)
     for by_hand, image_ids in alike.items():
         Image.with_deleted.filter(pk__in=image_ids).update(batch=visit, set_by_hand=list(by_hand))
+    follow_tiles(pk for image_ids in alike.values() for pk in image_ids)
 
 
 def _target(project: Project, code: str, sources: Sequence[Subject]) -> Subject:
@@ -160,7 +161,7 @@ def _named_visit(subject: Subject, label: str, date: datetime.date | None) -> Ba
 def _take_axial_lengths(image_ids: list[int]) -> list[str]:
     """Gives images that are now of another eye its axial length: at that visit, or its only one."""
     moved = Image.objects.filter(pk__in=image_ids).exclude(axial_length_mm=None, px_per_degree=None)
-    fellows = Image.objects.filter(batch__subject__in=moved.values("batch__subject"))
+    fellows = Image.objects.filter(batch__subject__in=moved.values("batch__subject"), cut_from=None)
     fellows = fellows.exclude(pk__in=image_ids).exclude(axial_length_mm=None)
     columns = ("batch__subject", "batch", "eye", "axial_length_mm")
     at_visit, ever = defaultdict(set), defaultdict(set)

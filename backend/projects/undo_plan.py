@@ -6,7 +6,7 @@ from django.db.models import F, QuerySet
 
 from backend.annotations.models import Draft, Origin, Proposal, Version
 from backend.exchange.models import Import, ImportChange
-from backend.imaging.models import Channel
+from backend.imaging.models import Channel, Image
 from backend.iterations.models import UsedVersion
 from backend.projects.wording import counted
 
@@ -53,7 +53,11 @@ class Undoing:
 def plan_undoing(*, transfer: Import) -> Undoing:
     changes = list(transfer.changes.order_by("pk"))
     by_image = {one.image_id: one for one in changes if one.image_id}
-    channels = Channel.objects.filter(image__project=transfer.project)
+    windows = Image.with_deleted.filter(project=transfer.project).exclude(cut_from=None)
+    tile_of = {pk: tile for pk, tile in windows.values_list("pk", "cut_from") if tile}
+    # A window that was cut here reads its tile's files, and goes or stays with the tile.
+    cut_here = tile_of.keys() - {pk for pk, one in by_image.items() if one.is_new_image}
+    channels = Channel.objects.filter(image__project=transfer.project).exclude(image__in=cut_here)
     own = channels.filter(original__startswith=f"{transfer.originals_folder}/")
     own_channels = dict(own.values_list("pk", "image"))
     others = channels.filter(image__in=own.values("image")).exclude(pk__in=own.values("pk"))
@@ -62,9 +66,12 @@ def plan_undoing(*, transfer: Import) -> Undoing:
     given_channels_since = {pk for pk, one in by_image.items() if one.is_new_image} - brought
     kept = _worked_on(brought, by_image) | _worked_on_since(labelled - brought, by_image)
     kept |= given_channels_since
+    worked_windows = _worked_on({pk for pk, tile in tile_of.items() if tile in brought}, by_image)
+    kept |= {tile_of[pk] for pk in worked_windows}
     going, staying_whole = brought - kept, brought | given_channels_since
     uses = UsedVersion.objects.filter(iteration__project=transfer.project)
     used = going.intersection(uses.values_list("version__image", flat=True))
+    used |= going & {tile_of[pk] for pk in used if pk in tile_of}
     return Undoing(
         removed=going - used,
         deleted=used,

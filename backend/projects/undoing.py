@@ -19,7 +19,9 @@ from backend.exchange.models import Import, ImportChange
 from backend.grading.second_graders import withdraw_second_gradings
 from backend.grading.status import update_status
 from backend.imaging.models import Batch, Channel, Image, Subject, undo_limit
+from backend.imaging.positions import follow_tiles
 from backend.imaging.visits import drop_empty_visits, visit_of
+from backend.imaging.windows import with_windows
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import JobState
 from backend.jobs.services import cancel_job
@@ -45,11 +47,11 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
         _take_points_off(project, plan.relabelled)
         _put_details_back(plan.redescribed)
         parted = part(Channel.objects.filter(pk__in=plan.channel_ids))
-        gone = Image.with_deleted.filter(pk__in=[*plan.removed, *(image.pk for image in parted)])
+        gone = with_windows([*plan.removed, *(image.pk for image in parted)])
         subject_ids = set(gone.values_list("batch__subject", flat=True))
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         gone.update(deleted_at=undo_limit())
-        Image.objects.filter(pk__in=plan.deleted).update(deleted_at=timezone.now())
+        with_windows(plan.deleted).filter(deleted_at=None).update(deleted_at=timezone.now())
         transfer.undone_at, transfer.summary = timezone.now(), None
         transfer.save(update_fields=["undone_at", "summary"])
         prepare_images(project=project, user=user)
@@ -107,6 +109,7 @@ def _put_details_back(changes: list[ImportChange]) -> None:
     visit_ids = {image.batch_id for image in images.values()}
     for pk, image in images.items():
         _put_image_back(image, by_image[pk])
+    follow_tiles(images)
     drop_empty_visits(Batch.objects.filter(pk__in=visit_ids))
 
 

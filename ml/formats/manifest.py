@@ -13,6 +13,7 @@ from ml.formats.marks import KIND_WORDS
 from ml.formats.tables import read_text
 from ml.regions import Cause, Outline
 from ml.samples import Modality
+from ml.windows import Cut
 
 MANIFEST_NAME = "manifest.json"
 FORMAT = "coneloop"
@@ -53,6 +54,14 @@ class ListedProposal(_Part):
     ungradable: ListedFile | None
 
 
+class ListedWindow(_Part):
+    """Where an image was cut from another of the same export."""
+
+    tile: str  # the path of its first channel
+    cut: Cut
+    temporal_direction_deg: float | None  # of the tile
+
+
 class ListedImage(_Part):
     name: str
     width: int
@@ -64,6 +73,7 @@ class ListedImage(_Part):
     # 0.1.0 wrote only the manifest's own `simulated`, which says that some image is.
     simulated: bool | None = None
     proposal: ListedProposal | None = None
+    window: ListedWindow | None = None
 
 
 class ListedSubject(_Part):

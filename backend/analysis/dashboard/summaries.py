@@ -14,6 +14,7 @@ from backend.annotations.comparison import CHANGES
 from backend.imaging.channel_sets import readable
 from backend.imaging.eccentricity import ALL, degree_bin
 from backend.imaging.models import Image, Split
+from backend.imaging.windows import repeats_its_tile
 from backend.iterations.labels import images_in
 from backend.iterations.library.sharing import lab_keys
 from backend.iterations.models import StoredDetection
@@ -105,5 +106,5 @@ def reflectivity_rows(project: Project) -> list[Row]:
 
 
 def images_with_reflectivity(images: QuerySet[Image]) -> QuerySet[Image]:
-    checked = measurable(images).exclude(reference=None)
+    checked = measurable(images).exclude(reference=None).exclude(repeats_its_tile())
     return checked.filter(measurement__non_reflecting_percent__isnull=False)

@@ -26,6 +26,7 @@ from ml.formats.manifest import (
     ListedProposal,
     ListedSubject,
     ListedVersion,
+    ListedWindow,
     Manifest,
 )
 from ml.formats.tools.cellpose import cell_masks
@@ -40,7 +41,15 @@ def write_own(
     archive: Archive, items: Iterable[ChosenImage], project: Project, choices: ExportChoices
 ) -> None:
     writer = _Writer(archive, anonymous=choices.replace_codes)
-    images = [writer.image(item) for item in items]
+    listed = {item.image: writer.image(item) for item in items}
+    for image, entry in listed.items():
+        if (tile := image.cut_from) in listed and tile and image.cut:
+            entry.window = ListedWindow(
+                tile=listed[tile].channels[0].path,
+                cut=image.cut,
+                temporal_direction_deg=tile.temporal_direction_deg,
+            )
+    images = list(listed.values())
     subjects = {
         facts.subject: ListedSubject(code=facts.subject, split=facts.split, group=facts.group or "")
         for facts in (image.facts for image in images)
@@ -84,7 +93,7 @@ class _Writer:
 
     def _pixels(self, channel: Channel, stem: str) -> ListedFile:
         stored = str(channel.original.name)
-        if not self.anonymous:
+        if not self.anonymous and not channel.image.cut:
             with local_path(stored) as path:
                 if is_image(stored) and not channel.page and len(read_header(path).shapes) == 1:
                     suffix = PurePosixPath(stored).suffix

@@ -94,6 +94,8 @@ def _entry(
             raise InputError(f"{channel.path}: does not match its checksum in {MANIFEST_NAME}")
         pages[(choices.modality if len(image.channels) == 1 else None) or channel.modality] = page
     entry = replace(new_entry(image.name, pages), carried={MANIFEST_NAME: image.facts}, listed=True)
+    if image.window and image.window.tile in inside:
+        entry.window = image.window, pages_of(inside[image.window.tile], inspections)[0]
     if image.version:
         with remarks.catching():
             _add_points(entry, image.version, _file(image.version.points.path, inside), choices)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import asdict
 from typing import Any
 
 from django.core.files import File
@@ -26,7 +27,9 @@ from backend.grading.status import update_status
 from backend.grading.workflow import record_version
 from backend.imaging.channel_sets import channel_set_of
 from backend.imaging.models import Channel, Image, Subject
-from backend.imaging.visits import visit_of
+from backend.imaging.positions import follow_tiles
+from backend.imaging.visits import drop_empty_visits, visit_of
+from backend.imaging.windows import take_channels_of_tiles
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import Job
 from backend.jobs.progress import OnProgress, each
@@ -114,6 +117,10 @@ def _add_entries(
         for entry, image in images.items()
         for modality, page in entry.new_channels.items()
     )
+    _join_windows(entries, images)
+    if windows := follow_tiles(image.pk for image in images.values()):
+        take_channels_of_tiles(windows)
+        drop_empty_visits(subject.batches.all())
     first = {}
     for entry, image in images.items():
         if (placed := entry.placed) is None or not entry.takes_points:
@@ -124,6 +131,31 @@ def _add_entries(
             first[image] = Grading(placed.points, placed.region, placed.kinds)
     import_first_versions(first, author=transfer.created_by)
     update_status(image_ids=[image.pk for image in first])
+
+
+def _join_windows(entries: Sequence[PlannedImage], images: dict[PlannedImage, Image]) -> None:
+    """Makes the new images that an export lists as windows those of their tiles again."""
+    by_pixels = {
+        page.pixels_sha256: images.get(entry, entry.existing)
+        for entry in entries
+        for page in entry.pages.values()
+    }
+    windows, turned = [], []
+    for entry, image in images.items():
+        if entry.existing or entry.window is None:
+            continue
+        listed, page = entry.window
+        tile, cut = by_pixels.get(page.pixels_sha256), listed.cut
+        if tile in (None, image) or not tile or tile.cut or not cut.fits(tile.shape):
+            continue
+        if cut.shape_in(tile.shape) == image.shape:
+            image.cut_from, image.cut_px = tile, asdict(cut)
+            windows.append(image)
+            if tile.temporal_direction_deg is None:
+                tile.temporal_direction_deg = listed.temporal_direction_deg
+                turned.append(tile)
+    Image.objects.bulk_update(windows, ["cut_from", "cut_px"], batch_size=500)
+    Image.objects.bulk_update(turned, ["temporal_direction_deg"], batch_size=500)
 
 
 def _add_points(transfer: Import, image: Image, placed: PlacedPoints, *, as_proposal: bool) -> None:

@@ -12,7 +12,7 @@ from backend.exchange.importing.dropped import Remarks
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import Page, pixels_checksum
 from backend.exchange.importing.planned_images import PlannedImage
-from backend.imaging.models import Channel, Image
+from backend.imaging.models import Channel, Image, undo_limit
 from backend.imaging.pixels import load_channel
 from ml.acquisitions import check_same_size
 from ml.formats.matching import is_same_acquisition
@@ -29,11 +29,13 @@ def newest_channel(project: Project | None) -> int | None:
 class KnownImages:
     def __init__(self, project: Project | None) -> None:
         stored = Image.with_deleted.filter(project=project) if project else Image.objects.none()
+        stored = stored.exclude(deleted_at__lte=undo_limit())  # They only wait for the purge.
         self.images = list(stored.select_related("batch__subject").prefetch_related("channels"))
         self._by_checksum: dict[tuple[str, int], Image] = {}
         self._by_name: defaultdict[str, list[Image]] = defaultdict(list)
         for image in self.images:
-            for channel in image.channels.all():
+            # A window has its tile's files, and is known by its name and pixels.
+            for channel in () if image.cut else image.channels.all():
                 self._by_checksum[channel.sha256, channel.page] = image
             self._by_name[acquisition_key(image.name)].append(image)
 

@@ -6,6 +6,7 @@ from typing import Any
 from backend.exchange.importing.inspection import Page
 from backend.imaging.models import Image
 from ml.formats.facts import Facts
+from ml.formats.manifest import ListedWindow
 from ml.formats.marks import FileMarks
 from ml.formats.matching import Candidate
 from ml.formats.placing import PlacedPoints
@@ -27,6 +28,8 @@ class PlannedImage:
     file_names: list[str]
     simulated: bool = False
     listed: bool = False  # in a Coneloop manifest
+    # A listed window, with its tile's first page.
+    window: tuple[ListedWindow, Page] | None = None
     existing: Image | None = None
     new_channels: dict[Modality, Page] = field(default_factory=dict)
 

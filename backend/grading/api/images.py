@@ -1,7 +1,7 @@
 from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import F, Prefetch
+from django.db.models import F, Prefetch, Q
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -58,6 +58,13 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     grader = serializers.SerializerMethodField(help_text="Who has it, or last had it.")
     second_grader = serializers.SerializerMethodField(help_text="Told to leads only.")
     second_skip_reason = serializers.SerializerMethodField(help_text="Told to leads only.")
+    is_window = serializers.SerializerMethodField(help_text="Whether it is cut from a tile.")
+    tile_id = serializers.IntegerField(
+        source="cut_from_id",
+        allow_null=True,
+        read_only=True,
+        help_text="Null under masked grading.",
+    )
     blind = serializers.SerializerMethodField(help_text="Whether the caller grades it blind.")
 
     class Meta:
@@ -68,7 +75,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
             *("position_temporal", "position_superior", "position_distance", "position_unit"),
             *("fovea_x_px", "fovea_y_px", "temporal_direction_deg"),
             *("status", "skip_reason", "point_count", "graded_point_count", "grader"),
-            *("second_grader", "second_skip_reason", "blind"),
+            *("second_grader", "second_skip_reason", "blind", "is_window", "tile_id"),
         )
 
     @property
@@ -120,6 +127,9 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         blind = _latest(image, GradingPass.BLIND)
         return blind.skip_reason if blind and sees_second_grader(membership=self.membership) else ""
 
+    def get_is_window(self, image: Image) -> bool:
+        return vars(image)["is_window"]
+
     def get_blind(self, image: Image) -> bool:
         return image.pk in self.blinded_ids
 
@@ -143,6 +153,7 @@ def for_listing(image_ids: list[int], *, user: User) -> list[Image]:
         .select_related("batch__subject")
         .annotate(
             shown_status=shown_status(user=user),
+            is_window=Q(cut_from__isnull=False),
             reference_point_count=F("reference__point_count"),
             reference_graded_count=F("reference__graded_point_count"),
         )

@@ -13,6 +13,7 @@ from backend.accounts.models import Role
 from backend.grading.search import find_images
 from backend.imaging.eccentricity import UNKNOWN
 from backend.imaging.models import Eye, Image, Split, Status
+from backend.imaging.windows import without_windows
 from backend.web.fields import IdField
 
 MAX_IDS = 20_000
@@ -58,6 +59,9 @@ class SelectionView(ProjectView):
         if "matching" in given:
             return find_images(membership=self.membership, filters=given["matching"])
         return self.project.images.filter(pk__in=given["image_ids"])
+
+    def selected_to_mend(self, given: Mapping[str, Any]) -> QuerySet[Image]:
+        return without_windows(self.selected(given))
 
     def changed(self, count: int, detail: str = "") -> Response:
         images = "1 image" if count == 1 else f"{count} images"

@@ -45,7 +45,9 @@ def learned_codes(*, models: Iterable[TrainedModel], codes: Iterable[str]) -> li
 def _training_uses(subject: Subject) -> QuerySet[UsedVersion]:
     images = Image.with_deleted.filter(batch__subject=subject)
     parted_since = images.filter(
-        parted_from=OuterRef("version__image"), created_at__gt=OuterRef("iteration__created_at")
+        Q(parted_from=OuterRef("version__image"))
+        | Q(parted_from=OuterRef("version__image__cut_from")),
+        created_at__gt=OuterRef("iteration__created_at"),
     )
     uses = UsedVersion.objects.filter(iteration__project=subject.project).exclude(use=Use.SCORED)
     return uses.filter(Q(version__image__in=images) | Exists(parted_since))

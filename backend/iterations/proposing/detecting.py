@@ -12,6 +12,7 @@ from backend.annotations.models import Proposal
 from backend.annotations.proposals import models_may_help, propose_detection
 from backend.imaging.derived import channels_to_measure, key_of, storing_for
 from backend.imaging.models import Image
+from backend.imaging.windows import within_window
 from backend.iterations.library.model_files import open_detector
 from backend.iterations.models import StoredDetection, TrainedModel
 from backend.jobs.fan_out import fan_out
@@ -22,6 +23,7 @@ from ml.detection.card import pixel_checksum
 from ml.detection.interface import Detection
 from ml.errors import InputError
 from ml.points import Kind
+from ml.samples import Channels
 
 # A part must outlast the few seconds that a worker needs to start a process for it.
 PART_PIXELS = 30_000_000
@@ -102,7 +104,7 @@ def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propos
         except InputError as error:
             errors.append(error)
             continue
-        learned = bool(known) and any(pixel_checksum(one) in known for one in channels.values())
+        learned = bool(known) and _is_known(image, channels, known)
         found.append(_DetectedImage(image, detector.detect(channels), detector.card.kinds, learned))
         if propose and model:
             # The editor shows dark cones, and cannot wait for a worker to find where they count.
@@ -114,6 +116,12 @@ def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propos
     _save(stage.run, model, found, propose)
     if errors:
         raise errors[0]
+
+
+def _is_known(image: Image, channels: Channels, checksums: set[str]) -> bool:
+    """Whether a model has learned from these pixels, if only as a part of the window's tile."""
+    tile = channels_to_measure(image.cut_from) if image.cut_from else {}
+    return any(pixel_checksum(one) in checksums for one in (*channels.values(), *tile.values()))
 
 
 def _save(
@@ -153,7 +161,7 @@ def _store(model: TrainedModel | None, found: _DetectedImage) -> None:
         "key": detection_key(model, found.image.channel_set, found.image.channel_changes),
         "points": detection.points.to_bytes(),
         "kinds": kind_labels(found.kinds),
-        "region": detection.region.to_json(),
+        "region": within_window(found.image, detection.region).to_json(),
         "channel_shares": dict(detection.channel_shares),
         "learned": found.learned,
     }

@@ -78,5 +78,7 @@ class DescribeImages(SelectionView):
     @extend_schema(request=DescribeImagesSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         given = checked(DescribeImagesSerializer, request.data)
-        count, rescaled = describe_images(images=self.selected(given), details=given["details"])
+        count, rescaled = describe_images(
+            images=self.selected_to_mend(given), details=given["details"]
+        )
         return told(request, details_set(given["details"], count, rescaled))

@@ -49,7 +49,7 @@ class MoveImages(SelectionView):
     def post(self, request: Request, project_id: int) -> Response:
         """Moves images, with their labels. A move that would flatter a model is refused."""
         given = checked(MoveImagesSerializer, request.data)
-        images = self.selected(given)
+        images = self.selected_to_mend(given)
         return told(
             request, move_images(project=self.project, images=images, user=self.user, **given["to"])
         )
@@ -62,7 +62,7 @@ class ChangeModality(SelectionView):
         given = checked(ChangeModalitySerializer, request.data)
         outcome = change_modality(
             project=self.project,
-            images=self.selected(given),
+            images=self.selected_to_mend(given),
             modality=given["modality"],
             to=given["to"],
             user=self.user,
@@ -77,7 +77,7 @@ class PartChannels(SelectionView):
         given = checked(PartChannelsSerializer, request.data)
         outcome = part_channels(
             project=self.project,
-            images=self.selected(given),
+            images=self.selected_to_mend(given),
             modality=given["modality"],
             user=self.user,
         )

@@ -19,6 +19,8 @@ export type PageRequest = "submit" | "skip" | "history" | "keys";
 
 /** What the editor needs from the page around it. */
 export interface EditorHost {
+  /** A window's graded region is the window, and nobody can change it. */
+  readonly isWindow: boolean;
   doubts(): Promise<Doubts>;
   request(what: PageRequest): void;
 }
@@ -124,6 +126,9 @@ export class Editor {
 
   /** Changes tool, and lets go of what the last one was working on. */
   take(tool: Tool): void {
+    if (tool === "graded" && this.host.isWindow) {
+      return this.say("The window is the graded region. U leaves out a part of it.");
+    }
     this.chosen.id = null;
     this.tool = tool;
     this.set({ corners: [] });

@@ -11,6 +11,8 @@ import { KeyButton, KeyHint } from "./KeyButton";
 /** Long enough for an edit to be on the screen before the cells are worked out. */
 const DENSITY_DELAY_MS = 150;
 
+const gradedPart = ({ host }: Editor) => (host.isWindow ? "window" : "graded region");
+
 export function CountSection({ editor }: { editor: Editor }) {
   const { draft, mosaic } = editor;
   return (
@@ -48,7 +50,9 @@ export function CountSection({ editor }: { editor: Editor }) {
       <Density editor={editor} />
       {mosaic.region.ungradable.length > 0 && <LeftOut editor={editor} />}
       {mosaic.outside > 0 && (
-        <small className="muted">{counted(mosaic.outside, "mark")} outside the graded region</small>
+        <small className="muted">
+          {counted(mosaic.outside, "mark")} outside the {gradedPart(editor)}
+        </small>
       )}
     </section>
   );
@@ -61,7 +65,7 @@ function LeftOut({ editor }: { editor: Editor }) {
     <div className="editor-density">
       <small className="muted">
         {percent > 0 && percent < 0.05 ? "Under 0.1" : fixed(percent, 1)}% of the{" "}
-        {region.graded.length > 0 ? "graded region" : "image"} is left out as ungradable
+        {region.graded.length > 0 ? gradedPart(editor) : "image"} is left out as ungradable
       </small>
       {editor.draft.editable && (
         <KeyButton className="small" editor={editor} command={TOOLS.nextArea}>

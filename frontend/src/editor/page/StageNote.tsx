@@ -39,5 +39,8 @@ function noteFor(editor: Editor): string {
   if (editor.tool === "mark" && draft.editable && draft.points.count === 0) {
     return "No marks yet. Click a cone to add one.";
   }
+  if (editor.tool === "mark" && editor.host.isWindow && draft.editable && !draft.canUndo) {
+    return "Check the marks in the window. The dimmed retina around it does not count.";
+  }
   return HOW[editor.tool];
 }

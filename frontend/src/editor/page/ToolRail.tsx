@@ -21,11 +21,12 @@ export function ToolRail({ editor }: { editor: Editor }) {
   const button = (command: Command<Editor>, icon: icons.LucideIcon, pressed?: boolean) => (
     <CommandButton key={command.label} {...{ command, icon, pressed }} target={editor} />
   );
+  const tools = TOOL_ICONS.filter(([tool]) => tool !== "graded" || !editor.host.isWindow);
   return (
     <div className="editor-rail" role="group" aria-label="Tools">
       {editor.draft.editable && (
         <>
-          {TOOL_ICONS.map(([tool, icon]) => button(TOOLS[tool], icon, editor.tool === tool))}
+          {tools.map(([tool, icon]) => button(TOOLS[tool], icon, editor.tool === tool))}
           <hr />
           {button(MARKING.undo, icons.Undo2)}
           {button(MARKING.redo, icons.Redo2)}

@@ -46,6 +46,7 @@ export function TopBar({ editor, image, session, submission }: Props) {
           {eccentricityOf(image, project.is_masked)}
         </span>
       )}
+      {image.is_window && <Badge>Window</Badge>}
       <SimulatedBadge label={project.simulated_label} />
       {session.blind ? (
         <Badge tone="info">Blind grading</Badge>

@@ -63,6 +63,7 @@ export function Workspace({ image, stage, session }: Props) {
 
   useEffect(() => {
     const opened = openEditor(stage, session.draft, kinds, {
+      isWindow: image.is_window,
       request: (what) => request(what),
       async doubts() {
         await session.flush();
@@ -80,7 +81,7 @@ export function Workspace({ image, stage, session }: Props) {
     });
     setEditor(opened.editor);
     return opened.close;
-  }, [stage, session, kinds, projectId, image.id]);
+  }, [stage, session, kinds, projectId, image.id, image.is_window]);
 
   useEffect(() => {
     if (!editor || !host.current) return;

@@ -20,6 +20,10 @@ export function addAt(editor: Editor, at: ImagePoint, alt: boolean): void {
   editor.lastClick = { at, alt, mark: draft.add(x, y, newKind) };
   editor.select([editor.lastClick.mark]);
   if (!editor.mosaic.isGraded(x, y)) {
-    editor.say("That mark is outside the graded region, and is not counted. U or G changes it.");
+    editor.say(
+      editor.host.isWindow
+        ? "That mark is in the dimmed retina, and is not counted."
+        : "That mark is outside the graded region, and is not counted. U or G changes it.",
+    );
   }
 }

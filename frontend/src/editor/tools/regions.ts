@@ -90,8 +90,9 @@ export function resizeBand(editor: Editor, factor: number): void {
 }
 
 /** Of the outlines around a place, the smallest: a vessel goes before the region that holds it. */
-export function outlineAt({ draft }: Editor, { x, y }: ImagePoint, only?: string): number | null {
-  const [smallest] = [...draft.outlines]
+export function outlineAt(editor: Editor, { x, y }: ImagePoint, only?: string): number | null {
+  if (editor.host.isWindow) only = "ungradable";
+  const [smallest] = [...editor.draft.outlines]
     .filter(([, { part, corners }]) => part === (only ?? part) && outlineContains(corners, x, y))
     .sort(([, a], [, b]) => areaOf(a.corners) - areaOf(b.corners));
   return smallest ? smallest[0] : null;

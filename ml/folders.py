@@ -113,7 +113,7 @@ def _matched(
     reading: Reading,
     notes: list[str],
 ) -> list[list[PointFile]]:
-    matcher = Matcher(_candidates(acquisitions))
+    matcher = Matcher(candidates_of(acquisitions))
     matched: list[list[PointFile]] = [[] for _ in acquisitions]
     named, unmatched = len(full_path(root).parts) - (not root.is_dir()), []
 
@@ -139,7 +139,7 @@ def _matched(
     return matched
 
 
-def _candidates(acquisitions: Sequence[Acquisition]) -> Iterator[Candidate]:
+def candidates_of(acquisitions: Sequence[Acquisition]) -> Iterator[Candidate]:
     unnamed = [each.first_file for each in acquisitions if not parse_name(each.name).subject]
     # Folders are known to be subjects only where there are several.
     by_folder = {*unnamed} if len({*map(subject_of, unnamed)}) > 1 else set()

@@ -92,7 +92,7 @@ def command(
                 name = task.reads.first_file.name
                 tqdm.write(f"{name}: is dark-field, which may not show the cones.", sys.stderr)
                 channels = {Modality.CONFOCAL: channels[Modality.DARK_FIELD]}
-            found = _detector(model, tuple(channels)).detect(channels)
+            found = detector_for(model, tuple(channels)).detect(channels)
         except InputError as error:
             failures.append(str(error))
             continue
@@ -144,7 +144,7 @@ def _tasks(
 
 
 @cache
-def _detector(model: str | None, channels: tuple[Modality, ...]) -> Detector:
+def detector_for(model: str | None, channels: tuple[Modality, ...]) -> Detector:
     """The user's model, with a starter for whichever of the channels it does not read."""
     if model == CLASSICAL:
         return ClassicalDetector()
@@ -179,14 +179,14 @@ def _destinations(files: Sequence[Path], out: Path) -> dict[Path, Path]:
         destinations[file] = destination = folder / f"{file.stem}.csv"
         if (other := taken.setdefault(name_key(str(destination)), file)) != file:
             raise InputError(f"{file}: would share {destination.name} with {other}; do them apart")
-        if destination.exists() and not _holds_detections(destination):
+        if destination.exists() and not holds_detections(destination):
             raise InputError(
                 f"{destination}: exists, and may hold someone's marks; choose another --out"
             )
     return destinations
 
 
-def _holds_detections(path: Path) -> bool:
+def holds_detections(path: Path) -> bool:
     """Checked marks have the same columns, but a point that a person placed has no score."""
     with path.open(encoding="latin-1") as rows:
         is_ours = rows.readline() == coneloop_csv(Points.empty())

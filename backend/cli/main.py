@@ -30,6 +30,7 @@ SUBCOMMANDS = {
     "score": Subcommand("score", "Compare detections with checked points."),
     "crossval": Subcommand("crossval", "Cross-validate, leaving one subject out at a time."),
     "metrics": Subcommand("metrics", "Measure density, spacing and regularity."),
+    "montage": Subcommand("montage", "Place the tiles of a visit."),
     "simulate": Subcommand("simulate", "Make simulated, labelled images."),
     "account": Subcommand("account", "Create an account, or reset a password.", "database"),
     "backup": Subcommand("backup", "Save the whole lab to one file.", "settings"),

@@ -12,16 +12,21 @@ import tifffile
 from ml import limits
 from ml.formats.columns import coneloop_csv
 from ml.formats.safe_csv import csv_text
+from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
 from ml.images.write import as_copied
+from ml.montage.coverage import Coverage
 from ml.montage.drawing import Picture
-from ml.montage.layout import Layout
+from ml.montage.layout import Layout, Piece
 from ml.montage.merging import merged_points
 from ml.montage.tiles import Tile
 from ml.names import CHANNEL_WORDS
+from ml.regions import Region, outlines_of, without_hairlines
 from ml.samples import Modality
 
 TILE_COLUMNS = ("image", "piece", "x", "y", "rotation_deg", "scale")
-OWN_FILE = re.compile(r"(tiles|joins|pieces)\.csv|piece\d+(_\w+)?\.(csv|tif|geojson)")
+OWN_FILE = re.compile(
+    rf"(tiles|joins|pieces)\.csv|piece\d+(\.csv|_ungradable\.geojson|_({'|'.join(CHANNEL_WORDS.values())})\.tif)"
+)
 _STRIP_PIXELS = 8_000_000
 _CLASSIC_TIFF_BYTES = 3 * limits.GB
 
@@ -43,8 +48,7 @@ def write_montage(
     by_name, done = {tile.name: tile for tile in tiles}, 0
     for piece in layout.pieces:
         own = [by_name[name] for name in piece.tiles]
-        points = merged_points(own, layout, piece.number).points
-        (folder / f"piece{piece.number}.csv").write_text(coneloop_csv(points), "utf-8", newline="")
+        _write_points(folder / f"piece{piece.number}.csv", own, layout, piece)
         for channel, word in CHANNEL_WORDS.items():
             picture = Picture(own, layout, piece.number, channel)
             if picture.tiles:
@@ -81,6 +85,17 @@ def _tables(
         "joins.csv": [("first", "second", "cue", "confidence", "matches", "misfit_px"), *joins],
         "pieces.csv": [("piece", "tiles", "width", "height", "x", "y", "basis"), *pieces],
     }
+
+
+def _write_points(path: Path, tiles: Sequence[Tile], layout: Layout, piece: Piece) -> None:
+    """Beside them go the areas in which no tile is gradable, so that they are not measured."""
+    points = merged_points(tiles, layout, piece.number).points
+    path.write_text(coneloop_csv(points), "utf-8", newline="")
+    gradable = Coverage(tiles, layout, piece.number).gradable_area()
+    rest = outlines_of(without_hairlines(Region().geometry(piece.shape) - gradable))
+    if rest:
+        areas = ungradable_geojson(Region(ungradable=tuple(rest)))
+        path.with_name(path.stem + UNGRADABLE_SUFFIX).write_text(areas, "utf-8")
 
 
 def _write_tiff(path: Path, picture: Picture, channel: Modality) -> None:

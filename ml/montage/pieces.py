@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ml.alignment.overlap import MAX_SCALE
 from ml.alignment.seeds import Floats
 from ml.montage.layout import Basis, Join, Layout, Piece, Placement
-from ml.montage.tiles import Tile
+from ml.montage.tiles import Tile, claimed_scale
 
 # Where no join shows how long a nominal step is, it is taken to be this share of a tile.
 _USUAL_STEP_IN_TILES = 0.65
@@ -24,8 +25,10 @@ def laid_out(
     groups: dict[int, list[str]] = {}
     for tile in tiles:
         groups.setdefault(solved[tile.name].piece, []).append(tile.name)
+    ordered = sorted(groups.values(), key=lambda names: (-len(names), min(names)))
+    solved = _at_one_scale({tile.name: tile for tile in tiles}, solved, ordered)
     placements, pieces = {}, []
-    for number, names in enumerate(sorted(groups.values(), key=lambda g: (-len(g), min(g))), 1):
+    for number, names in enumerate(ordered, 1):
         corners = np.concatenate([solved[name].corners for name in names]).round(3)
         left, top = corners.min(axis=0) + 0.5
         width, height = np.ceil(np.ptp(corners, axis=0).round(3)).astype(int).tolist()
@@ -39,6 +42,27 @@ def laid_out(
         layout = _at_nominal_places(tiles, layout)
         layout = _set_aside(_as_moved_by_hand(layout, earlier) if earlier else layout)
     return layout
+
+
+def _at_one_scale(
+    tiles: Mapping[str, Tile], solved: Mapping[str, Placement], groups: Sequence[Sequence[str]]
+) -> dict[str, Placement]:
+    """Gives every group the first one's size of pixel, as far as their tiles state theirs."""
+    scaled = {name: solved[name] for name in groups[0]}
+    some = groups[0][:: len(groups[0]) // 8 + 1]
+    for names in groups[1:]:
+        claims = [
+            claim * solved[other].scale / solved[name].scale
+            for name in names[:8]
+            for other in some
+            if (claim := claimed_scale(tiles[name], tiles[other]))
+        ]
+        zoom = float(np.median(claims)) if claims else 1.0
+        zoom = zoom if 1 / MAX_SCALE < zoom < MAX_SCALE else 1.0
+        for name in names:
+            at = solved[name]
+            scaled[name] = replace(at, x=at.x * zoom, y=at.y * zoom, scale=at.scale * zoom)
+    return scaled
 
 
 def _centres(layout: Layout, names: Sequence[str]) -> Floats:

@@ -40,6 +40,14 @@ class Tile:
         return self.points.xy[self.points.kind == Kind.CONE]
 
 
+def claimed_scale(tile: Tile, other: Tile) -> float | None:
+    """The size of a tile's pixels in another's, by their stated scales or fields of view."""
+    if tile.um_per_px and other.um_per_px:
+        return tile.um_per_px / other.um_per_px
+    fields = [each.hint.field for each in (tile, other) if each.hint and each.hint.field]
+    return fields[0] / fields[1] if len(fields) == 2 else None
+
+
 def gradable_region(region: Region, pixels: NDArray[Any], points: Points) -> Region:
     """A detection's or a grading's region, less the tile's padding."""
     area = region.geometry(pixels.shape)

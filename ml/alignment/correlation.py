@@ -19,7 +19,7 @@ from ml.alignment.motion import Motion
 from ml.alignment.overlap import Overlap, is_plausible
 from ml.detection.intensity import Plane, blurred, evened, standardise, without_padding
 
-COARSE_SIDE_PX, _FINER_BY = 96, 3.5
+_COARSE_SIDE_PX, _FINER_BY = 96, 3.5
 _COARSE_BAND_PX, _FINE_BAND_PX = (0.5, 2.0), (0.7, 2.5)
 _LEVELS_PER_SD, _NARROWEST_OVERLAP_PX = 30, 6
 _PATCH_PX, _SEARCH_PX, _MOST_PATCHES = 24, 11, 36
@@ -50,6 +50,11 @@ class Texture:
 
     def to_image(self, places: Places) -> Places:
         return (places + 0.5 + 0.5j) * self.reduction - 0.5 - 0.5j
+
+
+def reduction_for(side_px: float) -> float:
+    """For the coarse textures of images of about this size. The fine ones are never enlarged."""
+    return max(side_px / _COARSE_SIDE_PX, _FINER_BY)
 
 
 def textures(pixels: NDArray[Any], reduction: float) -> tuple[Texture, Texture]:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml.alignment.correlation import (
-    COARSE_SIDE_PX,
     Guess,
     Texture,
     patch_overlap,
+    reduction_for,
     rough_place,
     textures,
 )
@@ -35,7 +35,7 @@ class Joiner:
     def __init__(self, tiles: Sequence[Tile]) -> None:
         self.tiles = tiles
         self.landmarks = cache(lambda number: Landmarks.of(tiles[number].cones_xy))
-        self._reduction = float(np.median([max(tile.shape) for tile in tiles])) / COARSE_SIDE_PX
+        self._reduction = reduction_for(float(np.median([max(tile.shape) for tile in tiles])))
         self._textures = lru_cache(_KEPT_TEXTURES)(
             lambda n, channel, zoom: textures(tiles[n].read(channel), self._reduction / zoom)
         )

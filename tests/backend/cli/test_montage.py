@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from backend.cli import metrics, montage
 from benchmarks.montage import REAL_STEPS, step_errors_px
 from ml.errors import InputError
+from ml.images.read import read_image
 from ml.samples import Modality
 from ml.simulator.files import visit_files
 from ml.simulator.visit import simulate_visit
@@ -51,7 +52,7 @@ def test_the_real_tiles_are_placed_with_no_sheet(folder, tmp_path):
     pictures = [tifffile.imread(path) for path in tmp_path.glob("*.tif")]
     assert len(pictures) == (3 if folder == "tiles" else 1)
     assert {(each.shape, each.dtype) for each in pictures} == {
-        ((int(piece["height"]), int(piece["width"])), tifffile.imread(files[0]).dtype)
+        ((int(piece["height"]), int(piece["width"])), read_image(files[0]).dtype)
     }
 
 
@@ -66,7 +67,9 @@ def test_the_montage_can_be_measured_and_a_second_run_replaces_only_its_own_file
 
     assert not [*out.glob("piece2*")]
     assert (out / "notes.txt").exists()
-    measured = run(out / "piece1_confocal.tif", "--points", out, "--json", module=metrics)
+    measured = run(
+        out / "piece1_confocal.tif", "--points", out / "piece1.csv", "--json", module=metrics
+    )
     values = json.loads(measured.stdout)
     assert values["cells"] == pytest.approx(len(rows(out / "piece1.csv")), rel=0.01)
     (out / "piece1.csv").write_text("x,y\n1,2\n")

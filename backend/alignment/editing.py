@@ -1,0 +1,115 @@
+"""What a lead does to a montage: leaving out tiles, moving pieces, and setting the fovea."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from backend.accounts.projects import lock_project
+from backend.alignment.layouts import put_fovea, rejected_pairs, start_placing, update_layout
+from backend.alignment.models import Montage
+from backend.alignment.points import TilePoints
+from backend.alignment.positions import take_positions_back
+from backend.alignment.reading import Canvas, Placed, layout_of, read_montage, tile_rows
+from backend.errors import ConflictError
+from backend.jobs.models import JobState
+from backend.jobs.services import cancel_job
+from ml.errors import InputError
+from ml.montage import tiles as plain
+from ml.montage.layout import Basis
+from ml.montage.placing import snap
+
+BUSY = "The montage's cells are being found, or its tiles placed. Try again when that is done."
+
+
+def leave_out(*, montage: Montage, image_id: int, left_out: bool) -> None:
+    """Leaves a tile out, or takes it back. What only it held together comes apart meanwhile."""
+    with _locked(montage) as current:
+        tile = current.tiles.get(image=image_id)
+        tile.left_out = left_out
+        tile.save(update_fields=["left_out"])
+        update_layout(current)
+
+
+def reject_join(*, montage: Montage, first: int, second: int) -> None:
+    """Keeps two tiles from being joined to each other, until one is dragged onto the other."""
+    with _locked(montage) as current:
+        pair = {str(first), str(second)}
+        if all(join.pair != pair for join in layout_of(current, with_joins=True).joins):
+            raise ConflictError("These two tiles are not joined, or are no longer.")
+        current.apart.append(sorted(pair))
+        update_layout(current)
+
+
+def move_piece(*, montage: Montage, revision: int, piece: int, x: float, y: float) -> bool:
+    """Puts a loose piece's top-left pixel at a place on the canvas. Returns whether it snapped."""
+    _require_revision(montage, revision)
+    placed = read_montage(montage, with_joins=True)
+    loose = {one.number: one for one in placed.layout.pieces if one.basis is not Basis.MAIN}
+    if piece not in loose:
+        raise InputError("Only a loose piece can be moved.")
+    if (tiles := tiles_with_points(placed)) is None:
+        raise ConflictError(BUSY)
+    x, y = (x, y) - placed.canvas.corner(1)
+    apart = [pair for pair in rejected_pairs(montage) if not {*pair} & {*loose[piece].tiles}]
+    snapped = snap(tiles, placed.layout, piece, x, y, apart=apart)
+    with _locked(montage, revision) as current:
+        joined = {join.pair for join in snapped.joins} if snapped else set()
+        current.apart = [pair for pair in current.apart if frozenset(pair) not in joined]
+        update_layout(current, snapped or placed.layout.moved(piece, float(x), float(y)))
+    return snapped is not None
+
+
+def set_fovea(*, montage: Montage, revision: int, x: float, y: float) -> None:
+    """Puts the fovea at a place on the canvas, in or beside the piece that is nearest."""
+    with _locked(montage, revision) as current:
+        canvas = Canvas(layout_of(current))
+        if not canvas.layout.placements:
+            raise ConflictError("The montage has no placed tile to measure the fovea from.")
+        put_fovea(current, canvas, canvas.nearest_tile((x, y), canvas.layout.placements), (x, y))
+        update_layout(current)
+
+
+def clear_fovea(*, montage: Montage) -> None:
+    with _locked(montage) as current:
+        current.fovea_image = None
+        update_layout(current)
+
+
+def remove_montage(*, montage: Montage) -> None:
+    """Its images stay, with the positions that they had before."""
+    with _locked(montage) as current:
+        if current.job:
+            cancel_job(job=current.job)
+        take_positions_back(tile_rows(current))
+        current.delete()
+
+
+def tiles_with_points(placed: Placed) -> list[plain.Tile] | None:
+    """None while a job works on the montage. If the model has changed, this starts that job."""
+    montage = placed.montage
+    if montage.job and montage.job.is_active:
+        return None
+    points = TilePoints(montage.project, placed.rows.values())
+    if points.are_current:
+        return points.tiles()
+    if not montage.job or montage.job.state == JobState.DONE:
+        with _locked(montage) as current:
+            start_placing(current)
+    return None
+
+
+@contextmanager
+def _locked(montage: Montage, revision: int | None = None) -> Iterator[Montage]:
+    """The montage as it is under the project's lock."""
+    with transaction.atomic():
+        lock_project(project=montage.project)
+        current = Montage.objects.get(pk=montage.pk)
+        if revision is not None:
+            _require_revision(current, revision)
+        yield current
+
+
+def _require_revision(montage: Montage, revision: int) -> None:
+    if montage.revision != revision:
+        raise ConflictError("The montage's tiles have moved meanwhile. Look again, and repeat that.")

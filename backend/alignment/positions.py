@@ -1,0 +1,78 @@
+"""Giving a montage's tiles their positions on the retina, and taking those back.
+
+Only the tiles of the fovea's piece get one, and only once there is a scale. A position that was
+set by hand stays. One from a name or a sheet gives way, and comes back if the tile comes loose.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from backend.alignment.models import Tile
+from backend.alignment.reading import Placed
+from backend.imaging.models import Image
+from backend.imaging.positions import POSITION_FIELDS, eccentricity_of, fields_from_fovea
+
+_WRITTEN = (*POSITION_FIELDS, "temporal_direction_deg", "eccentricity_deg")
+
+
+def give_positions(placed: Placed, rows: Iterable[Tile]) -> None:
+    """Brings these tiles' images into line with the montage."""
+    _store({row: _position_in(placed, str(row.image_id)) for row in rows})
+
+
+def take_positions_back(rows: Iterable[Tile]) -> None:
+    _store(dict.fromkeys(rows))
+
+
+def is_positioned_by_hand(image: Image) -> bool:
+    """One whose position a lead has set to unknown is the montage's to give again."""
+    is_set = "position" in image.set_by_hand and bool(image.position_unit)
+    return is_set or image.fovea_x_px is not None
+
+
+def is_positioned_by_montage(image: Image) -> bool:
+    tile = getattr(image, "tile", None)
+    return tile is not None and tile.position_given is not None
+
+
+def _position_in(placed: Placed, name: str) -> dict[str, Any] | None:
+    at, fovea, um_per_px = placed.layout.placements.get(name), placed.fovea_px, placed.um_per_px
+    if at is None or fovea is None or um_per_px is None or at.piece != placed.fovea_piece:
+        return None
+    right_um, up_um = float(at.x - fovea[0]) * um_per_px, float(fovea[1] - at.y) * um_per_px
+    temporal_deg = placed.temporal_direction_deg
+    return fields_from_fovea(right_um=right_um, up_um=up_um, temporal_deg=temporal_deg) | {
+        "temporal_direction_deg": None if temporal_deg is None else temporal_deg + at.rotation_deg
+    }
+
+
+def _store(wanted: dict[Tile, dict[str, Any] | None]) -> None:
+    changed = []
+    for row, position in wanted.items():
+        before = _state(row)
+        _set(row, position)
+        changed += [row] * (_state(row) != before)
+    Image.with_deleted.bulk_update([row.image for row in changed], _WRITTEN, batch_size=50)
+    Tile.objects.bulk_update(changed, ["position_given", "position_before"], batch_size=100)
+
+
+def _set(row: Tile, position: dict[str, Any] | None) -> None:
+    image = row.image
+    if is_positioned_by_hand(image):
+        row.position_given = row.position_before = None
+    elif position or row.position_given:
+        own = row.position_before if _position_of(image) == row.position_given else None
+        own = own or _position_of(image)
+        for field, value in (position or own | {"temporal_direction_deg": None}).items():
+            setattr(image, field, value)
+        image.eccentricity_deg = eccentricity_of(image=image)
+        row.position_given = _position_of(image) if position else None
+        row.position_before = own if position else None
+
+
+def _position_of(image: Image) -> dict[str, Any]:
+    return {field: getattr(image, field) for field in POSITION_FIELDS}
+
+
+def _state(row: Tile) -> tuple[object, ...]:
+    return row.position_given, row.position_before, *(getattr(row.image, f) for f in _WRITTEN)

@@ -8,6 +8,7 @@ APPS = (
     "grading",
     "iterations",
     "viewing",
+    "alignment",
     "exchange",
     "analysis",
     "projects",

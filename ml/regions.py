@@ -75,6 +75,11 @@ class Region:
         graded = outlines_of(cls().geometry(shape) - ungraded) if ungraded.area else []
         return cls(tuple(graded), ungradable, causes)
 
+    @classmethod
+    def nothing(cls, shape: Shape) -> Self:
+        """The region of an image of which no part can be graded."""
+        return cls(ungradable=tuple(outlines_of(cls().geometry(shape))))
+
     def to_json(self) -> dict[str, list[Any]]:
         data: dict[str, list[Any]] = {
             "graded": [[list(corner) for corner in outline] for outline in self.graded],
@@ -112,6 +117,10 @@ class Region:
 
     def shifted(self, by_px: NDArray[np.float64]) -> Self:
         return self._mapped(lambda x, y: (x + by_px[0], y + by_px[1]))
+
+    def reduced(self, times: float) -> Self:
+        """On a copy of the image that is so many times smaller."""
+        return self._mapped(lambda x, y: ((x + 0.5) / times - 0.5, (y + 0.5) / times - 0.5))
 
     def _mapped(self, move: Callable[[float, float], tuple[float, float]]) -> Self:
         graded, ungradable = (

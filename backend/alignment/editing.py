@@ -112,4 +112,4 @@ def _locked(montage: Montage, revision: int | None = None) -> Iterator[Montage]:
 
 def _require_revision(montage: Montage, revision: int) -> None:
     if montage.revision != revision:
-        raise ConflictError("The montage's tiles have moved meanwhile. Look again, and repeat that.")
+        raise ConflictError("The tiles have moved meanwhile. Look again, and repeat that.")

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from backend.accounts.models import User
 from backend.alignment.models import Montage, Tile
 from backend.alignment.positions import give_positions
-from backend.alignment.reading import Canvas, Placed, layout_of, plain_tile, tile_rows
+from backend.alignment.reading import Canvas, Placed, all_joins, layout_of, plain_tile, tile_rows
 from backend.imaging.derived import key_of
 from backend.imaging.positions import POSITION_FIELDS
 from backend.jobs.models import JobState
@@ -46,8 +46,7 @@ def update_layout(montage: Montage, found: Layout | None = None) -> None:
     active = {name: row for name, row in rows.items() if name in compared and is_wanted(row)}
     before = layout_of(montage, with_joins=True)
     layout = found or before
-    stored = Layout.from_json({"placements": {}, "pieces": [], "joins": montage.joins}).joins
-    dormant = [join for join in stored if not join.pair <= layout.placements.keys()]
+    dormant = [join for join in all_joins(montage) if not join.pair <= layout.placements.keys()]
     joins = [join for join in (*layout.joins, *dormant) if join.pair <= compared]
     apart = rejected_pairs(montage)
     has_rejected = not {*map(frozenset, apart)}.isdisjoint(join.pair for join in layout.joins)
@@ -86,7 +85,11 @@ def start_placing(montage: Montage, *, user: User | None = None, afresh: bool = 
     if not (montage.job and montage.job.is_active):
         arguments = {"montage_id": montage.pk, "afresh": afresh}
         montage.job = start_job(
-            project=montage.project, kind="montage", arguments=arguments, user=user, exclusive_key=key
+            project=montage.project,
+            kind="montage",
+            arguments=arguments,
+            user=user,
+            exclusive_key=key,
         )
         montage.save(update_fields=["job"])
 

@@ -84,7 +84,11 @@ class CutOut(PictureView):
         names = [
             name
             for name, at in canvas.layout.placements.items()
-            if (int(name) == asked["image_id"] if "image_id" in asked else at.piece == asked["piece"])
+            if (
+                int(name) == asked["image_id"]
+                if "image_id" in asked
+                else at.piece == asked["piece"]
+            )
         ]
         if not names:
             raise NotFound("The montage has no such piece, or no such placed tile.")

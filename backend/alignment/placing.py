@@ -30,8 +30,8 @@ MIN_TILES = 2
 
 
 def possible_tiles(images: QuerySet[Image]) -> QuerySet[Image]:
-    """An image with a fovea of its own was stitched elsewhere, and is no tile."""
-    return images.filter(fovea_x_px=None)
+    """Not windows, nor images with a fovea of their own, which were stitched elsewhere."""
+    return images.filter(cut_from=None, fovea_x_px=None)
 
 
 def new_images(montage: Montage) -> QuerySet[Image]:

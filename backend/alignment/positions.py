@@ -5,12 +5,17 @@ set by hand stays. One from a name or a sheet gives way, and comes back if the t
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from backend.alignment.models import Tile
 from backend.alignment.reading import Placed
 from backend.imaging.models import Image
-from backend.imaging.positions import POSITION_FIELDS, eccentricity_of, fields_from_fovea
+from backend.imaging.positions import (
+    POSITION_FIELDS,
+    eccentricity_of,
+    follow_tiles,
+    position_fields_at,
+)
 
 _WRITTEN = (*POSITION_FIELDS, "temporal_direction_deg", "eccentricity_deg")
 
@@ -24,15 +29,27 @@ def take_positions_back(rows: Iterable[Tile]) -> None:
     _store(dict.fromkeys(rows))
 
 
-def is_positioned_by_hand(image: Image) -> bool:
-    """One whose position a lead has set to unknown is the montage's to give again."""
-    is_set = "position" in image.set_by_hand and bool(image.position_unit)
-    return is_set or image.fovea_x_px is not None
-
-
 def is_positioned_by_montage(image: Image) -> bool:
     tile = getattr(image, "tile", None)
     return tile is not None and tile.position_given is not None
+
+
+def position_source(row: Tile) -> Literal["montage", "hand", "import"] | None:
+    if row.position_given:
+        return "montage"
+    if _is_positioned_by_hand(row.image):
+        return "hand"
+    return None if row.image.eccentricity_deg is None else "import"
+
+
+def position_of(image: Image) -> dict[str, Any]:
+    return {field: getattr(image, field) for field in POSITION_FIELDS}
+
+
+def _is_positioned_by_hand(image: Image) -> bool:
+    """One whose position a lead has set to unknown is the montage's to give again."""
+    is_set = "position" in image.set_by_hand and bool(image.position_unit)
+    return is_set or image.fovea_x_px is not None
 
 
 def _position_in(placed: Placed, name: str) -> dict[str, Any] | None:
@@ -41,7 +58,7 @@ def _position_in(placed: Placed, name: str) -> dict[str, Any] | None:
         return None
     right_um, up_um = float(at.x - fovea[0]) * um_per_px, float(fovea[1] - at.y) * um_per_px
     temporal_deg = placed.temporal_direction_deg
-    return fields_from_fovea(right_um=right_um, up_um=up_um, temporal_deg=temporal_deg) | {
+    return position_fields_at(right_um, up_um, eye=placed.montage.eye) | {
         "temporal_direction_deg": None if temporal_deg is None else temporal_deg + at.rotation_deg
     }
 
@@ -54,24 +71,21 @@ def _store(wanted: dict[Tile, dict[str, Any] | None]) -> None:
         changed += [row] * (_state(row) != before)
     Image.with_deleted.bulk_update([row.image for row in changed], _WRITTEN, batch_size=50)
     Tile.objects.bulk_update(changed, ["position_given", "position_before"], batch_size=100)
+    follow_tiles(row.image_id for row in changed)
 
 
 def _set(row: Tile, position: dict[str, Any] | None) -> None:
     image = row.image
-    if is_positioned_by_hand(image):
+    if _is_positioned_by_hand(image):
         row.position_given = row.position_before = None
     elif position or row.position_given:
-        own = row.position_before if _position_of(image) == row.position_given else None
-        own = own or _position_of(image)
+        own = row.position_before if position_of(image) == row.position_given else None
+        own = own or position_of(image)
         for field, value in (position or own | {"temporal_direction_deg": None}).items():
             setattr(image, field, value)
         image.eccentricity_deg = eccentricity_of(image=image)
-        row.position_given = _position_of(image) if position else None
+        row.position_given = position_of(image) if position else None
         row.position_before = own if position else None
-
-
-def _position_of(image: Image) -> dict[str, Any]:
-    return {field: getattr(image, field) for field in POSITION_FIELDS}
 
 
 def _state(row: Tile) -> tuple[object, ...]:

@@ -25,9 +25,9 @@ from backend.imaging.positions import TEMPORAL_DIRECTION_DEG
 from ml.alignment.seeds import Floats
 from ml.formats.positions import Hint
 from ml.montage import tiles as plain
-from ml.montage.layout import Layout
+from ml.montage.layout import Join, Layout
 from ml.names import um_per_degree
-from ml.regions import Region, Shape, outlines_of
+from ml.regions import Region, Shape
 from ml.samples import Modality
 
 
@@ -154,6 +154,11 @@ def layout_of(montage: Montage, *, with_joins: bool = False) -> Layout:
     return Layout.from_json(stored | {"joins": between})
 
 
+def all_joins(montage: Montage) -> tuple[Join, ...]:
+    """Also those of tiles that are left out or deleted."""
+    return Layout.from_json({"placements": {}, "pieces": [], "joins": montage.joins}).joins
+
+
 def tile_rows(montage: Montage) -> QuerySet[Tile]:
     """All of its tiles, the deleted and the left out too."""
     return montage.tiles.select_related("image__position_hint").order_by("image")
@@ -169,10 +174,9 @@ def drawn_from(row: Tile) -> tuple[object, ...]:
 def plain_tile(row: Tile) -> plain.Tile:
     """A tile that has been checked is preferred, and one that a grader skipped is ungradable."""
     image = row.image
-    hint = getattr(image, "position_hint", None)
     region = Region.from_json(row.region)
     if image.status == Status.SKIPPED:
-        region = Region(ungradable=tuple(outlines_of(Region().geometry(image.shape))))
+        region = Region.nothing(image.shape)
     return plain.Tile(
         name=str(image.pk),
         shape=image.shape,
@@ -180,9 +184,14 @@ def plain_tile(row: Tile) -> plain.Tile:
         read=partial(_pixels, image),
         region=region,
         quality=row.quality + (image.reference_id is not None),
-        hint=hint and Hint(hint.x, hint.y, hint.field),
+        hint=hint_of(image),
         um_per_px=image.um_per_px,
     )
+
+
+def hint_of(image: Image) -> Hint | None:
+    stored = getattr(image, "position_hint", None)
+    return stored and Hint(stored.x, stored.y, stored.field)
 
 
 def _pixels(image: Image, modality: Modality) -> NDArray[Any]:

@@ -9,10 +9,10 @@ from backend.alignment.layouts import is_wanted
 from backend.alignment.models import Montage, Tile
 from backend.alignment.pictures import WHITE
 from backend.alignment.placing import new_images
-from backend.alignment.positions import is_positioned_by_hand
+from backend.alignment.positions import position_source
 from backend.alignment.reading import Placed, layout_of, tile_rows
 from backend.imaging.channel_sets import modalities_in
-from backend.imaging.models import Eye, Image
+from backend.imaging.models import Eye
 from backend.jobs.api import JobSerializer
 from backend.viewing.pixels_api import ImagePixelsSerializer
 from backend.viewing.tiles import TILE_PX
@@ -110,7 +110,12 @@ def summary_of(montage: Montage) -> dict[str, Any]:
 
 
 def in_full(placed: Placed) -> dict[str, Any]:
-    montage, canvas, piece, fovea = placed.montage, placed.canvas, placed.fovea_piece, placed.fovea_px
+    montage, canvas, piece, fovea = (
+        placed.montage,
+        placed.canvas,
+        placed.fovea_piece,
+        placed.fovea_px,
+    )
     rows = list(tile_rows(montage).filter(image__deleted_at=None).order_by("image__name", "image"))
     waiting = sum(is_wanted(row) and str(row.image_id) not in placed.rows for row in rows)
     return summary_of(montage) | {
@@ -170,12 +175,6 @@ def _tile(placed: Placed, row: Tile) -> dict[str, Any]:
         "place": place,
         "eccentricity_deg": image.eccentricity_deg,
         "meridian": "",
-        "position_from": "montage" if row.position_given else _own_source(image),
+        "position_from": position_source(row),
         "scale_disagrees": disagrees,
     }
-
-
-def _own_source(image: Image) -> str | None:
-    if is_positioned_by_hand(image):
-        return "hand"
-    return None if image.eccentricity_deg is None else "import"

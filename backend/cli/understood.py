@@ -52,6 +52,7 @@ def _parts(row: dict[str, Any]) -> Iterator[str | None]:
     yield row["visit"] and f"visit {row['visit']}"
     yield row["date"] if row["date"] != row["visit"] else None
     yield row["position"] and f"at {row['position']}"
+    yield row["hint"] and f"nominally {row['hint']}"
     yield f"{row['width']} x {row['height']} px, {' + '.join(row['channels'])}"
     yield f"{row['um_per_px']:.5g} µm per pixel" if row["um_per_px"] else "no scale"
     yield row["axial_length_mm"] and f"axial length {row['axial_length_mm']:g} mm"

@@ -152,6 +152,15 @@ def describe_images(*, images: QuerySet[Image], details: Mapping[str, Any]) -> t
     return len(chosen), rescaled
 
 
+def position_fields_at(right_um: float, up_um: float, *, eye: str) -> dict[str, Any]:
+    """The position that lies this far from the fovea. Of an unknown eye, it is only a distance."""
+    if eye not in TEMPORAL_DIRECTION_DEG:
+        return _position_fields({"unit": "um", "distance": round(math.hypot(right_um, up_um), 2)})
+    temporal = right_um * math.cos(math.radians(TEMPORAL_DIRECTION_DEG[eye]))
+    along = {"temporal": round(temporal, 2), "superior": round(up_um, 2)}
+    return _position_fields({"unit": "um", **along})
+
+
 def _position_fields(position: Mapping[str, Any]) -> dict[str, Any]:
     placed = Image()
     set_position(image=placed, **position)

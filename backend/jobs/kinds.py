@@ -28,6 +28,7 @@ JOB_KINDS: dict[str, JobKind] = {
         "Detection", "backend.iterations.proposing.detecting.detect_part", Queue.LONG
     ),
     "iteration": JobKind("An iteration", "backend.iterations.training.rounds.iterate", Queue.LONG),
+    "montage": JobKind("Placing tiles", "backend.alignment.placing.place_tiles"),
     "figures": JobKind("Updating the dashboard", "backend.analysis.updating.update"),
     "model": JobKind("Checking a model", "backend.iterations.library.choosing.check_upload"),
     "crossval": JobKind(

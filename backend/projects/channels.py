@@ -8,6 +8,7 @@ from django.db.models import F, QuerySet
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
+from backend.alignment.following import add_parted, follow_images
 from backend.annotations.drafts import restart
 from backend.annotations.models import Draft, Proposal, Version
 from backend.annotations.proposals import starting_proposal
@@ -41,6 +42,7 @@ def change_modality(
     channels.filter(modality=modality).update(modality=to)
     channels.filter(modality="").update(modality=modality)
     _note_changed_channels(changed)
+    follow_images(project=project)
     prepare_images(project=project, user=user)
     return outcome(
         f"The {MODALITIES[modality]} channel of {counted(len(image_ids))} is now {MODALITIES[to]}.",
@@ -61,6 +63,7 @@ def part_channels(
         raise InputError(
             f"None of these images has a {MODALITIES[modality]} channel beside another."
         )
+    follow_images(project=project)
     prepare_images(project=project, user=user)
     return outcome(
         f"The {MODALITIES[modality]} channel of {counted(len(parted))} is now an image of its own, "
@@ -90,6 +93,7 @@ def _part(channels: QuerySet[Channel]) -> list[Image]:
         channel.image = image
     Channel.objects.bulk_update(leaving, ["image"], batch_size=500)
     _note_changed_channels(left_ids)
+    add_parted(parted)
     return parted
 
 

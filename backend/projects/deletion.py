@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.errors import ConflictError
 from backend.imaging.models import Image, undo_limit
 from backend.imaging.windows import overlap, sampled_windows, with_windows
@@ -22,18 +23,21 @@ def restorable_images(*, project: Project) -> QuerySet[Image]:
 
 
 @transaction.atomic
-def delete_images(*, images: QuerySet[Image], confirmed_count: int) -> int:
+def delete_images(*, project: Project, images: QuerySet[Image], confirmed_count: int) -> int:
     """Deletes images with their windows, and returns how many.
 
     The count guards against a filter that has come to match more than the lead saw.
     """
+    lock_project(project=project)
     image_ids = list(images.values_list("pk", flat=True))
     if len(image_ids) != confirmed_count:
         raise ConflictError(
             f"Nothing was deleted: you confirmed {confirmed_count} images, "
             f"but the selection now holds {len(image_ids)}."
         )
-    return with_windows(image_ids).filter(deleted_at=None).update(deleted_at=timezone.now())
+    count = with_windows(image_ids).filter(deleted_at=None).update(deleted_at=timezone.now())
+    follow_images(project=project)
+    return count
 
 
 @transaction.atomic
@@ -52,6 +56,7 @@ def restore_images(*, project: Project, images: QuerySet[Image], user: User) -> 
     returning = _with_room(list(windows.order_by("-deleted_at")))
     restored = Image.with_deleted.filter(pk__in=[one.pk for one in (*tiles, *returning)])
     if count := restored.update(deleted_at=None):
+        follow_images(project=project)
         prepare_images(project=project, user=user)
     elif asked:
         raise ConflictError(

@@ -10,6 +10,8 @@ from django.db.models import Count, F, QuerySet
 from backend.accounts import audit
 from backend.accounts.models import Project
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
+from backend.alignment.models import Montage
 from backend.analysis.models import DashboardFigures
 from backend.errors import ConflictError
 from backend.exchange.cleanup import forget_transfers
@@ -58,6 +60,7 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
                 judged.save(update_fields=["verdict"])
         # From here on nobody sees or restores them, and the hourly purge would finish the rest.
         images.update(deleted_at=undo_limit())
+        follow_images(project=project)
     _forget_copies(project)
     purge_images(images)
     subject.delete()
@@ -118,6 +121,7 @@ def purge_images(images: QuerySet[Image]) -> int:
             purged = Image.with_deleted.filter(pk__in=image_ids)
             visit_ids = set(purged.values_list("batch", flat=True))
             purged.delete()
+            Montage.with_visitless.filter(batch__in=visit_ids, tiles=None).delete()
             drop_empty_visits(Batch.objects.filter(pk__in=visit_ids))
         count += len(image_ids)
     return count

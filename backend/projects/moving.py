@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from backend.accounts.audit import quoted
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.errors import ConflictError
 from backend.imaging.models import Batch, Image, Split, Subject
 from backend.imaging.positions import describe_images, follow_tiles
@@ -55,6 +56,7 @@ def merge_subject(*, subject: Subject, into: Subject, user: User) -> Outcome:
         images=count,
     )
     subject.delete()
+    follow_images(project=into.project)
     prepare_images(project=into.project, user=user)
     return said
 
@@ -113,6 +115,7 @@ def move_images(
     )
     drop_empty_visits(Batch.objects.filter(subject__in=sources))
     project.subjects.filter(pk__in=[one.pk for one in sources], batches=None).delete()
+    follow_images(project=project)
     if target:
         prepare_images(project=project, user=user)
     return said

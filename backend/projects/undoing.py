@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from backend.accounts.models import Project, User
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.annotations.drafts import restart
 from backend.annotations.models import Draft, Origin, Proposal, Review, Version
 from backend.annotations.proposals import starting_proposal
@@ -54,6 +55,7 @@ def undo_import(*, transfer: Import, user: User) -> Outcome:
         with_windows(plan.deleted).filter(deleted_at=None).update(deleted_at=timezone.now())
         transfer.undone_at, transfer.summary = timezone.now(), None
         transfer.save(update_fields=["undone_at", "summary"])
+        follow_images(project=project)
         prepare_images(project=project, user=user)
     purge_images(gone)
     with transaction.atomic():

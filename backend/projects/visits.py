@@ -7,6 +7,7 @@ from django.db import transaction
 
 from backend.accounts.audit import quoted
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.errors import ConflictError
 from backend.imaging.models import Batch, Image
 from backend.imaging.visits import is_named_by_date
@@ -58,4 +59,5 @@ def merge_visit(*, visit: Batch, into: Batch) -> Outcome:
         f"with {counted(count)}, into {visit_name(into)}."
     )
     visit.delete()
+    follow_images(project=into.subject.project)
     return outcome(sentence, images=count)

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.core.files.storage import default_storage
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -69,7 +71,7 @@ class Tile(ImageView):
     ) -> HttpResponseBase:
         """Raw little-endian samples, row by row. Level 0 is full size; each next one is half."""
         pyramids = Pyramid.objects.filter(channel__image=self.image)
-        pyramid = get_object_or_404(pyramids, channel__modality=_known(modality))
+        pyramid = get_object_or_404(pyramids, channel__modality=known_modality(modality))
         if (
             level >= pyramid.levels
             or column * TILE_PX << level >= self.image.width
@@ -89,10 +91,10 @@ class Thumbnail(ImageView):
         return _stored(request, thumbnail_name(pyramid), {"Content-Type": "image/png"})
 
 
-def _known(modality: str) -> str:
+def known_modality(modality: str) -> Modality:
     if modality not in list(Modality):
         raise NotFound("There is no such channel.")
-    return modality
+    return Modality(modality)
 
 
 def _channels_in_order(image: Image) -> list[Channel]:
@@ -100,15 +102,24 @@ def _channels_in_order(image: Image) -> list[Channel]:
     return sorted(channels, key=lambda channel: list(Modality).index(Modality(channel.modality)))
 
 
-def _stored(request: Request, name: str, headers: dict[str, str]) -> HttpResponseBase:
-    """Serves a stored file. Browsers must ask again each time, so that access can end at once."""
-    etag = f'"{name}"'
+def revalidated(
+    request: Request, key: str, content: Callable[[], bytes], headers: dict[str, str]
+) -> HttpResponseBase:
+    """Serves what `key` names. Browsers must ask again each time, so that access ends at once."""
+    etag = f'"{key}"'
     caching = {"ETag": etag, "Cache-Control": "private, no-cache"}
     unchanged = get_conditional_response(request, etag, response=HttpResponse(headers=caching))
     if unchanged is not None and unchanged.status_code == 304:
         return unchanged
     try:
-        with default_storage.open(name) as file:
-            return HttpResponse(file.read(), headers=headers | caching)
+        return HttpResponse(content(), headers=headers | caching)
     except FileNotFoundError:
         raise NotFound("A file of this image is missing from the server's storage.") from None
+
+
+def _stored(request: Request, name: str, headers: dict[str, str]) -> HttpResponseBase:
+    def content() -> bytes:
+        with default_storage.open(name) as file:
+            return bytes(file.read())
+
+    return revalidated(request, name, content, headers)

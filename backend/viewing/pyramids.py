@@ -1,7 +1,9 @@
 """Building, reading and deleting a channel's pyramid of tiles."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from math import ceil
 from tempfile import TemporaryFile
 from typing import Any
 from uuid import uuid4
@@ -72,18 +74,30 @@ def delete_tiles(*, pyramid: Pyramid) -> None:
 
 def mapped_pixels(*, channel: Channel) -> NDArray[Any]:
     """The full-size image, put together from its tiles in a temporary file to spare memory."""
-    pyramid, (height, width) = pyramid_of(channel=channel), channel.image.shape
+    with TemporaryFile() as scratch:
+        for strip in _strips(channel, level=0):
+            scratch.write(strip.data)
+        scratch.flush()
+        return np.memmap(scratch, strip.dtype, "r", shape=channel.image.shape)
+
+
+def level_pixels(*, channel: Channel, level: int) -> NDArray[Any]:
+    return np.vstack(list(_strips(channel, level=level)))
+
+
+def _strips(channel: Channel, *, level: int) -> Iterator[NDArray[Any]]:
+    """Each row of a level's tiles, joined."""
+    pyramid = pyramid_of(channel=channel)
+    height, width = (ceil(side / 2**level) for side in channel.image.shape)
 
     def tile(left: int, top: int) -> NDArray[Any]:
-        rows = min(TILE_PX, height - top)
-        with default_storage.open(tile_name(pyramid, 0, left // TILE_PX, top // TILE_PX)) as file:
+        name = tile_name(pyramid, level, left // TILE_PX, top // TILE_PX)
+        with default_storage.open(name) as file:
+            rows = min(TILE_PX, height - top)
             return tile_samples(file.read(), sample_type=pyramid.sample_type, height=rows)
 
-    with TemporaryFile() as scratch:
-        for top in range(0, height, TILE_PX):
-            scratch.write(np.hstack([tile(left, top) for left in range(0, width, TILE_PX)]).data)
-        scratch.flush()
-        return np.memmap(scratch, pyramid.sample_type, "r", shape=(height, width))
+    for top in range(0, height, TILE_PX):
+        yield np.hstack([tile(left, top) for left in range(0, width, TILE_PX)])
 
 
 def tile_name(pyramid: Pyramid, level: int, column: int, row: int) -> str:

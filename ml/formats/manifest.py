@@ -73,6 +73,7 @@ class ListedImage(_Part):
     # 0.1.0 wrote only the manifest's own `simulated`, which says that some image is.
     simulated: bool | None = None
     proposal: ListedProposal | None = None
+    hint: tuple[float, float, float | None] | None = None  # as in `positions.Hint`
     window: ListedWindow | None = None
 
 
@@ -91,6 +92,7 @@ class Manifest(_Part):
     iteration: int | None
     subjects: list[ListedSubject]
     images: list[ListedImage]
+    montages: list[ListedFile] = []
 
 
 def read_manifest(path: Path) -> Manifest | None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
@@ -18,7 +20,7 @@ from backend.exchange.exporting.services import start_export
 from backend.exchange.models import Export
 from backend.imaging.models import Split, Status
 from backend.jobs.api import JobSerializer
-from backend.web.fields import checked
+from backend.web.fields import IdField, checked
 from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
 from ml.formats.safe_csv import csv_text
 
@@ -35,6 +37,14 @@ class ExportChoicesSerializer(serializers.Serializer[ExportChoices]):
     proposals = serializers.BooleanField(
         default=False, help_text="Adds unchecked proposals, for images with no checked points."
     )
+    montage = IdField(
+        allow_null=True, default=None, help_text="Exports this montage, in place of a dataset."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["montage"] and ExportChoices(**attrs) != ExportChoices(montage=attrs["montage"]):
+            raise serializers.ValidationError("A montage is exported whole, with no other choice.")
+        return attrs
 
 
 class ExportSummarySerializer(serializers.Serializer[object]):
@@ -133,7 +143,8 @@ class ExportDownload(ExportsView):
         if not export.stored or not default_storage.exists(export.stored):
             raise NotFound("This export is not ready, or is no longer kept. Start another.")
         title = "dataset" if export.choices["replace_codes"] else slugify(self.project.name)
-        name = f"{title or 'dataset'}-{export.choices['format']}-{export.created_at:%Y-%m-%d}.zip"
+        kind = "montage" if export.choices.get("montage") else export.choices["format"]
+        name = f"{title or 'dataset'}-{kind}-{export.created_at:%Y-%m-%d}.zip"
         file = default_storage.open(export.stored)
         return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 

@@ -17,3 +17,4 @@ class ExportChoices(BaseModel, frozen=True):
     iteration: int | None = None
     replace_codes: bool = False
     proposals: bool = False  # for the images that have no checked points
+    montage: int | None = None  # its pictures, points and placements, in place of a dataset

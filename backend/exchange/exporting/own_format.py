@@ -7,6 +7,8 @@ from django.conf import settings
 from django.db.models import Q
 
 from backend.accounts.models import Project, User
+from backend.alignment.portable import portable
+from backend.alignment.reading import hint_of
 from backend.annotations.models import Proposal, Version
 from backend.annotations.provenance import provenances
 from backend.exchange.exporting.archive import Archive
@@ -55,6 +57,8 @@ def write_own(
         for facts in (image.facts for image in images)
         if facts.subject and facts.split
     }
+    paths = {image.pk: entry.channels[0].path for image, entry in listed.items()}
+    montages = (portable(one, paths) for one in project.montages.order_by("pk"))
     manifest = Manifest(
         written_by=f"Coneloop {settings.VERSION}",
         project="" if choices.replace_codes else project.name,
@@ -62,6 +66,10 @@ def write_own(
         iteration=choices.iteration,
         subjects=list(subjects.values()),
         images=images,
+        montages=[
+            archive.add(f"montages/{number}.json", one.model_dump_json())
+            for number, one in enumerate(filter(None, montages), 1)
+        ],
     )
     archive.add(MANIFEST_NAME, manifest.model_dump_json(indent=1))
 
@@ -89,6 +97,7 @@ class _Writer:
             ],
             version=self._version(item, version, stems[0]) if version else None,
             proposal=self._proposal(proposal, stems[0]) if proposal else None,
+            hint=(hint.x, hint.y, hint.field) if (hint := hint_of(item.image)) else None,
         )
 
     def _pixels(self, channel: Channel, stem: str) -> ListedFile:

@@ -50,7 +50,10 @@ def select_items(
     images = project.images.all()
     if choices.iteration is not None:
         images = Image.with_deleted.filter(project=project).exclude(deleted_at__lte=undo_limit())
-    images = images.select_related("batch__subject", "cut_from").prefetch_related("channels")
+    if choices.montage is not None:
+        images = images.filter(tile__montage=choices.montage)
+    images = images.select_related("batch__subject", "cut_from", "position_hint")
+    images = images.prefetch_related("channels")
     if choices.subjects:
         images = images.filter(batch__subject__in=_subject_ids(project, choices.subjects))
     if choices.statuses:

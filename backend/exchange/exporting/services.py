@@ -11,16 +11,18 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from backend.accounts.models import Project, User
+from backend.alignment.reading import read_montage
 from backend.errors import ConflictError
 from backend.exchange.exporting.archive import Archive
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.codes import with_codes_replaced
+from backend.exchange.exporting.montages import facts_in_words, write_pieces
 from backend.exchange.exporting.other_formats import write_other
 from backend.exchange.exporting.own_format import write_own
 from backend.exchange.exporting.selection import ChosenImage, erased_since, select_items
 from backend.exchange.models import Export
 from backend.imaging.simulated import simulated_label_of
-from backend.jobs.progress import OnProgress, each
+from backend.jobs.progress import OnProgress, Stage, each
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.errors import InputError
@@ -77,6 +79,21 @@ def write_export(
     return written
 
 
+def _write_montage(run: JobRun, choices: ExportChoices, user: User, file: IO[bytes]) -> Written:
+    montage = run.project.montages.filter(pk=choices.montage or 0).first()
+    if montage is None or not (placed := read_montage(montage, with_joins=True)).rows:
+        raise ConflictError("This montage has been removed, or has no placed tile.")
+    items = select_items(project=run.project, choices=choices, user=user)
+    items = [item for item in items if str(item.image.pk) in placed.rows]
+    with zipfile.ZipFile(file, "w") as zip_file:
+        archive, stage = Archive(zip_file), Stage(run, "Drawing the montage", 0, 0.95)
+        notes = write_pieces(archive, placed, items, user, stage)
+        lines = [f"A montage, written by Coneloop {settings.VERSION}."]
+        lines += ["It is SIMULATED."] * any(item.image.simulated for item in items)
+        archive.add("README.txt", "\n".join([*lines, *notes, *facts_in_words(placed), ""]))
+    return Written(items, notes)
+
+
 def _iteration_counts(
     project: Project, choices: ExportChoices, items: list[ChosenImage]
 ) -> dict[str, int]:
@@ -98,6 +115,8 @@ def code_key(items: list[ChosenImage]) -> list[list[Any]]:
 
 @transaction.atomic
 def start_export(*, project: Project, choices: ExportChoices, user: User) -> Export:
+    if choices.montage:
+        project.montages.get(pk=choices.montage)
     export = project.exports.create(created_by=user, choices=choices.model_dump(mode="json"))
     arguments = {"export_id": export.pk}
     export.job = start_job(project=project, kind="export", arguments=arguments, user=user)
@@ -111,9 +130,12 @@ def run_export(run: JobRun, *, export_id: int) -> None:
         raise ConflictError("This export has been removed. Start another.")
     choices = ExportChoices.model_validate(export.choices)
     with TemporaryFile() as file:
-        written = write_export(
-            project=run.project, choices=choices, user=run.user, file=file, report=run.report
-        )
+        if choices.montage:
+            written = _write_montage(run, choices, export.created_by, file)
+        else:
+            written = write_export(
+                project=run.project, choices=choices, user=run.user, file=file, report=run.report
+            )
         export.size = file.tell()
         run.report(0.95, "Storing the zip")
         export.stored = default_storage.save(f"{export.folder}/export.zip", File(file))

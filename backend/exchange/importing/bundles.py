@@ -8,6 +8,7 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import DroppedFile, Remarks
 from backend.exchange.importing.images import new_entry
 from backend.exchange.importing.inspection import file_checksum, pages_of
+from backend.exchange.importing.montages import PlannedMontage, read_montage_file
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.jobs.progress import OnProgress, each
 from ml.errors import InputError
@@ -16,6 +17,7 @@ from ml.formats.conversion import Canvas
 from ml.formats.manifest import MANIFEST_NAME, ListedImage, ListedVersion, Manifest, read_manifest
 from ml.formats.marks import Convention
 from ml.formats.placing import Reading, place
+from ml.formats.positions import Hint
 from ml.formats.tables import read_table
 from ml.points import Kind
 from ml.questions import Answers
@@ -25,6 +27,7 @@ from ml.regions import Region
 @dataclass
 class Bundles:
     entries: list[PlannedImage] = field(default_factory=list)
+    montages: list[PlannedMontage] = field(default_factory=list)
     other_files: list[DroppedFile] = field(default_factory=list)
 
 
@@ -55,6 +58,7 @@ def read_bundles(
         if manifest is None:
             continue
         paths = [MANIFEST_NAME, "README.txt", *(p for p in inside if p.startswith("originals/"))]
+        listed = {}
         for image in each(manifest.images, report, "Reading the export", 0, 0.5):
             version_files = [image.version.points, *image.version.masks] if image.version else []
             paths += [file.path for file in (*image.channels, *version_files)]
@@ -62,6 +66,12 @@ def read_bundles(
                 entry = _entry(image, inside, choices, inspections, remarks)
                 entry.simulated |= _is_listed_as_simulated(image, manifest)
                 bundles.entries.append(entry)
+                listed[image.channels[0].path] = entry
+        for montage in manifest.montages:
+            paths.append(montage.path)
+            with remarks.catching():
+                file = _file(montage.path, inside)
+                bundles.montages.append(read_montage_file(file, montage.sha256, listed))
         claimed.update(inside[path] for path in paths if path in inside)
     bundles.other_files = [given for given in files if given not in claimed]
     return bundles
@@ -94,6 +104,7 @@ def _entry(
             raise InputError(f"{channel.path}: does not match its checksum in {MANIFEST_NAME}")
         pages[(choices.modality if len(image.channels) == 1 else None) or channel.modality] = page
     entry = replace(new_entry(image.name, pages), carried={MANIFEST_NAME: image.facts}, listed=True)
+    entry.hint = Hint(*image.hint) if image.hint else None
     if image.window and image.window.tile in inside:
         entry.window = image.window, pages_of(inside[image.window.tile], inspections)[0]
     if image.version:

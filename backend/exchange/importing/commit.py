@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.annotations.models import Origin
 from backend.annotations.proposals import record_proposal
 from backend.annotations.versions import import_first_versions
@@ -19,6 +20,7 @@ from backend.exchange.import_changes import undoable
 from backend.exchange.importing.dropped import DroppedFile, one_line
 from backend.exchange.importing.identity import newest_channel
 from backend.exchange.importing.labels import with_other_kinds
+from backend.exchange.importing.montages import add_to_montages
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
@@ -57,12 +59,15 @@ def commit_import(
         if newest_channel(project) != plan.newest_channel:
             raise ConflictError("Another import has just changed this project. Try again.")
         known = [one.existing for one in plan.entries if one.existing and one.changes_anything]
+        images: dict[PlannedImage, Image] = {}
         with undoable(transfer=transfer, known=known):
             for planned in plan.subjects:
                 subject, _ = project.subjects.get_or_create(
                     code=planned.code, defaults={"split": planned.split}
                 )
-                _add_entries(transfer, subject, planned.entries, stored)
+                images |= _add_entries(transfer, subject, planned.entries, stored)
+        add_to_montages(plan.montages, images)
+        follow_images(project=project)
         transfer.summary, transfer.imported_at = summary_of(plan), timezone.now()
         transfer.inspections, transfer.files = {}, []
         transfer.save(update_fields=["summary", "imported_at", "inspections", "files"])
@@ -101,7 +106,7 @@ def _add_entries(
     subject: Subject,
     entries: Sequence[PlannedImage],
     stored: dict[DroppedFile, str],
-) -> None:
+) -> dict[PlannedImage, Image]:
     changing = [entry for entry in entries if entry.changes_anything]
     images = {entry: _updated(entry, entry.existing) for entry in changing if entry.existing}
     images |= _created(subject, [entry for entry in changing if not entry.existing])
@@ -131,6 +136,7 @@ def _add_entries(
             first[image] = Grading(placed.points, placed.region, placed.kinds)
     import_first_versions(first, author=transfer.created_by)
     update_status(image_ids=[image.pk for image in first])
+    return images
 
 
 def _join_windows(entries: Sequence[PlannedImage], images: dict[PlannedImage, Image]) -> None:

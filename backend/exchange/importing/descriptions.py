@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+from backend.alignment.positions import is_positioned_by_montage
 from backend.exchange.facts import set_by_hand
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import DroppedFile, Remarks, one_line
@@ -15,6 +16,7 @@ from ml.formats.describing import Descriptions, SheetFile, agree, in_words, sett
 from ml.formats.facts import Facts
 from ml.formats.matching import Matcher
 from ml.formats.point_headers import header_of_points
+from ml.formats.positions import PositionSheet, read_positions
 from ml.formats.sheets import Sheet, UnusedTableError, is_named_for_scales, read_sheet
 from ml.formats.tables import Table, read_table
 from ml.names import subject_key
@@ -22,10 +24,11 @@ from ml.questions import Answers, Question
 
 
 class Tables:
-    """The sheets and scale tables among the files."""
+    """The sheets, scale tables and position sheets among the files."""
 
     def __init__(self) -> None:
         self._sheets: dict[DroppedFile, Sheet] = {}
+        self.position_sheets: list[PositionSheet] = []
 
     def take(self, given: DroppedFile, remarks: Remarks) -> bool:
         """Whether the file is such a table. A faulty or an unused one is remarked on."""
@@ -40,6 +43,9 @@ class Tables:
         if not is_stated and _lists_points(table):
             return False
         try:
+            if positions := read_positions(table, given.where):
+                self.position_sheets.append(positions)
+                return True
             sheet = read_sheet(table, as_scales=as_scales)
         except InputError as error:
             remarks.add(str(error), is_error=is_stated or not isinstance(error, UnusedTableError))
@@ -168,6 +174,10 @@ def _update(
     notes = []
     assert entry.existing
     differing = _differences(before, said.over(before))
+    if "position" in differing and is_positioned_by_montage(entry.existing):
+        given = in_words("position", differing.pop("position"))
+        notes.append(f"Its position stays as its montage has it. The files give {given}.")
+        said = _without(said, ["position"])
     if by_hand := sorted(differing.keys() & said.known().keys() & set_by_hand(entry.existing)):
         for field in by_hand:
             if is_kept := keeps_by_hand(

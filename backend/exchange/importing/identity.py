@@ -30,7 +30,8 @@ class KnownImages:
     def __init__(self, project: Project | None) -> None:
         stored = Image.with_deleted.filter(project=project) if project else Image.objects.none()
         stored = stored.exclude(deleted_at__lte=undo_limit())  # They only wait for the purge.
-        self.images = list(stored.select_related("batch__subject").prefetch_related("channels"))
+        stored = stored.select_related("batch__subject", "position_hint")
+        self.images = list(stored.prefetch_related("channels"))
         self._by_checksum: dict[tuple[str, int], Image] = {}
         self._by_name: defaultdict[str, list[Image]] = defaultdict(list)
         for image in self.images:

@@ -16,6 +16,7 @@ from backend.exchange.importing.identity import KnownImages, join_later_channels
 from backend.exchange.importing.images import images_of, needs_explaining, note_modalities
 from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.labels import decide_points
+from backend.exchange.importing.montages import PlannedMontage, give_hints
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.points import (
     PointFileRouter,
@@ -45,6 +46,7 @@ class Plan:
     answers: Answers
     multi_page_files: list[str]
     tables: list[str]
+    montages: list[PlannedMontage]
     newest_channel: int | None
 
     @property
@@ -104,7 +106,8 @@ def plan_import(
     marked = [entry for entry in entries if entry.marks and not entry.placed]
     for entry in each(marked, report, "Checking the points against the images", 0.75, 0.95):
         place_points(entry, choices, remarks)
-    entries = [e for e in entries if e.pages or e.point_files or e.changed_facts or e.notes]
+    used_tables += give_hints(entries, tables.position_sheets, remarks)
+    entries = [e for e in entries if e.pages or e.point_files or e.changes_anything or e.notes]
     _note_twins(entries)
 
     subjects = plan_subjects(project, entries, choices, answers, remarks)
@@ -121,6 +124,7 @@ def plan_import(
         answers=answers,
         multi_page_files=[pages[0].file.base_name for pages in stacks if needs_explaining(pages)],
         tables=used_tables,
+        montages=bundles.montages,
         newest_channel=newest,
     )
 

@@ -11,6 +11,7 @@ from ml.formats.marks import FileMarks
 from ml.formats.matching import Candidate
 from ml.formats.placing import PlacedPoints
 from ml.formats.point_files import PointFile
+from ml.formats.positions import Hint
 from ml.names import names_of
 from ml.regions import Shape
 from ml.samples import Modality
@@ -40,6 +41,8 @@ class PlannedImage:
     before: Facts = field(default_factory=Facts)  # as the project has it, or its subject
     changed_facts: dict[str, Any] = field(default_factory=dict)
 
+    hint: Hint | None = None  # unless the project has that one already
+
     point_files: list[PointFile] = field(default_factory=list)
     marks: list[FileMarks] = field(default_factory=list)  # those chosen from them
     placed: PlacedPoints | None = None
@@ -56,5 +59,5 @@ class PlannedImage:
     @property
     def changes_anything(self) -> bool:
         return not self.existing or bool(
-            self.new_channels or self.changed_facts or self.takes_points
+            self.new_channels or self.changed_facts or self.takes_points or self.hint
         )

@@ -5,6 +5,7 @@ from typing import Any
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from ml.formats.describing import in_words, word_for
+from ml.formats.positions import Hint
 from ml.points import Kind, Points
 
 MAX_REMARKS = 2000
@@ -31,6 +32,7 @@ def summary_of(plan: Plan) -> dict[str, Any]:
         "point_tools": sorted({marks.tool for entry in entries for marks in entry.marks}),
         "multi_page_files": plan.multi_page_files[:20],
         "tables": plan.tables,
+        "hinted_images": sum(entry.hint is not None for entry in entries),
         "simulated": any(entry.simulated for entry in entries),
         "subjects": [
             {
@@ -78,6 +80,7 @@ def understood(entry: PlannedImage) -> dict[str, Any]:
         "date": facts.date and facts.date.isoformat(),
         "group": facts.group or "",
         "position": in_words("position", facts.position) if facts.position else "",
+        "hint": _hint_in_words(entry.hint) if entry.hint else "",
         "axial_length_mm": facts.axial_length_mm,
         "changes": _changes(entry),
         "um_per_px": facts.um_per_px,
@@ -91,6 +94,12 @@ def understood(entry: PlannedImage) -> dict[str, Any]:
         **{kind.plural: len(placed.points.of_kind(kind)) if placed else None for kind in Kind},
         "notes": list(dict.fromkeys(entry.notes)),
     }
+
+
+def _hint_in_words(hint: Hint) -> str:
+    across, along = "left" if hint.x < 0 else "right", "down" if hint.y < 0 else "up"
+    field = f", field of view {hint.field:g}" if hint.field else ""
+    return f"{abs(hint.x):g} {across}, {abs(hint.y):g} {along}{field}"
 
 
 def _changes(entry: PlannedImage) -> list[dict[str, str]]:

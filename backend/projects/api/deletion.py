@@ -62,7 +62,9 @@ class DeleteImages(SelectionView):
         given = checked(DeleteImagesSerializer, request.data)
         images = self.selected(given)
         return self.changed(
-            deletion.delete_images(images=images, confirmed_count=given["confirm_count"])
+            deletion.delete_images(
+                project=self.project, images=images, confirmed_count=given["confirm_count"]
+            )
         )
 
 

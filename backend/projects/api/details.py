@@ -1,10 +1,13 @@
 from typing import Any
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from backend.accounts.projects import lock_project
+from backend.alignment.following import follow_images
 from backend.grading.api.selection import ImageSelectionSerializer, SelectionView
 from backend.imaging.models import Eye, PositionUnit
 from backend.imaging.positions import describe_images
@@ -78,7 +81,9 @@ class DescribeImages(SelectionView):
     @extend_schema(request=DescribeImagesSerializer, responses=OutcomeSerializer)
     def post(self, request: Request, project_id: int) -> Response:
         given = checked(DescribeImagesSerializer, request.data)
-        count, rescaled = describe_images(
-            images=self.selected_to_mend(given), details=given["details"]
-        )
+        with transaction.atomic():
+            lock_project(project=self.project)
+            images = self.selected_to_mend(given)
+            count, rescaled = describe_images(images=images, details=given["details"])
+            follow_images(project=self.project)
         return told(request, details_set(given["details"], count, rescaled))

@@ -88,6 +88,11 @@ function Imported({ transfer }: { transfer: Import }) {
       about={`${moment(transfer.imported_at)} · ${counted(summary.points, "point")} on ${counted(summary.images_with_points, "image")}. Images without points get proposals by themselves.`}
       actions={
         <>
+          {summary.hinted_images > 0 && (
+            <Link className="button primary" to="../subjects">
+              Make a montage
+            </Link>
+          )}
           <Link className="button" to="../images">
             See the images
           </Link>
@@ -125,6 +130,11 @@ function Understood() {
         <dd>
           A CSV or Excel sheet with an image or a subject column, and any of visit, eye,
           eccentricity, axial length and group.
+        </dd>
+        <dt>Positions</dt>
+        <dd>
+          AOAutomontaging’s position sheets and Canon’s names, as hints for a montage, which you
+          make on the subject’s page.
         </dd>
       </dl>
     </Card>

@@ -109,6 +109,7 @@ function inWords(summary: Schema<"ImportSummary">): string {
     [summary.duplicate_points, `${counted(summary.duplicate_points, "duplicate point")} left out`],
     [summary.points_outside, `${counted(summary.points_outside, "point")} outside left out`],
     [summary.tables.length, `details from ${summary.tables.join(", ")}`],
+    [summary.hinted_images, `${fixed(summary.hinted_images)} with a nominal place in a montage`],
     [summary.without_scale, `${fixed(summary.without_scale)} without a scale`],
   ];
   return parts.flatMap(([count, words]) => (count ? [words] : [])).join(" · ");

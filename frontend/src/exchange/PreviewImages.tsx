@@ -121,6 +121,7 @@ function Details({ row, choices, onChange }: ChoosingProps & { row: Row }) {
     "Eye and visit": [...new Set([row.eye, row.visit, row.date])].filter(Boolean).join(", "),
     Group: row.group,
     Position: row.position,
+    "Nominal place": row.hint,
     Points: row.tool && [row.tool, ...row.point_files].join(": "),
   };
   const convention = choices.convention_of[row.key] ?? (row.points_refused ? "" : row.convention);

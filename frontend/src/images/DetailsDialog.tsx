@@ -89,7 +89,8 @@ function PlaceFields({ place }: { place: Place }) {
   );
 }
 
-export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogProps) {
+export function DetailsDialog(props: SelectionDialogProps & { scaleOnly?: boolean }) {
+  const { selection, onDone, scaleOnly, ...modal } = props;
   const params = { path: { project_id: useProject().id } };
   const [place, setPlace] = useState<Place>("keep");
   const describe = api.useMutation("post", "/api/projects/{project_id}/images/describe", {
@@ -104,7 +105,7 @@ export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogPr
         describe.mutate({ params, body: { ...selection, details: detailsFrom(form, place) } })
       }
     >
-      <Field label="Position on the retina">
+      {!scaleOnly && <Field label="Position on the retina">
         <select value={place} onChange={(event) => setPlace(event.target.value as Place)}>
           {Object.entries(PLACES).map(([value, label]) => (
             <option key={value} value={value}>
@@ -112,7 +113,7 @@ export function DetailsDialog({ selection, onDone, ...modal }: SelectionDialogPr
             </option>
           ))}
         </select>
-      </Field>
+      </Field>}
       <PlaceFields place={place} />
       <div className="row details-row">
         <Figure label="Scale" name="scale" placeholder="As it is" />

@@ -18,7 +18,7 @@ export function SubjectsPage() {
   return (
     <Page
       title="Subjects"
-      about="Models learn from the training subjects and are scored on the test subjects. A person is wholly in one or the other."
+      about="Open one for its eyes, visits, montages and windows. Models learn from the training subjects, and are scored on the test subjects."
     >
       {inSplit("train") > 0 !== inSplit("test") > 0 && (
         <Notice tone="warn">

@@ -6,12 +6,11 @@ import { useChanges } from "../ui/changes";
 import { counted, fixed } from "../ui/format";
 import { Field, FormModal } from "../ui/forms";
 import { Card } from "../ui/layout";
-import { visitName } from "./subjects";
+import { MontageLink } from "./MontageLink";
+import { EYES, visitName } from "./subjects";
 
 type Subject = Schema<"SubjectRecord">;
 type Visit = Schema<"Batch">;
-
-const EYES = { OD: "Right eye (OD)", OS: "Left eye (OS)", "": "Eye unknown" };
 
 export function Visits({ subject, onDone }: { subject: Subject; onDone(said: string): void }) {
   const [open, setOpen] = useState<{ visit: Visit; Dialog: typeof ChangeVisit }>();
@@ -39,7 +38,7 @@ export function Visits({ subject, onDone }: { subject: Subject; onDone(said: str
               <td>{visit.date ?? "–"}</td>
               {eyes.map(([eye]) => (
                 <td key={eye}>
-                  <EyeCell of={subject.eyes.find((e) => e.batch === visit.id && e.eye === eye)} />
+                  <EyeCell subject={subject} of={subject.eyes.find((e) => e.batch === visit.id && e.eye === eye)} />
                 </td>
               ))}
               <td className="number">
@@ -77,7 +76,7 @@ export function Visits({ subject, onDone }: { subject: Subject; onDone(said: str
   );
 }
 
-function EyeCell({ of }: { of: Schema<"EyeAtVisit"> | undefined }) {
+function EyeCell({ subject, of }: { subject: Subject; of: Schema<"EyeAtVisit"> | undefined }) {
   if (!of) return "–";
   const lengths = [...new Set([of.shortest_mm, of.longest_mm].map((mm) => fixed(mm, 2)))];
   return (
@@ -86,6 +85,7 @@ function EyeCell({ of }: { of: Schema<"EyeAtVisit"> | undefined }) {
       {of.shortest_mm !== null && (
         <span className="muted"> · axial length {lengths.join(" to ")} mm</span>
       )}
+      <MontageLink subjectId={subject.id} of={of} />
     </>
   );
 }

@@ -1,7 +1,9 @@
-import { api, type Schema } from "../api/client";
+import { api } from "../api/client";
 import { useProject } from "../api/context";
 
 export const SPLIT_WORDS = { train: "training", test: "test" };
+
+export const EYES = { OD: "Right eye (OD)", OS: "Left eye (OS)", "": "Eye unknown" };
 
 export function useSubjects() {
   return api.useQuery("get", "/api/projects/{project_id}/subjects", {
@@ -9,4 +11,4 @@ export function useSubjects() {
   });
 }
 
-export const visitName = ({ label }: Schema<"Batch">) => label || "Unnamed visit";
+export const visitName = ({ label }: { label: string }) => label || "Unnamed visit";

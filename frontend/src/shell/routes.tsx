@@ -40,6 +40,7 @@ const framedProjectPages: RouteObject[] = [
   page("deleted-images", () => import("../images/DeletedImagesPage"), "DeletedImagesPage"),
   page("subjects", () => import("../images/SubjectsPage"), "SubjectsPage"),
   page("subjects/:subjectId", () => import("../images/SubjectPage"), "SubjectPage"),
+  page("montages/:montageId", () => import("../montage/MontagePage"), "MontagePage"),
   page("settings", () => import("../accounts/SettingsPage"), "SettingsPage"),
   page("audit", () => import("../accounts/AuditPage"), "ProjectAuditPage"),
   page("analysis", () => import("../analysis/AnalysisPage"), "AnalysisPage"),

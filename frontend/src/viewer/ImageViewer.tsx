@@ -23,8 +23,8 @@ import {
 import type { ViewerClick } from "./layers";
 import { CURVES, type Curve } from "./pixels/tone";
 import { VIEW_COMMANDS, commandFor, keyOf } from "./stage/keys";
-import { PointerInput, panning } from "./stage/pointer";
-import type { Stage } from "./stage/stage";
+import { type Gesture, PointerInput, type Press, panning } from "./stage/pointer";
+import type { Scene, Stage } from "./stage/stage";
 import { useSignal, useStage } from "./stage/useStage";
 
 /** A place that is focused is shown with its neighbours at least this far away on the screen. */
@@ -37,6 +37,11 @@ interface Focus {
   box?: Box;
 }
 
+/** Drawn over the layers. The first that has a gesture for a press takes it. */
+export interface Overlay extends Partial<Scene> {
+  gestureFor?(press: Press, stage: Stage): Gesture | undefined;
+}
+
 interface Props extends Layers {
   imageId: number;
   /** What a screen reader calls the picture. */
@@ -47,6 +52,7 @@ interface Props extends Layers {
   focus?: Focus | null;
   /** Also called by Enter, for the middle of the view. */
   onClick?: (click: ViewerClick) => void;
+  overlays?: readonly Overlay[];
   /** More controls, for the bar under the image. */
   children?: ReactNode;
 }
@@ -57,16 +63,18 @@ export function ImageViewer({ imageId, height, ...props }: Props) {
   return (
     <div className="viewer dark" style={{ height }}>
       <Problem error={error} />
-      {stage && <OpenViewer stage={stage} {...props} />}
+      {stage && <StageViewer stage={stage} {...props} />}
     </div>
   );
 }
 
-function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
-  const { stage, label, marks, lines, pins, raster, focus, onClick, children } = props;
+/** The viewer of any stage, such as a montage's. It goes inside a `.viewer` element. */
+export function StageViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
+  const { stage, label, marks, lines, pins, raster, focus, onClick, overlays, children } = props;
   useSignal(stage.changed);
   const host = useRef<HTMLDivElement>(null);
-  const [hidden, setHidden] = useState<readonly string[]>([]);
+  const input = useRef<PointerInput>(null);
+  const [hidden, setHidden] = useState<readonly string[]>(() => (lines ?? []).flatMap((layer) => (layer.hiddenAtFirst && layer.label) || []));
   const [bare, setBare] = useState(false);
   const scene = useMemo(
     () => new LayerScene({ marks, lines, pins, raster }, hidden),
@@ -77,7 +85,13 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
     if (!boxContains(imageBox(stage.image), at.x, at.y)) return;
     onClick?.({ x: at.x, y: at.y, mark: scene.markAt(at, stage.view) });
   }
-  const clicked = useEffectEvent(pick);
+  const gestureFor = useEffectEvent((press: Press) => {
+    for (const overlay of overlays ?? []) {
+      const gesture = overlay.gestureFor?.(press, stage);
+      if (gesture) return gesture;
+    }
+    return panning(stage, press.at, () => press.button === "left" && pick(press.at));
+  });
   const focusOn = useEffectEvent(({ x, y, box }: Focus) => {
     const { view } = stage;
     const scale = Math.max(view.scale, FOCUSED_SPACING_PX / scene.spacingPx(view));
@@ -88,11 +102,18 @@ function OpenViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
 
   useEffect(() => {
     if (host.current) stage.mount(host.current);
-    new PointerInput(stage, ({ at, button }) =>
-      panning(stage, at, () => button === "left" && clicked(at)),
-    );
+    input.current = new PointerInput(stage, (press) => gestureFor(press));
   }, [stage]);
-  useEffect(() => stage.setScene(bare ? null : scene), [stage, scene, bare]);
+  useEffect(() => {
+    const all: Partial<Scene>[] = bare ? [] : [scene, ...(overlays ?? [])];
+    stage.setScene({
+      drawStill: (pen, view) => all.forEach((one) => one.drawStill?.(pen, view)),
+      drawLive(pen, view) {
+        all.forEach((one) => one.drawLive?.(pen, view));
+        input.current?.gesture?.draw?.(pen, view);
+      },
+    });
+  }, [stage, scene, overlays, bare]);
   useEffect(() => {
     if (focus) focusOn(focus);
   }, [stage, focus]);

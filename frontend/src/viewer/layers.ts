@@ -19,6 +19,8 @@ export interface LineLayer {
   colour: string;
   closed?: boolean;
   dashed?: boolean;
+  /** Until its entry in the legend is pressed. */
+  hiddenAtFirst?: boolean;
 }
 
 /** A picture stretched over the whole image, or over `box`, such as a density map. */

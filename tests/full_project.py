@@ -64,6 +64,10 @@ def fill_project():
     desk.export(replace_codes=True)
     desk.preview({"ZQ_7701_new.tif": lab_files.image(), "ZQ_7701_new.csv": "x,y\n3,7\n"})
     run_queued()
+    made = lead.post("montages", visit_id=waiting.batch_id, eye="")
+    run_queued()
+    revision = lead.get(f"montages/{made['id']}")["revision"]
+    lead.send("put", f"montages/{made['id']}/fovea", {"revision": revision, "x": 30, "y": 30})
     for page in ("dashboard", "analysis", f"images/{twice.pk}/pixels"):
         lead.get(page)
     run_queued()
@@ -82,6 +86,7 @@ def fill_project():
         "model_id": iteration.model_id,
         "import_id": project.imports.get().pk,
         "export_id": project.exports.get().pk,
+        "montage_id": made["id"],
         "token_id": 1,
         "modality": "confocal",
         **dict.fromkeys(("number", "level", "column", "row"), 0),

@@ -43,6 +43,7 @@ ACTIONS = {
     "POST ~/montages/{montage_id}/move": "Moved a piece of a montage",
     "POST ~/montages/{montage_id}/leave-out": "Left out a tile, or took it back",
     "POST ~/montages/{montage_id}/reject-join": "Rejected a join of two tiles",
+    "POST ~/montages/{montage_id}/export": "Exported a montage",
     "POST ~/imports/{import_id}/confirm": "Imported files",
     "POST ~/exports": "Exported a dataset",
     "DELETE ~/exports/{export_id}": "Removed an export",

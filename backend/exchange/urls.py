@@ -1,5 +1,6 @@
 from django.urls import path
 
+from backend.alignment.urls import MONTAGE
 from backend.exchange.exporting import api as exporting
 from backend.exchange.importing import api as importing
 
@@ -21,4 +22,5 @@ urlpatterns = [
     path(EXPORT, exporting.ExportDetail.as_view()),
     path(f"{EXPORT}/download", exporting.ExportDownload.as_view()),
     path(f"{EXPORT}/code-key", exporting.ExportCodeKey.as_view()),
+    path(f"{MONTAGE}/export", exporting.MontageExport.as_view()),
 ]

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
@@ -12,6 +10,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from backend.alignment.access import MontageView
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
 from backend.exchange.cleanup import remove_export
@@ -20,7 +19,7 @@ from backend.exchange.exporting.services import start_export
 from backend.exchange.models import Export
 from backend.imaging.models import Split, Status
 from backend.jobs.api import JobSerializer
-from backend.web.fields import IdField, checked
+from backend.web.fields import checked
 from ml.formats.registry import EXPORT_FORMATS, OWN_FORMAT
 from ml.formats.safe_csv import csv_text
 
@@ -37,14 +36,7 @@ class ExportChoicesSerializer(serializers.Serializer[ExportChoices]):
     proposals = serializers.BooleanField(
         default=False, help_text="Adds unchecked proposals, for images with no checked points."
     )
-    montage = IdField(
-        allow_null=True, default=None, help_text="Exports this montage, in place of a dataset."
-    )
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs["montage"] and ExportChoices(**attrs) != ExportChoices(montage=attrs["montage"]):
-            raise serializers.ValidationError("A montage is exported whole, with no other choice.")
-        return attrs
+    montage = serializers.IntegerField(read_only=True, allow_null=True, help_text="If it is one.")
 
 
 class ExportSummarySerializer(serializers.Serializer[object]):
@@ -99,6 +91,17 @@ class ExportList(ExportsView):
     @extend_schema(request=ExportChoicesSerializer, responses={201: ExportSerializer})
     def post(self, request: Request, project_id: int) -> Response:
         choices = ExportChoices(**checked(ExportChoicesSerializer, request.data))
+        export = start_export(project=self.project, choices=choices, user=self.user)
+        return Response(ExportSerializer(export).data, status.HTTP_201_CREATED)
+
+
+class MontageExport(MontageView):
+    roles = {"POST": Role.LEAD}
+
+    @extend_schema(request=None, responses={201: ExportSerializer})
+    def post(self, request: Request, project_id: int, montage_id: int) -> Response:
+        """Starts an export of a TIFF for each piece and channel, with points and placements."""
+        choices = ExportChoices(montage=montage_id)
         export = start_export(project=self.project, choices=choices, user=self.user)
         return Response(ExportSerializer(export).data, status.HTTP_201_CREATED)
 

@@ -115,8 +115,6 @@ def code_key(items: list[ChosenImage]) -> list[list[Any]]:
 
 @transaction.atomic
 def start_export(*, project: Project, choices: ExportChoices, user: User) -> Export:
-    if choices.montage:
-        project.montages.get(pk=choices.montage)
     export = project.exports.create(created_by=user, choices=choices.model_dump(mode="json"))
     arguments = {"export_id": export.pk}
     export.job = start_job(project=project, kind="export", arguments=arguments, user=user)

@@ -1,6 +1,6 @@
 import type { Schema } from "../api/client";
 
-export type ExportChoices = Schema<"ExportChoices">;
+export type ExportChoices = Omit<Schema<"ExportChoices">, "montage">;
 
 export const STATUSES: Record<ExportChoices["statuses"][number], string> = {
   checked: "Checked",

@@ -18,14 +18,14 @@ interface DialogProps {
 
 export function Actions({ montage }: { montage: Montage }) {
   const [open, setOpen] = useState<{ Dialog: typeof PlaceAgain }>();
-  const exporting = api.useMutation("post", "/api/projects/{project_id}/exports");
-  const params = { path: { project_id: useProject().id } };
+  const exporting = api.useMutation("post", `${MONTAGE}/export`);
+  const params = useParamsOf(montage);
   const isBusy = isActive(montage.job ?? undefined);
   return (
     <>
       <button
         disabled={isBusy || !montage.pixels || exporting.isPending}
-        onClick={() => exporting.mutate({ params, body: { montage: montage.id } as never })}
+        onClick={() => exporting.mutate({ params })}
       >
         Export
       </button>

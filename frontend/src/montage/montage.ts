@@ -1,5 +1,4 @@
 /** A montage as the page reads it. Places are in the pixels of the canvas that holds all pieces. */
-import { polygonContains } from "d3-polygon";
 import { type Schema, queryClient } from "../api/client";
 import { useProject } from "../api/context";
 import { fixed } from "../ui/format";
@@ -41,8 +40,14 @@ export function tileOf(montage: Montage, imageId: number | undefined): PlacedTil
 /** The tiles that hold a place: those of larger pieces first, and then the most central. */
 export function tilesAt(montage: Montage, { x, y }: ImagePoint): PlacedTile[] {
   const away = ({ place }: PlacedTile) => Math.hypot(place.centre[0] - x, place.centre[1] - y);
+  // An outline is a rectangle that runs clockwise.
+  const holds = ({ place: { outline } }: PlacedTile) =>
+    outline.every(([x0, y0], index) => {
+      const [x1, y1] = outline[(index + 1) % outline.length];
+      return (x1 - x0) * (y - y0) >= (y1 - y0) * (x - x0);
+    });
   return placedTiles(montage)
-    .filter(({ place }) => polygonContains(place.outline as [number, number][], [x, y]))
+    .filter(holds)
     .sort((a, b) => a.place.piece - b.place.piece || away(a) - away(b));
 }
 

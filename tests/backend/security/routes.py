@@ -50,7 +50,7 @@ LEAST_RANK = {
         POST ~/montages, DELETE ~/montages/{montage_id}, GET ~/montages/{montage_id}/centroid,
         PUT ~/montages/{montage_id}/fovea, DELETE ~/montages/{montage_id}/fovea,
         POST ~/montages/{montage_id}/move, POST ~/montages/{montage_id}/leave-out,
-        POST ~/montages/{montage_id}/reject-join,
+        POST ~/montages/{montage_id}/reject-join, POST ~/montages/{montage_id}/export,
         GET ~/imports, POST ~/imports, GET ~/imports/{import_id}, DELETE ~/imports/{import_id},
         GET ~/imports/{import_id}/files,
         POST ~/imports/{import_id}/files, POST ~/imports/{import_id}/confirm,

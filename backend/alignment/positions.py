@@ -17,7 +17,7 @@ from backend.imaging.positions import (
     position_fields_at,
 )
 
-_WRITTEN = (*POSITION_FIELDS, "temporal_direction_deg", "eccentricity_deg")
+_WRITTEN = (*POSITION_FIELDS, "temporal_direction_deg", "eccentricity_deg", "set_by_hand")
 
 
 def give_positions(placed: Placed, rows: Iterable[Tile]) -> None:
@@ -83,6 +83,7 @@ def _set(row: Tile, position: dict[str, Any] | None) -> None:
         own = own or position_of(image)
         for field, value in (position or own | {"temporal_direction_deg": None}).items():
             setattr(image, field, value)
+        image.mark_by_hand(["position"], by_hand=False)
         image.eccentricity_deg = eccentricity_of(image=image)
         row.position_given = position_of(image) if position else None
         row.position_before = own if position else None

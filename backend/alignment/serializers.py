@@ -12,6 +12,7 @@ from backend.alignment.placing import new_images
 from backend.alignment.positions import position_source
 from backend.alignment.reading import Placed, layout_of, tile_rows
 from backend.imaging.channel_sets import modalities_in
+from backend.imaging.eccentricity import meridian_of
 from backend.imaging.models import Eye
 from backend.jobs.api import JobSerializer
 from backend.viewing.pixels_api import ImagePixelsSerializer
@@ -174,7 +175,7 @@ def _tile(placed: Placed, row: Tile) -> dict[str, Any]:
         "left_out": row.left_out,
         "place": place,
         "eccentricity_deg": image.eccentricity_deg,
-        "meridian": "",
+        "meridian": meridian_of(image),
         "position_from": position_source(row),
         "scale_disagrees": disagrees,
     }

@@ -9,6 +9,7 @@ import math
 from django.db.models import QuerySet
 
 from backend.imaging.models import Image
+from ml.windows import CENTRE
 
 # The names of the bins that are not a whole number of degrees.
 ALL, UNKNOWN = "all", "unknown"
@@ -26,6 +27,18 @@ def in_degree_bin(images: QuerySet[Image], name: str) -> QuerySet[Image]:
     return images.filter(
         eccentricity_deg__gte=int(name) - 0.5, eccentricity_deg__lt=int(name) + 0.5
     )
+
+
+def meridian_of(image: Image) -> str:
+    """The meridian that is nearest to the image's centre. Empty if its direction is not known."""
+    temporal, superior = image.position_temporal, image.position_superior
+    if temporal is None or superior is None:
+        return ""
+    if tenth_bin(image.eccentricity_deg) == 0:
+        return CENTRE
+    if abs(temporal) > abs(superior):
+        return "temporal" if temporal > 0 else "nasal"
+    return "superior" if superior > 0 else "inferior"
 
 
 def tenth_bin(eccentricity_deg: float | None) -> float | None:

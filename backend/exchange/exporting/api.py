@@ -10,9 +10,9 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from backend.alignment.access import MontageView
 from backend.accounts.access import ProjectView
 from backend.accounts.models import Role
+from backend.alignment.access import MontageView
 from backend.exchange.cleanup import remove_export
 from backend.exchange.exporting.choices import ExportChoices
 from backend.exchange.exporting.services import start_export

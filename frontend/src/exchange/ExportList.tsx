@@ -25,7 +25,11 @@ export function ExportList({ formats }: { formats: Schema<"ExportFormat">[] }) {
         <Entry
           key={each.id}
           entry={each}
-          title={each.choices.montage ? "Montage" : formats.find(({ name }) => name === each.choices.format)?.title}
+          title={
+            each.choices.montage
+              ? "Montage"
+              : formats.find(({ name }) => name === each.choices.format)?.title
+          }
         />
       ))}
     </Card>

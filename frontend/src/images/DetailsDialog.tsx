@@ -105,15 +105,17 @@ export function DetailsDialog(props: SelectionDialogProps & { scaleOnly?: boolea
         describe.mutate({ params, body: { ...selection, details: detailsFrom(form, place) } })
       }
     >
-      {!scaleOnly && <Field label="Position on the retina">
-        <select value={place} onChange={(event) => setPlace(event.target.value as Place)}>
-          {Object.entries(PLACES).map(([value, label]) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
-        </select>
-      </Field>}
+      {!scaleOnly && (
+        <Field label="Position on the retina">
+          <select value={place} onChange={(event) => setPlace(event.target.value as Place)}>
+            {Object.entries(PLACES).map(([value, label]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </Field>
+      )}
       <PlaceFields place={place} />
       <div className="row details-row">
         <Figure label="Scale" name="scale" placeholder="As it is" />

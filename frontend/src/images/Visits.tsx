@@ -38,7 +38,10 @@ export function Visits({ subject, onDone }: { subject: Subject; onDone(said: str
               <td>{visit.date ?? "–"}</td>
               {eyes.map(([eye]) => (
                 <td key={eye}>
-                  <EyeCell subject={subject} of={subject.eyes.find((e) => e.batch === visit.id && e.eye === eye)} />
+                  <EyeCell
+                    subject={subject}
+                    of={subject.eyes.find((e) => e.batch === visit.id && e.eye === eye)}
+                  />
                 </td>
               ))}
               <td className="number">

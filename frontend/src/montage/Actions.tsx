@@ -65,7 +65,11 @@ function Exported({ id }: { id: number }) {
           {note}
         </Notice>
       ))}
-      <a className="button primary" href={`/api/projects/${path.project_id}/exports/${id}/download`} download>
+      <a
+        className="button primary"
+        href={`/api/projects/${path.project_id}/exports/${id}/download`}
+        download
+      >
         <Download aria-hidden /> Download ({fixed(Math.max(data.size / 1e6, 0.1), 1)} MB)
       </a>
     </>
@@ -74,8 +78,14 @@ function Exported({ id }: { id: number }) {
 
 function usePlacing({ visit_id, eye }: Montage, onSuccess?: () => void) {
   const params = { path: { project_id: useProject().id } };
-  const mutation = api.useMutation("post", "/api/projects/{project_id}/montages", { ...refreshing, onSuccess });
-  return { mutation, start: (afresh: boolean) => mutation.mutate({ params, body: { visit_id, eye, afresh } }) };
+  const mutation = api.useMutation("post", "/api/projects/{project_id}/montages", {
+    ...refreshing,
+    onSuccess,
+  });
+  return {
+    mutation,
+    start: (afresh: boolean) => mutation.mutate({ params, body: { visit_id, eye, afresh } }),
+  };
 }
 
 /** Says that images have come since the tiles were placed. */
@@ -86,7 +96,11 @@ export function Unplaced({ montage }: { montage: Montage }) {
   return (
     <Notice>
       <div className="row spread">
-        {counted(montage.unplaced_images, "image of this visit and eye is", "images of this visit and eye are")}{" "}
+        {counted(
+          montage.unplaced_images,
+          "image of this visit and eye is",
+          "images of this visit and eye are",
+        )}{" "}
         not in the montage yet.
         {isLead && (
           <button disabled={mutation.isPending} onClick={() => start(false)}>
@@ -102,7 +116,13 @@ export function Unplaced({ montage }: { montage: Montage }) {
 function PlaceAgain({ montage, onClose }: DialogProps) {
   const { mutation, start } = usePlacing(montage, onClose);
   return (
-    <FormModal title="Place all tiles again" action="Place them" mutation={mutation} onClose={onClose} onSubmit={() => start(true)}>
+    <FormModal
+      title="Place all tiles again"
+      action="Place them"
+      mutation={mutation}
+      onClose={onClose}
+      onSubmit={() => start(true)}
+    >
       <p>
         Every join is looked for afresh, with the current model and hints. Pieces that you dragged
         may come loose. The fovea stays, and so does what you left out or rejected.
@@ -118,7 +138,14 @@ function Remove({ montage, onClose }: DialogProps) {
     onSuccess: () => navigate(`../subjects/${montage.subject_id}`),
   });
   return (
-    <FormModal danger title="Remove this montage" action="Remove it" mutation={remove} onClose={onClose} onSubmit={() => remove.mutate({ params })}>
+    <FormModal
+      danger
+      title="Remove this montage"
+      action="Remove it"
+      mutation={remove}
+      onClose={onClose}
+      onSubmit={() => remove.mutate({ params })}
+    >
       <p>
         Its placements and its fovea go for good, and so do the positions that it gave. The images
         and their marks stay.

@@ -18,7 +18,13 @@ export function linesOf(montage: Montage): LineLayer[] {
       .filter(({ confidence }) => sure === confidence >= SURE)
       .map(({ first, second }) => [centres.get(first) ?? [], centres.get(second) ?? []]);
   const layers: LineLayer[] = [
-    { label: "Tiles", paths: outlines(false), colour: COLOURS.sky, closed: true, hiddenAtFirst: true },
+    {
+      label: "Tiles",
+      paths: outlines(false),
+      colour: COLOURS.sky,
+      closed: true,
+      hiddenAtFirst: true,
+    },
     { label: "Joins", paths: joins(true), colour: COLOURS.green, hiddenAtFirst: true },
     { label: "Weak joins", paths: joins(false), colour: COLOURS.purple },
     { label: "Loose", paths: outlines(true), colour: COLOURS.orange, closed: true, dashed: true },
@@ -30,11 +36,19 @@ export function linesOf(montage: Montage): LineLayer[] {
 export function drawNames(pen: Pen, view: View, montage: Montage): void {
   for (const { number, corner, width } of montage.pieces) {
     if (number === MAIN_PIECE || width * view.scale < LABELLED_PX) continue;
-    drawLabel(pen, "Loose", view.screenX(corner[0]) + 4, view.screenY(corner[1]) + 14, COLOURS.orange);
+    drawLabel(
+      pen,
+      "Loose",
+      view.screenX(corner[0]) + 4,
+      view.screenY(corner[1]) + 14,
+      COLOURS.orange,
+    );
   }
   if (montage.temporal_direction_deg === null) return;
   const { width, height } = view.pane;
-  const [left, right] = montage.temporal_direction_deg ? ["Temporal", "Nasal"] : ["Nasal", "Temporal"];
+  const [left, right] = montage.temporal_direction_deg
+    ? ["Temporal", "Nasal"]
+    : ["Nasal", "Temporal"];
   drawLabel(pen, "Superior", width / 2, 22, "#fff", "middle");
   drawLabel(pen, "Inferior", width / 2, height - 22, "#fff", "middle");
   drawLabel(pen, left, 44, height / 2, "#fff", "middle");

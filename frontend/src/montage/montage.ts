@@ -29,7 +29,8 @@ export function useAddressOf({ id }: { id: number }): string {
 
 export function placedTiles({ tiles }: Montage, piece?: number): PlacedTile[] {
   return tiles.filter(
-    (tile): tile is PlacedTile => tile.place !== null && (piece ?? tile.place.piece) === tile.place.piece,
+    (tile): tile is PlacedTile =>
+      tile.place !== null && (piece ?? tile.place.piece) === tile.place.piece,
   );
 }
 
@@ -74,5 +75,11 @@ export function shortNames({ tiles }: Montage): (tile: Tile) => string {
   const tells = (count: number) =>
     new Set(fields.map((own) => own.slice(start, start + count).join("_"))).size === tiles.length;
   const count = [1, 2, 3].find(tells) ?? Infinity;
-  return ({ name }) => (start >= 0 && name.split("_").slice(start, start + count).join("_")) || name;
+  return ({ name }) =>
+    (start >= 0 &&
+      name
+        .split("_")
+        .slice(start, start + count)
+        .join("_")) ||
+    name;
 }

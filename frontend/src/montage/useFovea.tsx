@@ -11,20 +11,37 @@ import { COLOURS } from "../viewer/colours";
 import { drawPins } from "../viewer/drawing/pins";
 import type { Overlay } from "../viewer/ImageViewer";
 import { panning } from "../viewer/stage/pointer";
-import { MAIN_PIECE, MONTAGE, type Montage, type PlacedTile, placedTiles, refreshing, shortNames, useParamsOf } from "./montage";
+import {
+  MAIN_PIECE,
+  MONTAGE,
+  type Montage,
+  type PlacedTile,
+  placedTiles,
+  refreshing,
+  shortNames,
+  useParamsOf,
+} from "./montage";
 import type { Feature, Workbench } from "./workbench";
 
 /** Tiles whose pixels differ in size by less than this have one field of view. */
 const SAME_FIELD = 0.05;
 
-export function useFovea({ montage, stage }: Workbench): Feature & { pick?(x: number, y: number): void } {
+export function useFovea({
+  montage,
+  stage,
+}: Workbench): Feature & { pick?(x: number, y: number): void } {
   const params = useParamsOf(montage);
   const isLead = useProject().role === "lead";
   const [isPicking, setPicking] = useState(false);
   const set = api.useMutation("put", `${MONTAGE}/fovea`, refreshing);
   const clear = api.useMutation("delete", `${MONTAGE}/fovea`, refreshing);
   const isChoosing = isLead && (isPicking || !montage.fovea);
-  const found = api.useQuery("get", `${MONTAGE}/centroid`, { params }, { enabled: isChoosing, refetchOnWindowFocus: false });
+  const found = api.useQuery(
+    "get",
+    `${MONTAGE}/centroid`,
+    { params },
+    { enabled: isChoosing, refetchOnWindowFocus: false },
+  );
   const centroid = isChoosing && found.data?.revision === montage.revision ? found.data : undefined;
   useEffect(() => {
     stage.element.style.cursor = isPicking ? "crosshair" : "";
@@ -94,9 +111,12 @@ function Positions({ montage }: { montage: Montage }) {
   const apart = count((tile) => !joined(tile));
   return (
     <p role="status">
-      {given > 0 && `${counted(given, "tile has its position", "tiles have their positions")} from it. `}
-      {byHand > 0 && `${counted(byHand, "tile keeps a position", "tiles keep positions")} set by hand. `}
-      {apart > 0 && `${counted(apart, "tile is", "tiles are")} not joined to it, and so not placed on the retina.`}
+      {given > 0 &&
+        `${counted(given, "tile has its position", "tiles have their positions")} from it. `}
+      {byHand > 0 &&
+        `${counted(byHand, "tile keeps a position", "tiles keep positions")} set by hand. `}
+      {apart > 0 &&
+        `${counted(apart, "tile is", "tiles are")} not joined to it, and so not placed on the retina.`}
     </p>
   );
 }
@@ -115,7 +135,8 @@ function Lacking({ montage }: { montage: Montage }) {
     <>
       {montage.pixels?.um_per_px ? (
         <small className="muted">
-          {fixed(montage.pixels.um_per_px, 4)} µm a pixel, {fixed(montage.px_per_degree)} pixels a degree
+          {fixed(montage.pixels.um_per_px, 4)} µm a pixel, {fixed(montage.px_per_degree)} pixels a
+          degree
         </small>
       ) : (
         <Notice tone="warn">
@@ -131,7 +152,11 @@ function Lacking({ montage }: { montage: Montage }) {
         <Notice tone="warn">
           The scale of {counted(disagreeing, "tile")} does not agree with how the tiles fit, and so
           nor do the densities:{" "}
-          {tiles.filter((tile) => tile.scale_disagrees).slice(0, 3).map(shortNames(montage)).join(", ")}
+          {tiles
+            .filter((tile) => tile.scale_disagrees)
+            .slice(0, 3)
+            .map(shortNames(montage))
+            .join(", ")}
           {disagreeing > 3 && " and more"}. Change it under Images.
         </Notice>
       )}
@@ -140,7 +165,11 @@ function Lacking({ montage }: { montage: Montage }) {
           The eye is not known, so the tiles get no meridians.{" "}
           {isLead && (
             <>
-              Set it with Move, on <Link to={`../subjects/${montage.subject_id}?batch=${montage.visit_id}&eye=`}>the subject's page</Link>.
+              Set it with Move, on{" "}
+              <Link to={`../subjects/${montage.subject_id}?batch=${montage.visit_id}&eye=`}>
+                the subject's page
+              </Link>
+              .
             </>
           )}
         </Notice>

@@ -8,7 +8,16 @@ import { Card } from "../ui/layout";
 import { COLOURS } from "../viewer/colours";
 import { grown, intersection } from "../viewer/geometry/coordinates";
 import { drawTiles } from "./drawing";
-import { type Join, MONTAGE, SURE, boxOf, refreshing, shortNames, tileOf, useParamsOf } from "./montage";
+import {
+  type Join,
+  MONTAGE,
+  SURE,
+  boxOf,
+  refreshing,
+  shortNames,
+  tileOf,
+  useParamsOf,
+} from "./montage";
 import { useCutOut } from "./useCutOut";
 import type { Feature, Workbench } from "./workbench";
 
@@ -20,7 +29,9 @@ export function useJoins({ montage, stage, chosen }: Workbench): Feature {
   const mayReject = useProject().role === "lead";
   const reject = api.useMutation("post", `${MONTAGE}/reject-join`, refreshing);
   const [asked, ask] = useState<Join>();
-  const join = montage.joins.find((one) => one.first === asked?.first && one.second === asked.second);
+  const join = montage.joins.find(
+    (one) => one.first === asked?.first && one.second === asked.second,
+  );
   const pair = [join?.first, join?.second].flatMap((id) => tileOf(montage, id) ?? []);
   const cutOuts = [
     useCutOut(montage, stage, join && { image_id: join.first }),
@@ -44,7 +55,10 @@ export function useJoins({ montage, stage, chosen }: Workbench): Feature {
 
   const short = shortNames(montage);
   const nameOf = ({ first, second }: Join) =>
-    [first, second].flatMap((id) => tileOf(montage, id) ?? []).map(short).join(" and ");
+    [first, second]
+      .flatMap((id) => tileOf(montage, id) ?? [])
+      .map(short)
+      .join(" and ");
   // They come with the least confident first.
   const listed = montage.joins.filter(
     ({ first, second }) => !chosen || [first, second].includes(chosen.image_id),
@@ -87,7 +101,9 @@ export function useJoins({ montage, stage, chosen }: Workbench): Feature {
               <button
                 className="small danger"
                 disabled={reject.isPending}
-                onClick={() => reject.mutate({ params, body: { first: join.first, second: join.second } })}
+                onClick={() =>
+                  reject.mutate({ params, body: { first: join.first, second: join.second } })
+                }
               >
                 Reject this join
               </button>

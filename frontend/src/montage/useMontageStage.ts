@@ -35,7 +35,8 @@ export function useMontageStage(montage: Montage): Stage | null {
 
 function carryOver(from: Shown, to: Shown): void {
   const { view, picture } = from.stage;
-  to.stage.picture = to.stage.pictures.find(({ name }) => name === picture.name) ?? to.stage.picture;
+  to.stage.picture =
+    to.stage.pictures.find(({ name }) => name === picture.name) ?? to.stage.picture;
   to.stage.picture.adjust(picture.tone);
   for (const { image_id, place } of view.isFitted ? [] : placedTiles(from.montage, MAIN_PIECE)) {
     const now = tileOf(to.montage, image_id)?.place;

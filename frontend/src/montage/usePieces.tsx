@@ -8,7 +8,16 @@ import { Card } from "../ui/layout";
 import { COLOURS } from "../viewer/colours";
 import type { Overlay } from "../viewer/ImageViewer";
 import { drawTiles } from "./drawing";
-import { MAIN_PIECE, MONTAGE, type Piece, placedTiles, refreshing, shortNames, tilesAt, useParamsOf } from "./montage";
+import {
+  MAIN_PIECE,
+  MONTAGE,
+  type Piece,
+  placedTiles,
+  refreshing,
+  shortNames,
+  tilesAt,
+  useParamsOf,
+} from "./montage";
 import type { Feature, Workbench } from "./workbench";
 import { useCutOut } from "./useCutOut";
 
@@ -31,14 +40,19 @@ export function usePieces({ montage, stage, chosen, choose, show }: Workbench): 
 
   function drop({ number, corner }: Piece, [dx, dy]: number[]) {
     const { revision } = montage;
-    move.mutate({ params, body: { revision, piece: number, x: corner[0] + dx, y: corner[1] + dy } });
+    move.mutate({
+      params,
+      body: { revision, piece: number, x: corner[0] + dx, y: corner[1] + dy },
+    });
   }
 
   const overlay: Overlay = {
     drawLive(pen, view) {
       if (!held) return;
       const isOnItsWay = asked?.revision === montage.revision && asked.piece === held.number;
-      const by = isOnItsWay ? [asked.x - held.corner[0], asked.y - held.corner[1]] : dragged.current;
+      const by = isOnItsWay
+        ? [asked.x - held.corner[0], asked.y - held.corner[1]]
+        : dragged.current;
       pen.globalAlpha = by ? 0.75 : 1;
       drawTiles(pen, view, placedTiles(montage, held.number), COLOURS.orange, cutOut, by);
       pen.globalAlpha = 1;
@@ -90,7 +104,11 @@ export function usePieces({ montage, stage, chosen, choose, show }: Workbench): 
           const tiles = placedTiles(montage, piece.number);
           return (
             <li key={piece.number}>
-              <button className="quiet small" aria-pressed={piece === held} onClick={() => show(tiles)}>
+              <button
+                className="quiet small"
+                aria-pressed={piece === held}
+                onClick={() => show(tiles)}
+              >
                 {short(tiles[0])}
                 {tiles.length > 1 && ` and ${tiles.length - 1} more`}
               </button>

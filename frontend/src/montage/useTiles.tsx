@@ -7,7 +7,16 @@ import { counted } from "../ui/format";
 import { Card } from "../ui/layout";
 import { COLOURS } from "../viewer/colours";
 import { drawTiles } from "./drawing";
-import { MONTAGE, type Montage, type Tile, placedTiles, positionOf, refreshing, shortNames, useParamsOf } from "./montage";
+import {
+  MONTAGE,
+  type Montage,
+  type Tile,
+  placedTiles,
+  positionOf,
+  refreshing,
+  shortNames,
+  useParamsOf,
+} from "./montage";
 import type { Feature, Workbench } from "./workbench";
 
 export function useTiles({ montage, chosen, show }: Workbench): Feature {
@@ -18,7 +27,11 @@ export function useTiles({ montage, chosen, show }: Workbench): Feature {
       <ul className="montage-list">
         {tiles.map((tile) => (
           <li key={tile.image_id}>
-            <button className="quiet small" aria-pressed={tile === chosen} onClick={() => show([tile])}>
+            <button
+              className="quiet small"
+              aria-pressed={tile === chosen}
+              onClick={() => show([tile])}
+            >
               {short(tile)}
             </button>
             <span className="muted">{positionOf(tile)}</span>
@@ -71,7 +84,11 @@ function LeaveOut({ montage, tile }: { montage: Montage; tile: Tile }) {
   if (useProject().role !== "lead") return null;
   return (
     <>
-      <button className="small" disabled={change.isPending} onClick={() => change.mutate({ params, body })}>
+      <button
+        className="small"
+        disabled={change.isPending}
+        onClick={() => change.mutate({ params, body })}
+      >
         {tile.left_out ? "Take it back" : "Leave it out"}
       </button>
       <Problem error={change.error} />

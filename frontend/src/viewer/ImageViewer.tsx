@@ -74,7 +74,9 @@ export function StageViewer(props: Omit<Props, "imageId"> & { stage: Stage }) {
   useSignal(stage.changed);
   const host = useRef<HTMLDivElement>(null);
   const input = useRef<PointerInput>(null);
-  const [hidden, setHidden] = useState<readonly string[]>(() => (lines ?? []).flatMap((layer) => (layer.hiddenAtFirst && layer.label) || []));
+  const [hidden, setHidden] = useState<readonly string[]>(() =>
+    (lines ?? []).flatMap((layer) => (layer.hiddenAtFirst && layer.label) || []),
+  );
   const [bare, setBare] = useState(false);
   const scene = useMemo(
     () => new LayerScene({ marks, lines, pins, raster }, hidden),

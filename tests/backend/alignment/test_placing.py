@@ -141,7 +141,7 @@ def test_one_image_makes_no_montage(bench):
 
 
 def test_the_density_centroid_is_offered_only_where_there_is_a_fovea(bench):
-    bench.take_in(grid=3, um_per_px=0.3, tile_px=300).place()
+    bench.take_in(grid=3, tile_px=220).place()
     found = bench.get(f"{bench.path}/centroid")
     assert np.hypot(*(found["at"] - bench.true_fovea())) * bench.visit.um_per_px < 15
     for video in (1, 2, 4, 5, 7, 8):
@@ -152,7 +152,12 @@ def test_the_density_centroid_is_offered_only_where_there_is_a_fovea(bench):
 
 
 def test_the_picture_shows_each_channel_where_the_layout_says_at_every_level(bench, viewer):
-    bench.take_in(channels=(Modality.CONFOCAL, Modality.SPLIT), tile_px=540).place()
+    bench.take_in(
+        channels=(Modality.CONFOCAL, Modality.SPLIT),
+        tile_px=570,
+        um_per_px=0.2,
+        without=["_0003", "_0004"],
+    ).place()
     client, base = Seat(viewer, bench.project).client, f"/api/projects/{bench.project.pk}"
     pixels, place = bench.montage["pixels"], bench.tile(1)["place"]
     assert [one["levels"] for one in pixels["channels"]] == [2, 2]

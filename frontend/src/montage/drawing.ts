@@ -32,7 +32,7 @@ export function linesOf(montage: Montage): LineLayer[] {
   return layers.filter(({ paths, hiddenAtFirst }) => hiddenAtFirst || paths.length > 0);
 }
 
-/** Names the loose pieces, and the retina's four sides. */
+/** Names the loose pieces, and the retina's sides. */
 export function drawNames(pen: Pen, view: View, montage: Montage): void {
   for (const { number, corner, width } of montage.pieces) {
     if (number === MAIN_PIECE || width * view.scale < LABELLED_PX) continue;
@@ -45,14 +45,17 @@ export function drawNames(pen: Pen, view: View, montage: Montage): void {
     );
   }
   if (montage.temporal_direction_deg === null) return;
-  const { width, height } = view.pane;
   const [left, right] = montage.temporal_direction_deg
     ? ["Temporal", "Nasal"]
     : ["Nasal", "Temporal"];
-  drawLabel(pen, "Superior", width / 2, 22, "#fff", "middle");
-  drawLabel(pen, "Inferior", width / 2, height - 22, "#fff", "middle");
-  drawLabel(pen, left, 44, height / 2, "#fff", "middle");
-  drawLabel(pen, right, width - 44, height / 2, "#fff", "middle");
+  drawLabel(
+    pen,
+    `← ${left}    ↑ Superior    ${right} →`,
+    view.pane.width / 2,
+    22,
+    "#fff",
+    "middle",
+  );
 }
 
 /** Draws some tiles' outlines, over their cut-out if it has arrived, shifted by `by`. */

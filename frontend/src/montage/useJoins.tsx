@@ -27,11 +27,16 @@ const MARGIN_PX = 20;
 export function useJoins({ montage, stage, chosen }: Workbench): Feature {
   const params = useParamsOf(montage);
   const mayReject = useProject().role === "lead";
-  const reject = api.useMutation("post", `${MONTAGE}/reject-join`, refreshing);
   const [asked, ask] = useState<Join>();
-  const join = montage.joins.find(
-    (one) => one.first === asked?.first && one.second === asked.second,
+  const reject = api.useMutation("post", `${MONTAGE}/reject-join`, {
+    ...refreshing,
+    onSuccess: () => ask(undefined),
+  });
+  // They come with the least confident first.
+  const listed = montage.joins.filter(
+    ({ first, second }) => !chosen || [first, second].includes(chosen.image_id),
   );
+  const join = listed.find((one) => one.first === asked?.first && one.second === asked.second);
   const pair = [join?.first, join?.second].flatMap((id) => tileOf(montage, id) ?? []);
   const cutOuts = [
     useCutOut(montage, stage, join && { image_id: join.first }),
@@ -59,11 +64,7 @@ export function useJoins({ montage, stage, chosen }: Workbench): Feature {
       .flatMap((id) => tileOf(montage, id) ?? [])
       .map(short)
       .join(" and ");
-  // They come with the least confident first.
-  const listed = montage.joins.filter(
-    ({ first, second }) => !chosen || [first, second].includes(chosen.image_id),
-  );
-  const panel = montage.joins.length > 0 && (
+  const panel = listed.length > 0 && (
     <Card
       title={`${counted(listed.length, "join")}${chosen ? ` of ${short(chosen)}` : ""}`}
       about="Choose one to flicker its two tiles. If it is right, the cones stand still."

@@ -9,10 +9,11 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from backend.cli.detect import PATH, detector_for, holds_detections
+from backend.cli.detect import CLASSICAL, PATH, detector_for, holds_detections
 from backend.cli.reading import answer_option
 from ml import limits
 from ml.acquisitions import Acquisition, full_path, pair_channels, whereabouts_of
+from ml.detection.card import read_card
 from ml.detection.combined import CHANNELS
 from ml.detection.interface import Detection
 from ml.errors import InputError
@@ -91,9 +92,11 @@ def command(
             )
         _report(layout, visits, out)
     if failures:
-        raise InputError(
-            "; ".join(dict.fromkeys(failures)) + " (the others were placed)" * bool(tiles)
+        first, *others = dict.fromkeys(failures)
+        listed = "; ".join([first, *others[:4]]) + f"; and {len(others) - 4:,} more" * bool(
+            others[4:]
         )
+        raise InputError(listed + " (the others were placed)" * bool(tiles))
 
 
 def _tell(note: str) -> None:
@@ -182,6 +185,9 @@ def _tile(group: Acquisition, model: str | None, modality: str | None, answers: 
     usable = [one for one in CHANNELS if one in channels]
     found = Detection(Points.empty(), Points.empty())
     if read := tuple([one for one in usable if one == modality] or usable):
+        needs = read_card(Path(model)).channels if model not in (None, CLASSICAL) else ()
+        if missing := [one.value for one in needs if one not in read]:
+            raise InputError(f"{group.first_file.name}: the model needs a {missing[0]} channel")
         found = detector_for(model, read).detect(channels)
     return Tile(
         image_stem(group.first_file.name),

@@ -20,7 +20,10 @@ _MOST_ROUNDS, _IDLE_ROUNDS, _MISSES_PER_ROUND = 16, 3, 2
 # So many tiles of each loose piece are correlated with so many others, and the best few checked.
 _SCREENED_PER_PIECE, _SCREENED_AGAINST, _CHECKED = 12, 260, 4
 _PROMISING_SDS = 4.5
-_MIN_OVERLAP, _ENOUGH_JOINS = 0.08, 3
+_MIN_OVERLAP = 0.08
+# Pixels are read only for a tile with fewer joins than the first. The second keeps many repeats
+# of one place from all being joined to each other.
+_FEW_JOINS, _MANY_JOINS = 3, 12
 
 
 class Search:
@@ -84,10 +87,11 @@ class Search:
             first, second = self._tiles[a].name, self._tiles[b].name
             is_new = before.get(first, -1) != before.get(second, -2)
             is_wanted = is_new and self._groups[a] == self._groups[b] and self._is_open(a, b)
+            is_wanted &= self._fewest_joins(a, b) < _MANY_JOINS
             if is_wanted and not self._add(self._joiner.by_cones(a, b, guess)):
                 missed.append((a, b, guess))
         for a, b, guess in missed:
-            if min(self._join_counts[a], self._join_counts[b]) < _ENOUGH_JOINS:
+            if self._fewest_joins(a, b) < _FEW_JOINS:
                 for channel in self._joiner.channels(a, b)[:1]:
                     self._add(self._joiner.by_correlation(a, b, channel, guess, guess))
 
@@ -164,6 +168,9 @@ class Search:
         for sds, b, channel, guess in sorted(found, key=lambda each: -each[0])[:_CHECKED]:
             if sds > _PROMISING_SDS and self._are_apart(a, b):
                 self._add(self._joiner.by_correlation(a, b, channel, guess))
+
+    def _fewest_joins(self, a: int, b: int) -> int:
+        return min(self._join_counts[a], self._join_counts[b])
 
     def _scale(self, a: int, b: int) -> float:
         return claimed_scale(self._tiles[a], self._tiles[b]) or 1.0

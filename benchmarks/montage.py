@@ -24,7 +24,7 @@ import numpy as np
 from backend.cli.montage import command, tiles_of
 from benchmarks.cunefare import REAL_DATA, WORK
 from benchmarks.markdown import print_table
-from benchmarks.montage_truth import judged, marked_tiles
+from benchmarks.montage_truth import drift_px, judged, marked_tiles
 from ml.acquisitions import pair_channels
 from ml.folders import find_images
 from ml.formats.positions import Hint
@@ -253,7 +253,8 @@ def stages() -> Iterator[list[str]]:
     yield ["Detecting in both channels", *cost(spent)]
     yield ["or in confocal alone", *cost(detected("confocal")[1])]
     layout, spent = afresh(partial(place, tiles))
-    yield ["Placing", *cost(spent)]
+    drift = "{:.0f} px in place and {:.0f} px in distance, of {:,.0f}"
+    yield [f"Placing (adrift by {drift.format(*drift_px(visit_of(), layout))})", *cost(spent)]
     cones, spent = afresh(partial(density, tiles, layout))
     yield [f"Merging {cones:,} cones, and their density map", *cost(spent)]
     _, spent = afresh(partial(write_montage, FOLDER.with_name("montage"), tiles, layout))

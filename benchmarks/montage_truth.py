@@ -79,6 +79,22 @@ def judged(visit: Visit, layout: Layout) -> Verdict:
     )
 
 
+def drift_px(visit: Visit, layout: Layout) -> tuple[float, float, float]:
+    """The worst errors in a tile's place and distance from the fovea, and the furthest tile's."""
+    at_fovea, xy = visit.fovea
+    own = [tile for tile in visit.tiles if tile.name in layout.pieces[0].tiles]
+    middle = np.array(at_fovea.shape[::-1]) / 2
+    found = np.array([layout.to_montage(tile.name, middle) for tile in own])
+    found -= layout.to_montage(at_fovea.name, xy)
+    true = np.array([tile.to_retina(middle) for tile in own])
+    far_px = np.hypot(*true.T)
+    return (
+        np.hypot(*(found - true).T).max(),
+        np.abs(np.hypot(*found.T) - far_px).max(),
+        far_px.max(),
+    )
+
+
 def _apart_px(first: SimulatedTile, second: SimulatedTile, at: Mapping[str, Placement]) -> float:
     _, ours, theirs = np.intersect1d(first.cones.ids, second.cones.ids, True, True)
     if len(ours) < _NEIGHBOURS_SHARE * min(len(first.cones), len(second.cones)):

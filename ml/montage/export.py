@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import imagecodecs
@@ -18,6 +18,7 @@ from ml.montage.coverage import Coverage
 from ml.montage.drawing import Picture
 from ml.montage.layout import Layout, Piece
 from ml.montage.merging import merged_points
+from ml.montage.pieces import um_per_px_of
 from ml.montage.tiles import Tile
 from ml.names import CHANNEL_WORDS
 from ml.regions import Region, outlines_of, without_hairlines
@@ -42,10 +43,10 @@ def write_montage(
     """`names` gives the names under which a tile is listed, such as the stems of its files."""
     for piece in layout.pieces:
         limits.check_piece_size(piece.number, width=piece.shape[1], height=piece.shape[0])
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in _tables(layout, names).items():
-        (folder / name).write_text(csv_text(rows), "utf-8", newline="")
     by_name, done = {tile.name: tile for tile in tiles}, 0
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, rows in _tables(by_name, layout, names).items():
+        (folder / name).write_text(csv_text(rows), "utf-8", newline="")
     for piece in layout.pieces:
         own = [by_name[name] for name in piece.tiles]
         _write_points(folder / f"piece{piece.number}.csv", own, layout, piece)
@@ -58,7 +59,7 @@ def write_montage(
 
 
 def _tables(
-    layout: Layout, names: Callable[[str], Sequence[str]]
+    by_name: Mapping[str, Tile], layout: Layout, names: Callable[[str], Sequence[str]]
 ) -> dict[str, list[Sequence[object]]]:
     tiles = [
         (
@@ -77,13 +78,24 @@ def _tables(
         for j in layout.joins
     ]
     pieces = [
-        (p.number, len(p.tiles), *p.shape[::-1], round(p.x, 2), round(p.y, 2), p.basis.value)
+        (
+            p.number,
+            len(p.tiles),
+            *p.shape[::-1],
+            um_per_px_of((by_name[name] for name in p.tiles), layout, p.number),
+            round(p.x, 2),
+            round(p.y, 2),
+            p.basis.value,
+        )
         for p in layout.pieces
     ]
     return {
         "tiles.csv": [TILE_COLUMNS, *tiles],
         "joins.csv": [("first", "second", "cue", "confidence", "matches", "misfit_px"), *joins],
-        "pieces.csv": [("piece", "tiles", "width", "height", "x", "y", "basis"), *pieces],
+        "pieces.csv": [
+            ("piece", "tiles", "width", "height", "um_per_px", "x", "y", "basis"),
+            *pieces,
+        ],
     }
 
 

@@ -1,6 +1,7 @@
 """From solved groups of tiles to numbered pieces, each at its place in the whole montage."""
 
-from collections.abc import Mapping, Sequence
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +43,15 @@ def laid_out(
         layout = _at_nominal_places(tiles, layout)
         layout = _set_aside(_as_moved_by_hand(layout, earlier) if earlier else layout)
     return layout
+
+
+def um_per_px_of(tiles: Iterable[Tile], layout: Layout, piece: int) -> float | None:
+    """The scale of a piece's pixels, if any of its tiles has one."""
+    placed = ((tile, layout.placements.get(tile.name)) for tile in tiles)
+    scales = [
+        t.um_per_px / at.scale for t, at in placed if t.um_per_px and at and at.piece == piece
+    ]
+    return statistics.median_low(scales) if scales else None
 
 
 def _at_one_scale(

@@ -1,16 +1,18 @@
 """Places tiles that may be of several subjects, eyes or visits, and joins none across them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from ml.formats.whereabouts import Whereabouts
+from ml.formats.whereabouts import Whereabouts, tags_of
 from ml.montage.layout import Layout
 from ml.montage.placing import place, resolve
 from ml.montage.tiles import Tile
 from ml.names import parse_name
 
 _SORTS = ("subject", "eye", "date", "year", "visit")
+_MAY_BE_A_VIDEO = re.compile(r"v?\d+")
 
 
 def visits_of(files: Mapping[str, Whereabouts]) -> dict[str, str]:
@@ -19,7 +21,8 @@ def visits_of(files: Mapping[str, Whereabouts]) -> dict[str, str]:
     for name, where in files.items():
         named = parse_name(name)
         own = {"subject": named.subject, "eye": named.eye, "date": named.visit}
-        said[name] = dict(where.tags()) | {sort: str(value) for sort, value in own.items() if value}
+        words = [tag for tag in tags_of(name) if not _MAY_BE_A_VIDEO.fullmatch(tag.value)]
+        said[name] = dict(where.tags() + words) | {k: str(v) for k, v in own.items() if v}
     usual = {
         sort: value
         for sort in _SORTS

@@ -77,11 +77,13 @@ def test_the_montage_can_be_measured_and_a_second_run_replaces_only_its_own_file
         run(visit, "--out", out)
 
 
-@pytest.mark.parametrize("other", ["year 2/{}", "{}_20240105", "OD/{}"])
+@pytest.mark.parametrize("other", ["visit2/{}", "{}_20240105", "OD/{}", "{}_followup"])
 def test_another_visit_or_eye_is_placed_apart_and_named(visit, tmp_path, other):
     study = tmp_path / "study"
     for number, file in enumerate(sorted(visit.glob("*.tif"))):
-        path = (other if number == 3 else "OS/year 1/{}_20230105").format(f"t{number}")
+        path = (other if number == 3 else "OS/baseline/{}_V00{}_20230105").format(
+            f"t{number}", number
+        )
         (study / path).parent.mkdir(parents=True, exist_ok=True)
         file.rename(study / f"{path}.tif")
 

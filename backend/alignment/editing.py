@@ -61,12 +61,13 @@ def move_piece(*, montage: Montage, revision: int, piece: int, x: float, y: floa
 
 
 def set_fovea(*, montage: Montage, revision: int, x: float, y: float) -> None:
-    """Puts the fovea at a place on the canvas, in or beside the piece that is nearest."""
+    """Puts the fovea at a place on the canvas. Where no tile lies, it goes with the first piece."""
     with _locked(montage, revision) as current:
         canvas = Canvas(layout_of(current))
         if not canvas.layout.placements:
             raise ConflictError("The montage has no placed tile to measure the fovea from.")
-        put_fovea(current, canvas, canvas.nearest_tile((x, y), canvas.layout.placements), (x, y))
+        among = canvas.tiles_at((x, y)) or canvas.layout.piece(1).tiles
+        put_fovea(current, canvas, canvas.nearest_tile((x, y), among), (x, y))
         update_layout(current)
 
 

@@ -11,7 +11,7 @@ from backend.alignment.positions import give_positions
 from backend.alignment.reading import Canvas, Placed, all_joins, layout_of, plain_tile, tile_rows
 from backend.imaging.derived import key_of
 from backend.imaging.positions import POSITION_FIELDS
-from backend.jobs.models import JobState
+from backend.jobs.models import ACTIVE, JobState
 from backend.jobs.services import start_job
 from ml.montage.layout import Layout
 from ml.montage.placing import resolve
@@ -81,17 +81,12 @@ def keys_of(tiles: QuerySet[Tile]) -> dict[int, str]:
 
 def start_placing(montage: Montage, *, user: User | None = None, afresh: bool = False) -> None:
     """Starts the job that places the tiles that wait, unless it is under way."""
-    key = f"montage {montage.pk}"
-    if not (montage.job and montage.job.is_active):
-        arguments = {"montage_id": montage.pk, "afresh": afresh}
-        montage.job = start_job(
-            project=montage.project,
-            kind="montage",
-            arguments=arguments,
-            user=user,
-            exclusive_key=key,
-        )
-        montage.save(update_fields=["job"])
+    project, key = montage.project, f"montage {montage.pk}"
+    arguments = {"montage_id": montage.pk, "afresh": afresh}
+    montage.job = project.jobs.filter(exclusive_key=key, state__in=ACTIVE).first() or start_job(
+        project=project, kind="montage", arguments=arguments, user=user, exclusive_key=key
+    )
+    montage.save(update_fields=["job"])
 
 
 def put_fovea(montage: Montage, canvas: Canvas, tile: str, xy: tuple[float, float]) -> None:

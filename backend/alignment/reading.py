@@ -63,6 +63,10 @@ class Canvas:
         placement = self.layout.placements[tile]
         return placement.corners + self.corner(placement.piece)
 
+    def tiles_at(self, xy: ArrayLike) -> list[str]:
+        place = shapely.Point(np.asarray(xy))
+        return [n for n in self.layout.placements if shapely.Polygon(self.outline(n)).covers(place)]
+
     def nearest_tile(self, xy: ArrayLike, among: Iterable[str]) -> str:
         """The tile that holds a place, or else is nearest. Larger pieces lie on top."""
         place = shapely.Point(np.asarray(xy))

@@ -17,7 +17,7 @@ export const MAIN_PIECE = 1;
 export const SURE = 0.8;
 
 /** For a mutation that is over only once the page shows its result, or why it was refused. */
-export const refreshing = { onSettled: () => queryClient.invalidateQueries() };
+export const refreshing = { onSettled: () => queryClient.invalidateQueries({ queryKey: ["get", MONTAGE] }) };
 
 export function useParamsOf({ id }: { id: number }) {
   return { path: { project_id: useProject().id, montage_id: id } };

@@ -108,6 +108,13 @@ def test_a_piece_comes_loose_when_its_joins_are_rejected_and_snaps_where_it_belo
         return placed.post(f"{placed.path}/move", **body)
 
     assert "moved meanwhile" in drop(offset, revision=0, expect=409)["detail"]
+    assert drop(np.array([-2000, 0])) == {"snapped": False}
+    apart = np.subtract(placed.tile(4)["place"]["centre"], placed.tile(1)["place"]["centre"])
+    assert apart == pytest.approx((-2000, 0), abs=2)
+    assert placed.tile(4)["eccentricity_deg"] is None
+    # Beside a loose piece, but in no tile, the fovea still goes with the main one.
+    placed.set_fovea(np.subtract(placed.tile(4)["place"]["centre"], (300, 0)))
+    assert placed.montage["fovea_piece"] == 1
     assert drop(offset + 25) == {"snapped": True}
     assert placed.pieces() == placed.place(afresh=True).pieces() == [ALL]
     assert placed.tile(4)["position_from"] == "montage"

@@ -10,7 +10,7 @@ const PLACES = {
   keep: "Leave as it is",
   distance: "An eccentricity",
   components: "Temporal and superior distances",
-  fovea: "A montage, with the fovea's pixel",
+  fovea: "Stitched elsewhere, with the fovea's pixel",
   forget: "Unknown",
 };
 type Place = keyof typeof PLACES;

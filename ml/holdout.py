@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -34,22 +34,12 @@ class HoldOut:
     basis: Basis
     # False where an earlier model has trained on the held-out images, for want of any others.
     fair: bool
+    description: str
 
     @property
     def kinds(self) -> set[Kind]:
         """Those that were graded anywhere."""
         return {kind for image in (*self.training, *self.held_out) for kind in image.kinds}
-
-    @property
-    def description(self) -> str:
-        subjects = sorted({image.subject for image in self.held_out})
-        images = f"{len(self.held_out)} held-out image{'s' * (len(self.held_out) > 1)}"
-        return {
-            Basis.SUBJECTS: f"{images} of training subject{'s' * (len(subjects) > 1)} "
-            + ", ".join(subjects),
-            Basis.LOCATIONS: f"{images} (by retinal location: too few subjects can be spared)",
-            Basis.STRIP: "a held-out strip of each image (no whole location can be spared)",
-        }[self.basis]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +53,35 @@ class _Record:
     subject_known: bool
 
 
-def hold_out(images: Sequence[LabelledImage], earlier: Sequence[ModelCard] = ()) -> HoldOut:
+def hold_out(
+    images: Sequence[LabelledImage],
+    earlier: Sequence[ModelCard] = (),
+    *,
+    unmastered: Collection[str] = (),
+) -> HoldOut:
     """Keeps back a fifth of the subjects; failing that, of the locations; failing that, a strip.
 
     `earlier` are the models that the new one starts from or is compared with. What they held out
     stays held out, and what they trained on is used only when nothing else is left.
+
+    The `unmastered` subjects are divided apart from the rest. Otherwise they might all be held out
+    and never learned, or none, and then nothing would show that learning them had paid.
     """
+    hard = [image for image in images if image.subject in unmastered]
+    usual = [image for image in images if image.subject not in unmastered]
+    if not hard or not usual:
+        return _divided(images, earlier)
+    most, apart = _divided(usual, earlier), _divided(hard, earlier)
+    return HoldOut(
+        [*most.training, *apart.training],
+        [*most.held_out, *apart.held_out],
+        most.basis,
+        most.fair and apart.fair,
+        f"{most.description}, and a part of the subjects that had the most errors",
+    )
+
+
+def _divided(images: Sequence[LabelledImage], earlier: Sequence[ModelCard]) -> HoldOut:
     records = _records(images, earlier)
     subjects = _grouped(records, lambda image: image.subject)
     locations = _grouped(records, lambda image: f"{image.subject}/{image.location or image.name}")
@@ -81,10 +94,22 @@ def hold_out(images: Sequence[LabelledImage], earlier: Sequence[ModelCard] = ())
     ):
         if held := _spare(eligible, max(1, round(SHARE * len(groups))), records):
             training = [one.image for one in records if one not in held]
-            return HoldOut(training, [one.image for one in records if one in held], basis, fair)
-    parts = [_cut(image) for image in images]
+            held_out = [one.image for one in records if one in held]
+            return HoldOut(training, held_out, basis, fair, _described(held_out, basis))
+    left, right = zip(*map(_cut, images), strict=True) if images else ((), ())
     fair = not any(one.trained_on for one in records)
-    return HoldOut([left for left, _ in parts], [right for _, right in parts], Basis.STRIP, fair)
+    return HoldOut(left, right, Basis.STRIP, fair, _described(right, Basis.STRIP))
+
+
+def _described(held_out: Sequence[LabelledImage], basis: Basis) -> str:
+    subjects = sorted({image.subject for image in held_out})
+    images = f"{len(held_out)} held-out image{'s' * (len(held_out) > 1)}"
+    return {
+        Basis.SUBJECTS: f"{images} of training subject{'s' * (len(subjects) > 1)} "
+        + ", ".join(subjects),
+        Basis.LOCATIONS: f"{images} (by retinal location: too few subjects can be spared)",
+        Basis.STRIP: "a held-out strip of each image (no whole location can be spared)",
+    }[basis]
 
 
 def _records(images: Sequence[LabelledImage], earlier: Sequence[ModelCard]) -> list[_Record]:

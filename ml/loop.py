@@ -1,21 +1,26 @@
 """One round of the loop: hold out, train, and decide whether the new model takes over."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ml.detection.card import read_card
 from ml.detection.interface import Detector, Progress, TrainedDetector
 from ml.detection.recipes import DEFAULT_ARCHITECTURE
+from ml.detection.tiling import Tile, origin
 from ml.detection.train import shared_channels, train
 from ml.holdout import HoldOut, hold_out
 from ml.points import Kind
 from ml.replay import replayed
 from ml.samples import LabelledImage, Modality
 from ml.scoring import Summary, score_kinds, summarise_kinds
+from ml.selection.appearance import WINDOW_PX
+from ml.selection.signs import errors_per_cell, standing_out_from
 
 DEFAULT_PERCENT = 15
+_IMAGES_PER_SUBJECT = 4
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,9 @@ def train_round(
 ) -> Round:
     """`images` are all the labelled training images. `current` is the model to beat, if any."""
     earlier = ([current.card] if current else []) + ([read_card(parent)] if parent else [])
-    split = hold_out(images, earlier)
+    split = hold_out(
+        images, earlier, unmastered=unmastered_subjects(current, images) if current else ()
+    )
     detector = train(
         split.training,
         split.held_out,
@@ -71,6 +78,43 @@ def train_round(
         replay=replayed(parent, shared_channels(images, channels)) if parent else (),
     )
     return Round(detector, split, judge(detector, current, split))
+
+
+def unmastered_subjects(detector: Detector, images: Sequence[LabelledImage]) -> set[str]:
+    """Those in whom the detector makes far more errors than in the others, by a few images each."""
+    subjects = defaultdict(list)
+    for image in images:
+        if len(image.points):
+            subjects[image.subject].append(image)
+    if len(subjects) < 2:
+        return set()
+    rates = {}
+    for subject, own in subjects.items():
+        sample = map(_part_with_marks, own[:: math.ceil(len(own) / _IMAGES_PER_SUBJECT)])
+        scores = evaluate(detector, sample).values()
+        rates[subject] = errors_per_cell(
+            sum(one.false_positives + one.false_negatives for one in scores),
+            sum(one.true_positives + one.false_negatives for one in scores),
+        )
+    limit = standing_out_from([*rates.values()])
+    return {subject for subject, rate in rates.items() if rate > limit}
+
+
+def _part_with_marks(image: LabelledImage) -> LabelledImage:
+    """A window of the image, so that a montage costs no more than a frame."""
+    xy = image.points.xy
+    graded = xy[image.region.contains(xy, image.shape)]
+    x, y = (graded[len(graded) // 2] if len(graded) else xy[0]).astype(int)
+    window = Tile(y, y, x, x).window(WINDOW_PX // 2, image.shape)
+    rows, columns = window
+    points = image.points[Tile(rows.start, rows.stop, columns.start, columns.stop).holds(xy)]
+    points.xy[:] -= origin(window)
+    return replace(
+        image,
+        channels={one: pixels[window] for one, pixels in image.channels.items()},
+        points=points,
+        region=image.region.shifted(-origin(window)),
+    )
 
 
 def judge(new: Detector, current: Detector | None, split: HoldOut) -> Verdict:

@@ -1,8 +1,11 @@
 """How one set of points differs from another."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
+from django.db.models import F
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
@@ -12,6 +15,9 @@ from ml.points import Kind, Points
 from ml.scoring import tolerance_px
 
 CHANGES = ("added", "moved", "removed", "relabelled")
+# Of an image: the corrections from its first proposal to its reference version, by change.
+NET_CORRECTIONS = {change: F(f"reference__net_corrections__{change}") for change in CHANGES}
+ALL_NET_CORRECTIONS = reduce(add, NET_CORRECTIONS.values())
 Rows = NDArray[np.intp]
 
 

@@ -9,7 +9,7 @@ from scipy import fft
 
 from ml.samples import Channels, Modality, shape_of
 
-WINDOW_PX = 384
+WINDOW_PX = 256
 # In cycles per pixel: from uneven illumination, through cones and rods, to noise.
 _BAND_EDGES = np.geomspace(1 / 64, 1 / 2, 9)
 

@@ -1,10 +1,9 @@
 """The ways of choosing images. Pixels are loaded one image at a time, and then let go."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice, zip_longest
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +14,12 @@ from ml.detection.interface import Detector
 from ml.doubt.suspects import doubtful_share
 from ml.samples import Channels
 from ml.selection.appearance import appearance, window
+from ml.selection.candidates import Candidate, Choice, in_turns, subject_turns
+from ml.selection.unmastered import AT_RANDOM, unmastered_first
 
 
 class Strategy(StrEnum):
+    UNMASTERED = "unmastered"
     DIVERSE = "diverse"
     RANDOM = "random"
     DOUBT = "doubt"
@@ -25,32 +27,17 @@ class Strategy(StrEnum):
     @property
     def label(self) -> str:
         return {
+            Strategy.UNMASTERED: "Not yet mastered first, then random",
             Strategy.DIVERSE: "Doubt with diversity",
             Strategy.RANDOM: "Random, spread across subjects",
             Strategy.DOUBT: "Most doubtful first",
         }[self]
 
 
-# Neither of the others beat it on held-out subjects: see docs/benchmarks/selection.md.
-DEFAULT_STRATEGY = Strategy.RANDOM
+# See docs/benchmarks/selection.md.
+DEFAULT_STRATEGY = Strategy.UNMASTERED
 # This much eccentricity counts as much as the typical difference in appearance between two images.
 _ECCENTRICITY_STEP_DEG = 4.0
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    id: int
-    subject: str
-    load: Callable[[], Channels]
-    # Images of one subject with the same non-empty location are repeats of one patch of retina.
-    location: str = ""
-    eccentricity_deg: float | None = None
-
-
-@dataclass(frozen=True)
-class Choice:
-    id: int
-    reason: str
 
 
 def select(
@@ -68,10 +55,17 @@ def select(
         return [Choice(one.id, "One of the last unlabelled training images.") for one in pool]
     random = np.random.default_rng(seed)
     pool = [pool[index] for index in random.permutation(len(pool))]
+    drawn = in_turns(pool, labelled)
     if strategy is Strategy.RANDOM:
-        turns = zip(_subject_turns(pool, labelled), range(count), strict=False)
-        reason = "Drawn at random from its subject's images."
-        return [Choice(pool[indices.pop()].id, reason) for indices, _ in turns]
+        return [Choice(one.id, AT_RANDOM) for one in drawn[:count]]
+    if strategy is Strategy.UNMASTERED:
+        return unmastered_first(
+            drawn,
+            count,
+            labelled=labelled,
+            detector_for=detector_for,
+            on_progress=on_progress,
+        )
 
     examined = [*pool, *labelled] if strategy is Strategy.DIVERSE else pool
     doubts, looks = np.zeros(len(pool)), []
@@ -90,16 +84,6 @@ def select(
     ]
 
 
-def _subject_turns(pool: Sequence[Candidate], labelled: Sequence[Candidate]) -> Iterator[list[int]]:
-    """Subjects take turns, least labelled first. The caller takes one index out of each list."""
-    members = defaultdict(list)
-    for index, candidate in enumerate(pool):
-        members[candidate.subject].append(index)
-    done = Counter(candidate.subject for candidate in labelled)
-    turns = [[members[who]] * len(members[who]) for who in sorted(members, key=done.__getitem__)]
-    return (indices for lap in zip_longest(*turns) for indices in lap if indices is not None)
-
-
 def _diverse(
     pool: Sequence[Candidate],
     labelled: Sequence[Candidate],
@@ -116,7 +100,7 @@ def _diverse(
     doubt_rank = rankdata(doubts) / len(pool)
     subjects = {one.subject for one in labelled}
     repeats = Counter((one.subject, one.location) for one in labelled if one.location)
-    for indices in _subject_turns(pool, labelled):
+    for indices in subject_turns(pool, labelled):
         seen = np.array([repeats[pool[index].subject, pool[index].location] for index in indices])
         worth = rankdata(novelty[indices].round(3)) / len(indices) + doubt_rank[indices]
         index = indices.pop(np.lexsort((-worth, seen))[0])

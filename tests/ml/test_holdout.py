@@ -100,6 +100,16 @@ def test_when_an_ancestor_has_trained_on_everything_the_hold_out_is_called_unfai
     assert (split.basis, split.fair) == (Basis.LOCATIONS, False)
 
 
+def test_an_unmastered_subject_is_both_learned_and_judged():
+    images = subjects(*"abcde")
+    for hard in "abcde":
+        split = hold_out(images, unmastered={hard})
+
+        assert who(split.held_out) & who(split.training) == {hard}
+        assert len(who(split.held_out)) == 2
+        assert sorted([*split.held_out, *split.training], key=images.index) == images
+
+
 def test_the_only_subject_with_rods_is_never_held_out():
     both = Points.joined([GRID, Points.at(GRID.xy + 2, kind=Kind.ROD)])
     for owner in "abc":

@@ -5,9 +5,12 @@ import pytest
 
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
+from ml.detection.starters import starter
 from ml.holdout import Basis, hold_out
-from ml.loop import judge, selection_size, train_round
+from ml.loop import judge, selection_size, train_round, unmastered_subjects
 from ml.points import Kind, Points
+from ml.regions import Region
+from ml.samples import Modality
 from ml.simulator import simulate, simulate_cones
 
 
@@ -70,6 +73,17 @@ def test_finding_rods_does_not_make_up_for_losing_cones():
 
 def test_with_no_marks_to_judge_by_the_current_model_stays():
     assert not judge(ALL, HALF, hold_out([replace(PAIR, points=PAIR.points[:1])])).takes_over
+
+
+def test_a_subject_with_far_more_errors_is_unmastered_though_only_a_corner_is_graded():
+    usual = [simulate_cones(size_px=96, seed=seed) for seed in range(3)]
+    large = simulate_cones(size_px=400, seed=3)
+    corner = Region((((280, 280), (399, 280), (399, 399), (280, 399)),))
+    sound = replace(large, region=corner)
+    thinned = replace(sound, points=large.points[::2])
+
+    assert unmastered_subjects(starter(Modality.CONFOCAL), [*usual, sound]) == set()
+    assert unmastered_subjects(starter(Modality.CONFOCAL), [*usual, thinned]) == {large.subject}
 
 
 def test_a_model_file_carries_its_hold_out_into_the_next_round(tmp_path):

@@ -17,7 +17,7 @@ from backend.jobs.progress import Stage
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.loop import selection_size
-from ml.selection.strategies import Strategy
+from ml.selection.strategies import DEFAULT_STRATEGY, Strategy
 
 # An F1 from fewer test images than this says little.
 MIN_TEST_IMAGES = 10
@@ -70,14 +70,12 @@ def _fill_first_queues(stage: Stage, models: CurrentModels) -> None:
     project = stage.run.project
     training, test = images_in(project, Split.TRAIN), images_in(project, Split.TEST)
     purposes = {
-        "One of the first training images.": (training, _first_share),
-        "A test image, to measure the models by.": (test, _test_sample),
+        "One of the first training images.": (training, _first_share, DEFAULT_STRATEGY),
+        "A test image, to measure the models by.": (test, _test_sample, Strategy.RANDOM),
     }
-    for index, (purpose, (images, size_of)) in enumerate(purposes.items()):
+    for index, (purpose, (images, size_of, strategy)) in enumerate(purposes.items()):
         count = size_of(project, images)
-        chosen = choose_images(
-            stage, among=images, count=count, models=models, strategy=Strategy.RANDOM
-        )
+        chosen = choose_images(stage, among=images, count=count, models=models, strategy=strategy)
         propose(stage.part(index, 2), images=images.filter(pk__in=chosen), models=models)
         with stage.run.committing():
             lock_project(project=project)

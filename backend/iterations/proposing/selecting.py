@@ -1,18 +1,23 @@
 """Choosing images for the queues."""
 
+from collections.abc import Mapping
 from functools import cache, partial
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
+from backend.accounts.models import Project
+from backend.annotations.comparison import ALL_NET_CORRECTIONS
 from backend.imaging.channel_sets import channel_set_of
+from backend.imaging.derived import channels_to_measure
 from backend.imaging.models import Image, Status
-from backend.imaging.pixels import load_channels
 from backend.iterations.library.current import CurrentModels
 from backend.iterations.library.model_files import open_detector
 from backend.jobs.progress import Stage
 from ml.detection.interface import Detector
 from ml.samples import Channels
-from ml.selection.strategies import Candidate, Strategy, select
+from ml.selection.candidates import Candidate
+from ml.selection.signs import errors_per_cell
+from ml.selection.strategies import Strategy, select
 
 
 def choose_images(
@@ -33,10 +38,11 @@ def choose_images(
     def detector_for(channels: Channels) -> Detector:
         return opened(models.serving(channel_set_of(channels), simulated=simulated))
 
+    labelled = among.exclude(status__in=[Status.UNLABELLED, Status.SKIPPED])
     choices = select(
-        _candidates(among.filter(status=Status.UNLABELLED)),
+        _candidates(among.filter(status=Status.UNLABELLED), {}),
         count,
-        labelled=_candidates(among.exclude(status__in=[Status.UNLABELLED, Status.SKIPPED])),
+        labelled=_candidates(labelled, _latest_corrections(stage.run.project, labelled)),
         detector_for=detector_for,
         strategy=strategy,
         seed=seed,
@@ -45,14 +51,24 @@ def choose_images(
     return {choice.id: choice.reason for choice in choices}
 
 
-def _candidates(images: QuerySet[Image]) -> list[Candidate]:
+def _latest_corrections(project: Project, images: QuerySet[Image]) -> dict[int, float]:
+    """The corrections per cell of each image that was graded since the last iteration."""
+    corrected = images.filter(reference__net_corrections__isnull=False)
+    if last := project.iterations.exclude(finished_at=None).order_by("number").last():
+        corrected = corrected.filter(reference__created_at__gte=last.finished_at)
+    rows = corrected.values_list("pk", ALL_NET_CORRECTIONS, F("reference__graded_point_count"))
+    return {pk: errors_per_cell(corrections, cells) for pk, corrections, cells in rows}
+
+
+def _candidates(images: QuerySet[Image], corrections: Mapping[int, float]) -> list[Candidate]:
     return [
         Candidate(
             image.pk,
             image.batch.subject.code,
-            partial(load_channels, image),
+            partial(channels_to_measure, image),
             image.location,
             image.eccentricity_deg,
+            corrections.get(image.pk),
         )
         for image in images.select_related("batch__subject").order_by("pk")
     ]

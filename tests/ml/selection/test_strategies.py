@@ -11,7 +11,8 @@ from ml.detection.interface import Detection
 from ml.points import Points
 from ml.samples import Modality
 from ml.selection.appearance import WINDOW_PX, appearance, window
-from ml.selection.strategies import Candidate, Strategy, select
+from ml.selection.candidates import Candidate
+from ml.selection.strategies import Strategy, select
 
 
 class ScoresByBrightness:

@@ -83,13 +83,16 @@ def start_iteration(
 
 
 def _repeated(project: Project, fields: Mapping[str, Any]) -> Iteration | None:
-    """The iteration that had the same labels and settings, and started from or made the model."""
+    """The iteration that had the same labels and settings, and started from the same model.
+
+    One that put that model to work counts too. If a lead chose the model instead, that is new.
+    """
     alike = finished_iterations(project).filter(**fields)
     if (last := alike.last()) is None or last.from_scratch:
         return last
     is_real = last.used_versions.filter(version__image__simulated=False).exists()
     start = starting_model(last, simulated=not is_real)
-    return alike.filter(Q(parent=start) | Q(model=start)).last()
+    return alike.filter(Q(parent=start) | Q(model=start, took_over=True)).last()
 
 
 def discard_unfinished(project: Project) -> None:

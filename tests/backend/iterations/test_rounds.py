@@ -100,6 +100,14 @@ def test_the_same_labels_and_settings_are_nothing_new(project, lab, checked):
     assert start(lab).number == 4
 
 
+def test_a_lead_can_go_on_from_a_model_that_did_not_take_over(lab, checked, monkeypatch):
+    rig_verdict(monkeypatch, takes_over=False)
+    first = iterate(lab)
+    lab.post("iterations", steps=1, expect=409)
+    lab.choose("Iteration 1")
+    assert iterate(lab).parent == first.model
+
+
 def test_without_training_labels_it_says_what_to_do(lab):
     lab.take_in("S1")
     lab.take_in("S2", split="test", checked=True)

@@ -1,6 +1,7 @@
 """The product's main job, on real images, with a real server and real workers."""
 
 import csv
+import re
 import zipfile
 
 import numpy as np
@@ -73,12 +74,16 @@ def test_from_import_through_two_iterations_to_export(page_for, project, lead, g
     first, second = project.iterations.order_by("number")
     assert (first.labelled_images, second.labelled_images, second.parent) == (3, 6, None)
     before, after = (load_file(model.file.path) for model in (first.parent, first.model))
-    assert any(not np.array_equal(before[name], after[name]) for name in before)
+    # Running statistics and the area networks change even where the U-Net learns nothing.
+    kernels = [name for name in before if name.startswith("unet.") and before[name].ndim == 4]
+    assert any(not np.array_equal(before[name], after[name]) for name in kernels)
 
     page.get_by_role("link", name="See its scores").click()
     for model in ("Starter", "Iteration 1", "Iteration 2"):
         assert float(f1_link(page, model).inner_text()) > 0.97
     expect(page.get_by_role("link", name="10 of 14")).to_be_visible()
+    expect(page.get_by_text("corrections per 100 cones")).to_be_visible()
+    expect(page.get_by_text(re.compile("has stopped helping|is still helping"))).to_be_visible()
     with page.expect_download() as download:
         page.get_by_label("Download Corrections per image as CSV").click()
     rounds = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from backend.accounts.models import Role
 from backend.analysis.dashboard.evidence import rows_beyond
+from backend.analysis.dashboard.outlook import Trend, forecast, progress
 from backend.analysis.dashboard.state import state_of
 from backend.analysis.models import DashboardFigures
 from backend.analysis.serializers import KINDS
@@ -24,6 +25,7 @@ from backend.iterations.api.library import (
     library_of,
 )
 from backend.jobs.api import JobSerializer
+from backend.jobs.models import ACTIVE
 from ml.reflectivity import GROUP_NAMES
 
 BIN_HELP = 'Whole degrees, "unknown" or "all".'
@@ -72,6 +74,27 @@ class CorrectionRoundSerializer(serializers.Serializer[Any]):
     relabelled = serializers.FloatField()
     per_image = serializers.FloatField()
     cumulative_per_image = serializers.FloatField()
+    per_100_cells = serializers.FloatField(allow_null=True)
+
+
+class ForecastSerializer(serializers.Serializer[Any]):
+    """The corrections that the current model's proposals are expected to need."""
+
+    per_100_cells = serializers.FloatField()
+    kinds = serializers.ListField(child=serializers.ChoiceField(KINDS))
+    corrected_images = serializers.IntegerField(
+        help_text="Those that it rests on. With none, it is the errors in the test images."
+    )
+
+
+class GradingProgressSerializer(serializers.Serializer[Any]):
+    """The best F1 before the latest training images were added, and since."""
+
+    trend = serializers.ChoiceField([one.value for one in Trend])
+    kind = serializers.ChoiceField(KINDS)
+    added_images = serializers.IntegerField()
+    f1_before = serializers.FloatField()
+    f1_now = serializers.FloatField()
 
 
 class ReflectivityGroupSerializer(serializers.Serializer[Any]):
@@ -102,6 +125,9 @@ class DashboardSerializer(serializers.Serializer[Any]):
     up_to_date = serializers.BooleanField(
         help_text="While false, a job is catching up, and the last four lists are out of date."
     )
+    forecast = ForecastSerializer(allow_null=True)
+    progress = GradingProgressSerializer(allow_null=True, help_text="Null until it can be told.")
+    busy = serializers.BooleanField(help_text="Whether a job may be about to change the figures.")
     updating = JobSerializer(allow_null=True, help_text="That job, for leads.")
     withheld = serializers.BooleanField(
         help_text="Rows are left out whose only images are the caller's to grade blind."
@@ -122,7 +148,7 @@ class Dashboard(IterationsView):
         hidden: dict[str, list[str]] = unless_masked(
             {}, instead={"subjects": []}, membership=self.membership
         )
-        dashboard = {
+        dashboard: dict[str, Any] = {
             "counts": [
                 {"split": split, "status": status, "images": images}
                 for (split, status), images in state.image_counts.items()
@@ -138,9 +164,13 @@ class Dashboard(IterationsView):
             "up_to_date": current is not None,
             "updating": update if self.membership.is_at_least(Role.LEAD) else None,
             "withheld": False,
+            "busy": project.jobs.filter(state__in=ACTIVE).exists(),
         }
         if blinded := list(blinded_image_ids(user=self.user)):
             owed = project.images.filter(pk__in=blinded)
             rows = rows_beyond(owed, figures=figures, project=project)
             dashboard |= rows | {"withheld": any(rows[name] != dashboard[name] for name in rows)}
+        shown = {name: dashboard[name] if current else [] for name in ("scores", "corrections")}
+        dashboard["forecast"] = forecast(in_use=state.in_use, **shown)
+        dashboard["progress"] = progress(iterations=dashboard["iterations"], **shown)
         return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

@@ -1,9 +1,9 @@
 """How much work the proposals left for the graders."""
 
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 
 from backend.accounts.models import Project
-from backend.annotations.comparison import CHANGES
+from backend.annotations.comparison import ALL_NET_CORRECTIONS, NET_CORRECTIONS
 from backend.annotations.models import Version
 from backend.imaging.models import Image, Split
 from backend.iterations.labels import images_in
@@ -16,7 +16,6 @@ def corrected_images(project: Project) -> QuerySet[Image]:
     Test images stay out: they start from the classical detector in every round.
     """
     first = Version.objects.filter(image=OuterRef("pk")).from_proposals().values("created_at")[:1]
-    totals = {change: F(f"reference__net_corrections__{change}") for change in CHANGES}
     ends = project.iterations.exclude(finished_at=None).order_by("-number")
     rounds = [
         When(submitted_at__gte=moment, then=Value(number))
@@ -25,9 +24,6 @@ def corrected_images(project: Project) -> QuerySet[Image]:
     return (
         images_in(project, Split.TRAIN)
         .filter(reference__net_corrections__isnull=False)
-        .annotate(submitted_at=Subquery(first), **totals)
-        .annotate(
-            round=Case(*rounds, default=Value(0)),
-            corrections=F("added") + F("moved") + F("removed") + F("relabelled"),
-        )
+        .annotate(submitted_at=Subquery(first), **NET_CORRECTIONS)
+        .annotate(round=Case(*rounds, default=Value(0)), corrections=ALL_NET_CORRECTIONS)
     )

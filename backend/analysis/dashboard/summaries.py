@@ -1,6 +1,6 @@
 """The dashboard's figures, from the rows of single images."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -78,19 +78,32 @@ def overlap_rows(project: Project) -> list[Row]:
 
 
 def correction_rows(project: Project) -> list[Row]:
-    """Figure 8 of Kulyabin et al.: the mean per image in each round, and its running total."""
-    rounds = sorted(corrected_images(project).values_list(*("round", *CHANGES)))
-    groups = defaultdict(list)
-    for number, *counts in rounds:
+    """Figure 8 of Kulyabin et al.: the mean per image in each round, and its running total.
+
+    A round's `model` and `channel_set` are those of most of its proposals.
+    """
+    corrected = corrected_images(project).order_by("round", "pk")
+    groups, cells = defaultdict(list), Counter[int]()
+    proposers: dict[int, Counter[tuple[int | None, str]]] = defaultdict(Counter)
+    for number, model, channels, count, *counts in corrected.values_list(
+        *("round", "reference__net_corrections__proposal__model", "channel_set"),
+        *("reference__graded_point_count", *CHANGES),
+    ):
         groups[number].append(counts)
+        cells[number] += count
+        proposers[number][model, readable(channels)] += 1
     rows, cumulative = [], 0.0
     for number, images in groups.items():
         added, moved, removed, relabelled = means = np.mean(images, axis=0).tolist()
         cumulative += sum(means)
+        ((model, channel_set), _), *_ = proposers[number].most_common()
+        rate = 100 * int(np.sum(images)) / cells[number] if cells[number] else None
         rows.append(
             {"round": number, "images": len(images), "per_image": sum(means)}
             | {"added": added, "moved": moved, "removed": removed, "relabelled": relabelled}
             | {"cumulative_per_image": cumulative}
+            | {"cells": cells[number], "per_100_cells": rate}
+            | {"model": model, "channel_set": channel_set}
         )
     return rows
 

@@ -24,6 +24,11 @@ export const useKinds = () => present(useContext(KindsContext));
 /** A kind's name to head a column or begin a label, such as "Cone". */
 export const titleOf = ({ noun }: CellKind) => noun[0].toUpperCase() + noun.slice(1);
 
+/** Each kind's cells in a sentence, such as "RPE cells", by its label. */
+export function useKindNouns(): Record<string, string> {
+  return Object.fromEntries(useKinds().map(({ label, noun }) => [label, `${noun}s`]));
+}
+
 /** Each kind's title, by its label. */
 export function useKindTitles(): Record<CellKind["label"], string> {
   const pairs = useKinds().map((kind) => [kind.label, titleOf(kind)]);

@@ -12,6 +12,7 @@ import { Headline } from "./Headline";
 import { Labelling } from "./Labelling";
 import { Guide, NextStep } from "./NextStep";
 import { NoScores, Notices } from "./Notices";
+import { GradingProgress } from "./Outlook";
 import { Reflectivity } from "./Reflectivity";
 import { ScoreChart } from "./ScoreChart";
 import { ScoreTable } from "./ScoreTable";
@@ -21,7 +22,7 @@ import "./dashboard.css";
 function isBusy(data: Dashboard | undefined): boolean {
   if (!data) return false;
   const updating = data.updating ? isActive(data.updating) : !data.up_to_date;
-  return updating || isActive(data.iterations.at(-1)?.job);
+  return updating || data.busy;
 }
 
 export function DashboardPage() {
@@ -94,24 +95,24 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
       <div className="dashboard-figures" inert={!data.up_to_date}>
         <Headline data={data} scores={scores} />
       </div>
+      <GradingProgress progress={data.progress} />
       <NextStep data={data} />
       <Notices data={data} />
       <div className="stack dashboard-figures" inert={!data.up_to_date}>
-        <div className="columns">
+        <div className="dashboard-charts">
           {kinds.map((one) => (
             <ScoreChart key={one.kind} {...one} />
           ))}
           {!scores.length && <NoScores data={data} />}
           <Corrections rounds={data.corrections} />
-          {binsOf(scores).length > 1 &&
-            kinds.map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
-        </div>
-        {scores.length > 0 && <ScoreTable scores={scores} />}
-        <AgreementCard />
-        <div className="columns">
+          {kinds
+            .filter((one) => binsOf(one.scores).length > 1)
+            .map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
           <Labelling counts={data.counts} />
           <Reflectivity rows={data.reflectivity} />
         </div>
+        {scores.length > 0 && <ScoreTable scores={scores} />}
+        <AgreementCard />
       </div>
     </>
   );

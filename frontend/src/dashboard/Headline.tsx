@@ -4,6 +4,7 @@ import { counted, fixed } from "../ui/format";
 import { Stat } from "../ui/layout";
 import { FigureLink } from "./FigureLink";
 import { imageCount, imagesLink, scoreLink, type Dashboard, type Scored } from "./figures";
+import { Forecast } from "./Outlook";
 
 export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }) {
   const titles = useKindTitles();
@@ -46,6 +47,7 @@ export function Headline({ data, scores }: { data: Dashboard; scores: Scored[] }
             : `lately; ${fixed(first?.per_image, 1)} at first`
         }
       />
+      <Forecast forecast={data.forecast} />
       <Stat
         label="Images checked"
         value={

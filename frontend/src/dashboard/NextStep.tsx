@@ -103,6 +103,7 @@ function advice({
   counts,
   graders,
   iterations,
+  progress,
   up_to_date,
 }: Dashboard): [string, ReactNode] | null {
   const waiting = imageCount(counts, undefined, "queued", "returned");
@@ -127,6 +128,7 @@ function advice({
   }
   if (unreviewed)
     return [`review ${counted(unreviewed, "submitted image")}.`, go("review", "Review")];
+  if (progress?.trend === "stopped") return ["analyse the mosaics.", go("analysis", "Analyse")];
   if (waiting && !graders) {
     return [
       `correct the ${counted(waiting, "image")} in the queue, or add graders to share them.`,

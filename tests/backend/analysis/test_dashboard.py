@@ -128,6 +128,11 @@ def test_corrections_add_up_round_by_round(project, grader, api, run_jobs, settl
         (0, 4, 4),
         (1, 1, 5),
     ]
+    cones = [
+        sum(one.reference.graded_point_count for one in part) for part in (images[:2], images[2:3])
+    ]
+    assert [r["per_100_cells"] for r in rows] == pytest.approx([800 / cones[0], 100 / cones[1]])
+    assert settled()["forecast"]["corrected_images"] == 3
     listed = behind(api(grader), project, figure="corrections", round=0).json()["images"]
     assert [(one["id"], one["value"]) for one in listed] == [(images[1].pk, 6), (images[0].pk, 2)]
     drawn = behind(api(grader), project, images[1], figure="corrections").json()

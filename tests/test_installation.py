@@ -53,7 +53,7 @@ def test_the_demo_and_detection_run_with_nothing_but_the_package(source, tmp_pat
     try:
         password = re.search(r"demo-lead +(\w+)", demo.output)[1]
         client = Remote(demo, username="demo-lead", password=password)
-        assert len(client.get("/api/projects").json()) == 2
+        assert len(client.get("/api/projects").json()) == 3
         script = re.search(r'src="(/assets/[^"]+\.js)"', client.get("/").text)[1]
         assert "javascript" in client.get(script).headers["Content-Type"]
     finally:

@@ -21,7 +21,7 @@ def command(port: int) -> None:
         os.environ["CONELOOP_DATA"] = f"{default_data_folder()}-demo"
     set_up_django()
     from backend.cli.web import announce
-    from backend.demo.lab import prepare_demo
+    from backend.demo.lab import opening_page, prepare_demo
     from backend.jobs.kinds import Queue
     from backend.operations.processes import until_interrupted
     from backend.operations.supervisor import running_sweep, running_workers
@@ -36,7 +36,8 @@ def command(port: int) -> None:
         click.echo("Sign in with one of these (name, password):")
         for username, password in logins.items():
             click.echo(f"  {username:<14}{password}")
-        address = announce(port=port)
+        address = announce(port=port) + opening_page()
+        click.echo(f"Start at {address}")
         # With no desktop, `webbrowser` would take over the terminal with a text browser.
         if sys.stdout.isatty() and (sys.platform != "linux" or os.environ.get("DISPLAY")):
             webbrowser.open(address)

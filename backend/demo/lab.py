@@ -5,7 +5,8 @@ from django.utils.crypto import salted_hmac
 
 from backend.accounts.models import Project, User
 from backend.accounts.users import create_user
-from backend.demo.projects import build_demo
+from backend.demo.iterations import resume_iterations, start_iterations
+from backend.demo.projects import build_demo, build_learning_project
 from ml.errors import InputError
 
 LEAD = "demo-lead"
@@ -30,5 +31,13 @@ def prepare_demo() -> dict[str, str]:
                 create_user(username=name, password=password, administrator=name == LEAD)
                 for name, password in passwords.items()
             )
+            start_iterations(project=build_learning_project(lead=lead, graders=graders), lead=lead)
             build_demo(lead=lead, graders=graders)
+    resume_iterations()
     return passwords
+
+
+def opening_page() -> str:
+    """The dashboard of the project in which the iterations run, or else the list of projects."""
+    project = Project.objects.filter(jobs__kind="demo", deleted_at=None).first()
+    return f"/projects/{project.pk}/dashboard" if project else "/"

@@ -8,7 +8,13 @@ from django.db import transaction
 
 from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import create_project
-from backend.demo.studies import MONTAGE_PX, UM_PER_PX, DemoImage, cone_study, rod_and_cone_study
+from backend.demo.studies import (
+    MONTAGE_PX,
+    DemoImage,
+    cone_study,
+    learning_study,
+    rod_and_cone_study,
+)
 from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import commit_import
 from backend.exchange.importing.dropped import DroppedFile
@@ -19,6 +25,7 @@ from backend.imaging.positions import set_position
 from ml.formats.safe_csv import csv_text
 from ml.simulator.files import image_files, point_file
 
+LEARNING = "Cones among rods, with a simulated grader"
 STUDIES = {"Simulated cones": cone_study, "Simulated rods and cones": rod_and_cone_study}
 
 
@@ -28,14 +35,26 @@ def build_demo(*, lead: User, graders: Sequence[User]) -> list[Project]:
     for name, study in STUDIES.items():
         images = list(study())
         with transaction.atomic():
-            project = create_project(name=name, lead=lead)
-            for grader in graders:
-                project.memberships.create(user=grader, role=Role.GRADER)
-            _import(project, images)
+            project = _imported_project(name, images, lead, graders)
             _place_montages(project, images)
             _fill_queues(project)
         projects.append(project)
     return projects
+
+
+def build_learning_project(*, lead: User, graders: Sequence[User]) -> Project:
+    """The project in which the demo runs its iterations. Workers fill its first queue."""
+    return _imported_project(LEARNING, list(learning_study()), lead, graders)
+
+
+def _imported_project(
+    name: str, images: Sequence[DemoImage], lead: User, graders: Sequence[User]
+) -> Project:
+    project = create_project(name=name, lead=lead)
+    for grader in graders:
+        project.memberships.create(user=grader, role=Role.GRADER)
+    _import(project, images)
+    return project
 
 
 def _import(project: Project, images: Sequence[DemoImage]) -> None:
@@ -44,7 +63,7 @@ def _import(project: Project, images: Sequence[DemoImage]) -> None:
     for one in images:
         pixels = image_files(one.sample)
         files |= pixels | (point_file(one.sample) if one.labelled else {})
-        sheet.append((next(iter(pixels)), one.split.value, one.group, one.day, "OD", UM_PER_PX))
+        sheet.append((next(iter(pixels)), one.split.value, one.group, one.day, "OD", one.um_per_px))
     files["metadata.csv"] = csv_text(sheet).encode()
 
     with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:

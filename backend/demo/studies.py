@@ -1,4 +1,4 @@
-"""The images of the demo's two studies."""
+"""The images of the demo's studies."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from backend.imaging.models import Split
 from ml.samples import LabelledImage
 from ml.simulator import simulate, simulate_cones
 
-UM_PER_PX = 0.45
+UM_PER_PX, _COARSE_UM_PER_PX = 0.45, 0.95
 MONTAGE_PX = 760
 _FIRST_VISIT = date(2025, 1, 6)
 
@@ -22,6 +22,23 @@ class DemoImage:
     labelled: bool
     group: str = "healthy"
     is_montage: bool = False
+    um_per_px: float = UM_PER_PX
+
+
+def learning_study() -> Iterator[DemoImage]:
+    """Cones among rods, which the starter has not mastered. Only the test images have labels."""
+    places = {
+        Split.TRAIN: product(range(21, 25), (tenths / 10 for tenths in range(42, 61, 2))),
+        Split.TEST: product(range(25, 28), (3, 4, 5, 6)),
+    }
+    for split, own in places.items():
+        for seed, degrees in own:
+            sample = simulate_cones(
+                eccentricity_deg=degrees, size_px=128, um_per_px=_COARSE_UM_PER_PX, seed=seed
+            )
+            yield DemoImage(
+                sample, split, _day(seed), split == Split.TEST, um_per_px=_COARSE_UM_PER_PX
+            )
 
 
 def cone_study() -> Iterator[DemoImage]:

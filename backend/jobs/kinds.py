@@ -29,6 +29,7 @@ JOB_KINDS: dict[str, JobKind] = {
     ),
     "iteration": JobKind("An iteration", "backend.iterations.training.rounds.iterate", Queue.LONG),
     "montage": JobKind("Placing tiles", "backend.alignment.placing.place_tiles"),
+    "demo": JobKind("The simulated grader", "backend.demo.iterations.run_iterations", Queue.LONG),
     "figures": JobKind("Updating the dashboard", "backend.analysis.updating.update"),
     "model": JobKind("Checking a model", "backend.iterations.library.choosing.check_upload"),
     "crossval": JobKind(

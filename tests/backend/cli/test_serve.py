@@ -47,7 +47,8 @@ def test_the_demo_prints_logins_that_work_and_its_web_process_has_no_torch(start
     password = re.search(r"demo-lead +(\w+)", demo.output)[1]
     client = Remote(demo, username="demo-lead", password=password)
     projects = client.get("/api/projects").json()
-    assert [project["simulated"] for project in projects] == [True, True]
+    assert [project["simulated"] for project in projects] == [True] * 3
+    assert "/projects/1/dashboard" in demo.output
     for page in ("dashboard", "models", "training-choices", "analysis", "images/1/draft"):
         assert client.get(f"/api/projects/1/{page}").ok
     libraries = [one.path for one in psutil.Process(demo.process.pid).memory_maps()]

@@ -35,8 +35,8 @@ def unmastered_first(
     sample = drawn[: min(max(_EXAMINED_PER_CHOSEN * count, _MIN_EXAMINED), MAX_EXAMINED)]
     examined, ungradable = list[Examined](), set[Candidate]()
     for done, candidate in enumerate(sample, start=1):
-        if one := examine(candidate, detector_for):
-            examined.append(one)
+        if result := examine(candidate, detector_for):
+            examined.append(result)
         else:
             ungradable.add(candidate)
         on_progress(done, len(sample))

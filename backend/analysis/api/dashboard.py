@@ -170,7 +170,9 @@ class Dashboard(IterationsView):
             owed = project.images.filter(pk__in=blinded)
             rows = rows_beyond(owed, figures=figures, project=project)
             dashboard |= rows | {"withheld": any(rows[name] != dashboard[name] for name in rows)}
-        shown = {name: dashboard[name] if current else [] for name in ("scores", "corrections")}
+        shown: dict[str, Any] = {
+            name: dashboard[name] if current else [] for name in ("scores", "corrections")
+        }
         dashboard["forecast"] = forecast(in_use=state.in_use, **shown)
         dashboard["progress"] = progress(iterations=dashboard["iterations"], **shown)
         return Response(DashboardSerializer(dashboard, context=self.shown_to).data)

@@ -107,7 +107,9 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
           <Corrections rounds={data.corrections} />
           {kinds
             .filter((one) => binsOf(one.scores).length > 1)
-            .map((one) => <ScoreChart key={one.kind} {...one} byEccentricity />)}
+            .map((one) => (
+              <ScoreChart key={one.kind} {...one} byEccentricity />
+            ))}
           <Labelling counts={data.counts} />
           <Reflectivity rows={data.reflectivity} />
         </div>

@@ -5,14 +5,7 @@ import { useKindTitles } from "../api/context";
 import { Chart } from "../charts/Chart";
 import { SERIES } from "../charts/drawing";
 import { counted, fixed } from "../ui/format";
-import {
-  binName,
-  MEASURES,
-  scoreLink,
-  type Kind,
-  type Measure,
-  type Scored,
-} from "./figures";
+import { binName, MEASURES, scoreLink, type Kind, type Measure, type Scored } from "./figures";
 import { scoreRows } from "./ScoreTable";
 
 const [MAX_LINES, MAX_TICKS] = [4, 12];

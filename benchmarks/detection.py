@@ -23,7 +23,7 @@ from ml.detection.interface import Detector
 from ml.detection.starters import starter
 from ml.folders import load_labelled
 from ml.samples import LabelledImage, Modality
-from ml.scoring import Score, f1_interval, score_image, summarise
+from ml.scoring import Score, f1_interval, score_kinds, summarise
 
 VARIANTS: dict[str, Callable[[LabelledImage], LabelledImage]] = {
     "As published": lambda image: image,
@@ -37,10 +37,7 @@ FIGURES = ["Dice", "95% interval", "Recall", "Precision", "Distance, px"]
 
 
 def scores(detector: Detector, images: Sequence[LabelledImage]) -> list[Score]:
-    return [
-        score_image(one.points, detector.detect(one.channels).points, one.shape, region=one.region)
-        for one in images
-    ]
+    return [score_kinds(one, detector.detect(one.channels).points)[one.kinds[0]] for one in images]
 
 
 def figures(detector: Detector, images: Sequence[LabelledImage]) -> list[str]:

@@ -6,22 +6,23 @@ python -m benchmarks.learning [little] [rods] [rpe-16] [rpe]
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from benchmarks.cunefare import REAL_DATA, load
 from benchmarks.markdown import print_table
 from benchmarks.released import released_starter
+from benchmarks.starters.rpe import UNSEEN, load_rpe
 from benchmarks.starters.visits import labelled_visits
-from benchmarks.whole_images import among_rods, counting
+from benchmarks.whole_images import TILES, among_rods, counting, marked_by_split
+from ml.detection.interface import Detector
 from ml.detection.load import load_detector
 from ml.folders import load_labelled
 from ml.loop import train_round
 from ml.samples import LabelledImage, Modality
+from ml.simulator import simulate_cones
 
 Images = Sequence[LabelledImage]
 # What is learned from, and the sets that the model is then scored on.
 Job = tuple[Images, dict[str, Images]]
-_RPE_UNSEEN = ("0420", "3339")
 
 
 def _fovea() -> Images:
@@ -34,23 +35,19 @@ def little() -> Job:
 
 
 def rods() -> Job:
-    """No second subject has rods, so other days of the same one are scored."""
-    images = among_rods()
-    return images[::2], {
-        "Other days": images[1::2],
+    """No second subject has both rods and labels, so each judge lacks something."""
+    simulated = [simulate_cones(eccentricity_deg=1.5, size_px=200, seed=seed) for seed in range(6)]
+    return among_rods(), {
+        "Another eye, against split detection": [marked_by_split(one) for one in TILES[2:]],
+        "Six simulated subjects": simulated,
         "Subject 20053R": labelled_visits("20053R")[::4],
         "ConeMapper's fovea": _fovea(),
     }
 
 
 def rpe(count: int | None = None) -> Job:
-    folder = REAL_DATA / "rpe" / "regions"
-    images = [
-        replace(image, subject=subject.name)
-        for subject in sorted(folder.iterdir())
-        for image in load_labelled(subject, subject, modality=Modality.CONFOCAL)
-    ]
-    seen = [one for one in images if one.subject not in _RPE_UNSEEN]
+    images = load_rpe("regions")
+    seen = [one for one in images if one.subject not in UNSEEN]
     learned = seen[:: len(seen) // count][:count] if count else seen
     return learned, {"Two unseen subjects": [one for one in images if one not in seen]}
 
@@ -58,13 +55,19 @@ def rpe(count: int | None = None) -> Job:
 def rows(name: str) -> list[list[str]]:
     (images, judges), parent = JOBS[name](), released_starter(Modality.CONFOCAL)
     before, start = load_detector(parent), time.process_time()
-    after = train_round(images, current=before, parent=parent).detector
+    after = train_round(images, current=None, parent=parent).detector
     run = [f"{name}, {len(images)} images", f"{after.card.steps:,}"]
     run.append(f"{time.process_time() - start:.0f} s")
     return [
-        [*run, judge, *("{:.4f}, {:+.1%}".format(*counting(one, some)) for one in (before, after))]
+        [*run, judge, *(shown(one, some) for one in (before, after))]
         for judge, some in judges.items()
     ]
+
+
+def shown(detector: Detector, images: Images) -> str:
+    if images[0].kinds[0] not in detector.card.kinds:
+        return "finds none"
+    return "{:.4f}, {:+.1%}".format(*counting(detector, images))
 
 
 JOBS: dict[str, Callable[[], Job]] = {

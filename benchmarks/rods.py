@@ -64,7 +64,7 @@ def simulated(condition: str) -> Iterator[list[str]]:
                 f"Confocal's share of the fusion weight: cones {shares[0][0]:.0%},", file=sys.stderr
             )
             print(f"rods {shares[1][0]:.0%}", file=sys.stderr)
-    yield from figures("Classical", ClassicalDetector(list(Kind)), unseen)
+    yield from figures("Classical", ClassicalDetector([Kind.CONE, Kind.ROD]), unseen)
 
 
 if __name__ == "__main__":

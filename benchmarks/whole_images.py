@@ -132,14 +132,17 @@ def rods() -> None:
     print_table(["Detector", "Dice", "Count", "CoV from day to day"], rows)
 
 
+def marked_by_split(number: str) -> LabelledImage:
+    """A tile of an eye that no model has seen, with split detection's cones in place of marks."""
+    confocal, split = (starter(one).detect(tile(number)) for one in CHANNELS)
+    return LabelledImage(number, "", tile(number), split.points, split.region.less(confocal.region))
+
+
 def unseen() -> None:
-    """A subject that no model has seen, with its split detection's cones standing in for marks."""
     detectors = load_detector(released_starter(Modality.CONFOCAL)).cells, starter(Modality.CONFOCAL)
 
     def row(number: str) -> list[str]:
-        confocal, split = (starter(one).detect(tile(number)) for one in CHANNELS)
-        both = split.region.less(confocal.region)
-        image = LabelledImage(number, "", tile(number), split.points, both)
+        image = marked_by_split(number)
         return [number, *("{:.3f}, {:+.1%}".format(*counting(one, [image])) for one in detectors)]
 
     print_table(["Tile", "Dice and count, 0.1.0", "Now"], map(row, TILES[2:]))

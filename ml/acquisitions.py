@@ -1,6 +1,6 @@
 """Which files, pages or colours are the channels of one image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
@@ -8,12 +8,14 @@ from pathlib import Path
 from ml.detection.modality import contradiction, modality_seen_in
 from ml.errors import InputError
 from ml.formats.matching import channel_groups
+from ml.formats.tools import cell_centres
 from ml.formats.whereabouts import Whereabouts
 from ml.images.read import COLOUR_PAGES, read_header, read_image, read_pages
-from ml.names import parse_name
+from ml.names import fields_of, parse_name
+from ml.points import Kind
 from ml.questions import Answers, Question
 from ml.regions import Shape
-from ml.samples import Channels, Modality
+from ml.samples import SIMULTANEOUS, Channels, Modality, channel_shown_by
 
 BRIGHTNESS = "brightness"
 _LOOKS = {Modality.CONFOCAL: "confocal", Modality.SPLIT: "split detection"}
@@ -28,6 +30,8 @@ class Acquisition:
     # Nothing names its lone file's modality: the pixels decide, and `files` holds the fallback.
     is_unnamed: bool = False
     pages: dict[Modality, int] = field(default_factory=dict)  # where one file holds them all
+    # What its marks show an unnamed file to be. The pixels cannot tell OCT from confocal.
+    marked_as: Modality | None = None
 
     @property
     def first_file(self) -> Path:
@@ -39,7 +43,7 @@ class Acquisition:
         if len(self.files) > 1:
             return self
         header = read_header(file)
-        if (count := len(header.shapes)) > len(Modality):
+        if (count := len(header.shapes)) > len(SIMULTANEOUS):
             raise InputError(f"{file.name}: has {count} pages; save each as a file, or import it")
         if count > 1:
             text = f"{file.name}: has {count} pages. If they are channels, in which order?"
@@ -56,6 +60,10 @@ class Acquisition:
         files = {each: file for each in Modality if each in pages}
         return Acquisition(self.name, files, pages=pages) if pages else self
 
+    def showing(self, kinds: Iterable[Kind]) -> "Acquisition":
+        """The same image, known to have marks of these kinds."""
+        return replace(self, marked_as=channel_shown_by(kinds) or self.marked_as)
+
     def only(self, modalities: Sequence[Modality]) -> "Acquisition":
         return replace(self, files={each: self.files[each] for each in modalities})
 
@@ -66,7 +74,7 @@ class Acquisition:
         for modality, pixels in channels.items():
             name = self.files[modality].name
             if self.is_unnamed:
-                modality, note = lone_modality(name, modality_seen_in(pixels))
+                modality, note = lone_modality(name, modality_seen_in(pixels), self.marked_as)
                 if tell and note:
                     tell(f"{name}: {note}")
                 return {modality: pixels}
@@ -75,11 +83,17 @@ class Acquisition:
         return channels
 
 
-def lone_modality(name: str, seen: Modality | None) -> tuple[Modality, str | None]:
-    """A lone file's channel, by its name and else by its pixels, with a note if that surprises."""
+def lone_modality(
+    name: str, seen: Modality | None, marked_as: Modality | None = None
+) -> tuple[Modality, str | None]:
+    """A lone file's channel, by its name, its marks or its pixels, and a note if that surprises."""
     named = parse_name(name)
-    if named.modality and not (named.may_be_averaged and seen):
+    if named.modality and not (named.may_be_averaged and (seen or marked_as)):
         return named.modality, None
+    if marked_as:
+        return marked_as, None
+    if seen is not Modality.SPLIT and Kind.RPE.label in fields_of(named.stem):
+        return Modality.CONFOCAL, "It is read as confocal. If it is OCT of the RPE, say so."
     if seen is None or (seen is Modality.CONFOCAL and not named.modality):
         return Modality.CONFOCAL, None
     start = "Its “avg” is taken to mean averaged" if named.modality else "Its name gives no channel"
@@ -115,7 +129,7 @@ def order_of(answer: str) -> list[Modality]:
 
 
 def _orders(count: int) -> dict[str, str]:
-    orders = permutations(Modality, count)
+    orders = permutations(SIMULTANEOUS, count)
     return {",".join(order): f"Channels: {', '.join(order)}" for order in orders}
 
 
@@ -149,7 +163,9 @@ def pair_channels(paths: Sequence[Path], modality: Modality | None = None) -> li
         if len(group) == 1:
             stated = modality or (None if named[0].may_be_averaged else named[0].modality)
             files = {stated or Modality.CONFOCAL: paths[group[0]]}
-            acquisitions.append(Acquisition(named[0].stem, files, is_unnamed=not stated))
+            lone = Acquisition(named[0].stem, files, is_unnamed=not stated)
+            is_rpe = cell_centres.lies_beside(lone.first_file)
+            acquisitions.append(lone.showing([Kind.RPE]) if is_rpe else lone)
             continue
         files = {n.modality: paths[at] for n, at in zip(named, group, strict=True) if n.modality}
         whole = Acquisition(named[0].channel_free, files)

@@ -11,7 +11,7 @@ from ml.detection.train import train
 from ml.errors import InputError
 from ml.names import subject_key
 from ml.points import Kind
-from ml.samples import LabelledImage, Modality
+from ml.samples import LabelledImage, Modality, channels_to_read
 from ml.scoring import Grading, Score, score_kinds, score_second_grading
 
 SECOND_GRADER = "Second grader"
@@ -71,7 +71,7 @@ def cross_validate(
     shared = [one for one in Modality if all(one in image.channels for image in images)]
     if not shared:
         raise InputError("the images share no channel: cross-validate one modality at a time")
-    channels = channels or [one for one in shared if one is not Modality.DARK_FIELD] or shared
+    channels = channels or channels_to_read(shared)
     scores = []
     for number, subject in enumerate(subjects, start=1):
         detector = train(

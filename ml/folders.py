@@ -9,7 +9,7 @@ from ml.errors import InputError
 from ml.formats.archives import is_clutter
 from ml.formats.conversion import Canvas
 from ml.formats.facts import Facts
-from ml.formats.marks import FileMarks
+from ml.formats.marks import FileMarks, kinds_in
 from ml.formats.matching import Candidate, Matcher
 from ml.formats.placing import PlacedPoints, Reading, place
 from ml.formats.point_files import (
@@ -166,7 +166,7 @@ def gradings(
     for acquisition, marks in zip(acquisitions, found.by_image, strict=True):
         if not marks:
             continue
-        opened = acquisition.opened(reading.answers)
+        opened = acquisition.showing(kinds_in(marks)).opened(reading.answers)
         if opened.pages and modality and modality in opened.files:
             opened = opened.only([modality])
         canvas = canvas_of(opened.first_file, opened.read(notes.append))

@@ -62,11 +62,13 @@ def _word(pattern: str) -> re.Pattern[str]:
 _MODALITIES = {
     Modality.CONFOCAL: _word("confocal"),
     Modality.SPLIT: _word(r"split(?:[_ -]?det(?:ect(?:or|ion))?)?"),
+    # Not "oct" alone, which is also a month, and a way to image cones. RPE65 is a gene.
+    Modality.OCT: _word(r"rpe[_ -]?(?:ao)?oct(?![_ -]?\d)|(?:ao)?oct[_ -]?rpe(?!65)"),
     Modality.DARK_FIELD: _word(r"avg|dark[_ -]?field"),
 }
 # Ends the names of the files that an export gives a detector's proposals.
 UNCHECKED_SUFFIX = "_unchecked"
-CHANNEL_WORDS = dict(zip(Modality, ("confocal", "split_det", "avg"), strict=True))
+CHANNEL_WORDS = dict(zip(Modality, ("confocal", "split_det", "avg", "rpe_oct"), strict=True))
 # Instruments name the channel just before the video's number.
 _SURELY_DARK_FIELD = re.compile(r"dark[_ -]?field|avg_+(?:O[DS]_+)?\d{4}_", re.IGNORECASE)
 # A camera's counter, an eye, an instrument and a year are not a person.

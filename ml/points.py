@@ -1,7 +1,7 @@
-"""Photoreceptor centres: (x, y) in pixels, with (0, 0) the centre of the top-left pixel."""
+"""Cell centres: (x, y) in pixels, with (0, 0) the centre of the top-left pixel."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal, Self
@@ -25,9 +25,16 @@ class Traits:
     # A detection further than this from a mark is no hit, however sparse the mosaic.
     max_tolerance_px: float
     graded_key: str | None = None  # says in the editor that it was graded
-    only_in: str | None = None  # the one channel that shows it
+    # The channels in which it is marked. An image is taken to show the first kind that lists its.
+    shown_in: tuple[str, ...] = ("confocal", "split", "dark-field")
+    only_in: str | None = None  # of those, the one that shows where its centre is
+    is_dark: bool = False  # its centre is darker than its rim
     # It packs around the other kinds, so they are no gaps in it and its density gives no spacing.
     fills_gaps: bool = False
+    # In a healthy retina, at the eccentricities of ml/histology.py. Empty where none is known.
+    histology_per_mm2: tuple[float, ...] = ()
+    has_peak: bool = False  # of density, at the fovea, with a density centroid
+    has_reflectivity: bool = False  # its cells are grouped by brightness
 
 
 class Kind(IntEnum):
@@ -35,8 +42,16 @@ class Kind(IntEnum):
 
     traits: Traits
 
-    CONE = 0, Traits("cone", "#e69f00", "dot", (5, 7, 10, 14, 20), 16, "Shift+R")
-    ROD = 1, Traits("rod", "#56b4e9", "diamond", (4, 6), 5, "R", "confocal", fills_gaps=True)
+    CONE = 0, Traits(
+        "cone", "#e69f00", "dot", (5, 7, 10, 14, 20), 16, "Shift+R",
+        histology_per_mm2=(196_890, 121_619, 80_004, 57_712, 38_380, 19_699, 11_703, 9_118),
+        has_peak=True, has_reflectivity=True,
+    )  # fmt: skip
+    ROD = 1, Traits(
+        "rod", "#56b4e9", "diamond", (4, 6), 5, "R", only_in="confocal", fills_gaps=True,
+        histology_per_mm2=(0, 74, 3_864, 13_439, 36_675, 68_997, 109_264, 132_354),
+    )  # fmt: skip
+    RPE = 2, Traits("RPE cell", "#cc79a7", "square", (9, 12, 16), 16, None, ("oct",), is_dark=True)
 
     def __new__(cls, code: int, traits: Any = None) -> Self:
         kind = int.__new__(cls, code)
@@ -54,9 +69,24 @@ class Kind(IntEnum):
         return f"{self.label}s"
 
     @property
+    def nouns(self) -> str:
+        """Its cells in a sentence, such as `RPE cells`."""
+        return f"{self.traits.noun}s"
+
+    @property
+    def title(self) -> str:
+        """The noun at the start of a sentence."""
+        return self.traits.noun[0].upper() + self.traits.noun[1:]
+
+    @property
     def file_suffix(self) -> str:
         """What follows the image's name, in a format that keeps each kind in a file of its own."""
         return "" if self is Kind.CONE else f"_{self.plural}"
+
+
+def leading_kind(kinds: Iterable[Kind]) -> Kind:
+    """The kind whose mosaic an image with these kinds is of: rods only lie between cones."""
+    return min((kind for kind in kinds if not kind.traits.fills_gaps), default=Kind.CONE)
 
 
 class Source(IntEnum):

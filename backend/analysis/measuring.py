@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from backend.analysis.density_picture import overlay_of
@@ -25,7 +26,7 @@ from backend.viewing.reflectivity import (
 from ml.metrics.image import measure_image, measured_window
 from ml.metrics.mosaic import mosaic_metrics
 from ml.metrics.tessellation import tessellate
-from ml.points import Kind, Points
+from ml.points import Points
 from ml.regions import Region
 from ml.samples import Channels
 
@@ -46,14 +47,14 @@ def measure(inputs: Inputs) -> None:
         "key": inputs.key,
         **_source_of(stored),
         "window_wkb": window.wkb,
-        "why_no_peak": mosaics[Kind.CONE].why_no_peak if Kind.CONE in kinds else "",
+        "why_no_peak": mosaics[min(kinds)].why_no_peak,
         "metrics": {kind.label: mosaic.metrics for kind, mosaic in mosaics.items()},
         "overlays": {kind.label: overlay_of(m.density) for kind, m in mosaics.items() if m.density},
         "windows": {
             kind.label: _windows(image, points.of_kind(kind), window, region) for kind in kinds
         },
         "model_density": _model_density(detection, window) if inputs.version_id else {},
-        **_reflectivity(image, channels, points if Kind.CONE in kinds else Points.empty(), region),
+        **_reflectivity(image, channels, points[np.isin(points.kind, kinds)], region),
     }
     with storing_for(image.pk) as exists:
         if exists:

@@ -1,6 +1,6 @@
 """One image's results, as far as one member may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -20,7 +20,7 @@ from backend.grading.visibility import (
 )
 from backend.imaging.models import Image
 from ml.errors import InputError
-from ml.metrics.catalogue import BY_NAME, IMAGE_METRICS, with_units
+from ml.metrics.catalogue import BY_NAME, metrics_of, with_units
 from ml.points import Kind
 
 
@@ -34,11 +34,7 @@ def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
         "um_per_px": image.um_per_px,
         "fovea": fovea_px(image),
         "job": available.job,
-        "catalogue": [
-            {"name": m.name, "key": m.key(scaled=scaled), "title": m.label}
-            | {"unit": m.unit(scaled=scaled).symbol}
-            for m in IMAGE_METRICS
-        ],
+        "catalogue": _catalogue(Kind, scaled=scaled),
     }
     if not available.measured:
         nothing = dict.fromkeys(("points", "detector", "channels", "reflectivity"))
@@ -53,6 +49,7 @@ def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
         "detector": measurement.detector,
         "channels": measurement.channels,
         "channel_shares": measurement.channel_shares,
+        "catalogue": _catalogue((Kind[one.upper()] for one in measurement.metrics), scaled=scaled),
         "why_no_peak": measurement.why_no_peak,
         "map_withheld": not is_shown,
         "mosaics": [
@@ -87,7 +84,7 @@ def image_windows(
     if stored is None:
         raise ConflictError("This image has not been measured yet.")
     if kind not in stored.read_kinds():
-        raise InputError(f"The {kind.label}s of this image have not been marked.")
+        raise InputError(f"The {kind.nouns} of this image have not been marked.")
     measurement = Measurement.objects.get(image=image)
     cones = measurement.metrics.get(Kind.CONE.label, {})
     origin = fovea_px(image) or (cones.get("centroid_x"), cones.get("centroid_y"))
@@ -119,6 +116,14 @@ def image_windows(
             for sample in samples
         ],
     }
+
+
+def _catalogue(kinds: Iterable[Kind], *, scaled: bool) -> list[dict[str, str]]:
+    return [
+        {"name": m.name, "key": m.key(scaled=scaled), "title": m.label}
+        | {"unit": m.unit(scaled=scaled).symbol}
+        for m in metrics_of(kinds)
+    ]
 
 
 def _available(image: Image, membership: Membership) -> Available:

@@ -10,17 +10,24 @@ from backend.imaging.simulated import SIMULATED
 from backend.web.pagination import page_of
 from ml import histology
 from ml.metrics.catalogue import with_units
-from ml.points import Kind
+from ml.points import Kind, leading_kind
 
 
 def overview(
-    *, membership: Membership, kind: Kind, source: PointSource, subject_id: int | None, page: int
+    *,
+    membership: Membership,
+    kind: Kind | None,
+    source: PointSource,
+    subject_id: int | None,
+    page: int,
 ) -> dict[str, Any]:
     found = project_results(membership=membership)
     chosen = [one for one in found.of(source) if subject_id in (None, one.subject.pk)]
+    kinds = {label for one in found.results for label in one.measurement.metrics}
+    if kind is None:
+        kind = leading_kind(Kind[label.upper()] for label in kinds)
     study = Study(chosen, kind=kind)
     agreements = study.agreements()
-    kinds = {label for one in found.results for label in one.measurement.metrics}
     # F1 is over all the test subjects' checked points, whichever subject is chosen.
     has_f1 = source is PointSource.CHECKED and subject_id is None
     listed = page_of(study.results, {"page": page}, key="images")
@@ -33,6 +40,7 @@ def overview(
         "withheld": found.withheld,
         "checked_images": len(found.of(PointSource.CHECKED)),
         "proposed_images": len(found.of(PointSource.PROPOSALS)),
+        "kind": kind.label,
         "kinds": sorted(kinds),
         "subjects": sorted({one.subject for one in found.results}, key=lambda who: who.code),
         "density_unit": study.density_unit,

@@ -28,7 +28,9 @@ class SourceQuerySerializer(Serializer[Any]):
 
 
 class StudyQuerySerializer(SourceQuerySerializer, PageQuerySerializer):
-    kind = fields.ChoiceField(KINDS, default=Kind.CONE.label)
+    kind = fields.ChoiceField(
+        KINDS, required=False, help_text="By default cones, if there are any."
+    )
     subject = IdField(required=False)
 
 
@@ -139,6 +141,7 @@ class StudySerializer(Serializer[Any]):
     withheld = fields.IntegerField(help_text="Images that you have still to grade blind.")
     checked_images = fields.IntegerField()
     proposed_images = fields.IntegerField()
+    kind = fields.ChoiceField(KINDS, help_text="The cells that the figures are of.")
     kinds = fields.ListField(child=fields.ChoiceField(KINDS))
     subjects = StudiedSubjectSerializer(many=True)
 

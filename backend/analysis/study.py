@@ -70,7 +70,7 @@ class Study:
     def histology(self) -> list[Row]:
         """Curcio's curve, as far out as the project's own images go. It has none in pixels."""
         furthest = max((place.eccentricity_deg or 0 for place in self._places), default=0)
-        is_known = self.kind in histology.DENSITY_PER_MM2
+        is_known = bool(self.kind.traits.histology_per_mm2)
         if not is_known or not self.scaled or self.without_eccentricity == len(self._places):
             return []
         degrees = np.linspace(0, np.clip(1.1 * furthest, 1, histology.ECCENTRICITY_DEG[-1]), 80)
@@ -111,7 +111,7 @@ class Study:
             }
             | pooled([one.measurement.reflectivity or {} for one in results])
             for results in self._by_series(measured, lambda result: result)
-            if self.kind is Kind.CONE
+            if self.kind.traits.has_reflectivity
         ]
 
     def density_pairs(self) -> list[Row]:

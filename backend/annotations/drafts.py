@@ -9,10 +9,12 @@ from backend.annotations.changes import Outline
 from backend.annotations.contents import DraftContents, kind_labels, outlines_of
 from backend.annotations.models import Draft, DraftBase, Edit, Proposal, Version
 from backend.annotations.proposals import propose_if_missing, starting_proposal
+from backend.imaging.channel_sets import modalities_in
 from backend.imaging.models import Image
 from backend.imaging.windows import within_window
-from ml.points import Kind, Points
+from ml.points import Points
 from ml.regions import Region
+from ml.samples import main_kind
 
 
 def draft_of(*, image: Image, grader: User | None) -> Draft:
@@ -62,7 +64,8 @@ def restart(*, draft: Draft, start: Version | Proposal | None) -> None:
     Its unsubmitted edits will be offered back to their authors.
     """
     edits_after(draft, draft.base_revision).update(set_aside=True)
-    marks = DraftContents(Points.empty(), (Kind.CONE,), _outlines_after(draft, Region()))
+    kind = main_kind(modalities_in(draft.image.channel_set))
+    marks = DraftContents(Points.empty(), (kind,), _outlines_after(draft, Region()))
     if start:
         points = start.read_points()
         # Undoing a deletion sends the point back, and a point outside the image is refused.

@@ -19,6 +19,7 @@ from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
 from ml.points import Kind, Points
 from ml.regions import Region
+from ml.samples import main_kind
 
 # The classical detector takes a second or two on this many, which a grader can wait for.
 MAX_PIXELS_ON_OPENING = 4_000_000
@@ -92,6 +93,6 @@ def propose_if_missing(*, image: Image, blind: bool) -> None:
         return
     if starting_proposal(image=image, blind=blind):
         return
-    detector = ClassicalDetector()
-    detection = detector.detect(load_channels(image))
-    propose_detection(image=image, detection=detection, kinds=detector.card.kinds, model_id=None)
+    channels = load_channels(image)
+    detection = ClassicalDetector().detect(channels)
+    propose_detection(image=image, detection=detection, kinds=[main_kind(channels)], model_id=None)

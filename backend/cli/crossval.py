@@ -12,6 +12,7 @@ from ml.detection.interface import Progress
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from ml.folders import load_labelled
 from ml.formats.placing import Reading
+from ml.points import Kind
 from ml.samples import Modality
 from ml.simulator.files import is_simulated
 
@@ -87,7 +88,7 @@ def _table(rows: list[Row]) -> str:
     lines = [line("", "Images", "True positive rate", "False discovery rate", "Dice")]
     for row in rows:
         figures = map(_shown, (row.true_positive_rate, row.false_discovery_rate, row.dice))
-        lines.append(line(f"{row.method} ({row.kind}s)", row.images, *figures))
+        lines.append(line(f"{row.method} ({Kind[row.kind.upper()].nouns})", row.images, *figures))
     return "\n".join(lines)
 
 

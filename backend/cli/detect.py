@@ -44,8 +44,9 @@ class Task:
 @click.option("--model", metavar="FILE|classical", help="[default: the starter model]")
 @click.option(
     "--modality",
-    type=click.Choice(["confocal", "split"]),
-    help="[default: the one in the file's name, else the one that its pixels show]",
+    type=click.Choice(["confocal", "split", "oct"]),
+    help="[default: the one in the file's name, else the one that its pixels show. OCT of the "
+    "RPE looks confocal, so say oct]",
 )
 @click.option(
     "--combine",
@@ -62,7 +63,7 @@ def command(
     combine: bool,
     answers: dict[str, str],
 ) -> None:
-    """Find the cones in images of any scale, and write DIR/<image stem>.csv for each.
+    """Find the cones or RPE cells in images of any scale, and write DIR/<image stem>.csv for each.
 
     The columns are x, y, kind and score, with (0, 0) the centre of the top-left pixel. Areas that
     cannot be graded hold no points, and are written to DIR/<image stem>_ungradable.geojson. A

@@ -22,7 +22,7 @@ from backend.jobs.progress import part
 from ml.acquisitions import full_path
 from ml.errors import InputError
 from ml.folders import files_in
-from ml.samples import Modality
+from ml.samples import SIMULTANEOUS, Modality
 
 _PATH = click.Path(path_type=Path)
 
@@ -129,8 +129,10 @@ def _choices(*, as_proposals: bool, pages: str | None, **options: Any) -> Choice
         given["pages"] = pages
     elif pages:
         order = pages.split(",")
-        if len(set(order) & set(Modality)) != len(order):
-            raise InputError(f"--pages: give images, channels, or an order of {','.join(Modality)}")
+        if len(set(order) & set(SIMULTANEOUS)) != len(order):
+            raise InputError(
+                f"--pages: give images, channels, or an order of {','.join(SIMULTANEOUS)}"
+            )
         given |= {"pages": "channels", "page_order": order}
     return Choices(checked=not as_proposals, **given)
 

@@ -25,7 +25,7 @@ SUBCOMMANDS = {
     "import": Subcommand("import_", "Add images and points to a project.", "database"),
     "iterate": Subcommand("iterate", "Retrain, score and select the next images.", "database"),
     "export": Subcommand("export", "Write a project's dataset as a zip.", "database"),
-    "detect": Subcommand("detect", "Find the cones in images."),
+    "detect": Subcommand("detect", "Find the cells in images."),
     "train": Subcommand("train", "Train a model on labelled images."),
     "score": Subcommand("score", "Compare detections with checked points."),
     "crossval": Subcommand("crossval", "Cross-validate, leaving one subject out at a time."),

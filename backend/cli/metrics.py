@@ -12,9 +12,9 @@ from ml.formats.placing import Reading
 from ml.formats.point_files import read_points
 from ml.images.read import read_header
 from ml.limits import scale_fault
-from ml.metrics.catalogue import IMAGE_METRICS, Measured, with_units, written
+from ml.metrics.catalogue import Measured, metrics_of, with_units, written
 from ml.metrics.image import measure_image
-from ml.points import Kind
+from ml.points import Kind, leading_kind
 from ml.simulator.files import is_simulated
 
 
@@ -28,7 +28,12 @@ from ml.simulator.files import is_simulated
     help="The image's cell centres, in any format that Coneloop imports.",
 )
 @click.option("--um-per-px", type=float, metavar="N", help="Else the files' own, or pixels.")
-@click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Cones or else RPE cells at the top level, rods under 'rods'.",
+)
 @with_reading
 def command(
     image: Path, points: Path, um_per_px: float | None, as_json: bool, reading: Reading
@@ -58,9 +63,10 @@ def command(
     if um_per_px is None:
         notes.append("No scale was given (--um-per-px), so the results are in pixels.")
 
-    kinds = sorted({Kind.CONE, *placed.kinds})
+    top = leading_kind(placed.kinds)
+    kinds = sorted({top, *placed.kinds})
     mosaics = measure_image(channels, placed.points, placed.region, kinds)
-    if reason := mosaics[Kind.CONE].why_no_peak:
+    if top.traits.has_peak and (reason := mosaics[top].why_no_peak):
         notes.append(f"Peak density and the density centroid are not defined: {reason}.")
     for note in notes:
         click.echo(note, err=True)
@@ -70,13 +76,13 @@ def command(
     values = {kind: with_units(each.metrics, um_per_px) for kind, each in mosaics.items()}
     about = {"image": image.name, "units": "um" if um_per_px else "px", "um_per_px": um_per_px}
     others = {kind.plural: values.get(kind) for kind in Kind if kind is not Kind.CONE}
-    result = {**about, **values[Kind.CONE], **others, "notes": notes}
+    result = {**about, "kind": top.label, **values[top], **others, "notes": notes}
     click.echo(json.dumps(result, indent=2))
 
 
 def _table(measured: dict[Kind, Measured], um_per_px: float | None) -> str:
-    lines = [" " * 38 + "".join(f"{kind.label + 's':>14}" for kind in measured)]
-    for metric in IMAGE_METRICS:
+    lines = [" " * 38 + "".join(f"{kind.nouns:>14}" for kind in measured)]
+    for metric in metrics_of(measured):
         values = "".join(f"{written(metric.value(m, um_per_px)):>14}" for m in measured.values())
         unit = metric.unit(scaled=um_per_px is not None).symbol
         lines.append(f"{metric.label:<38}{values}  {unit}".rstrip())

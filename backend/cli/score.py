@@ -11,10 +11,11 @@ from ml.acquisitions import pair_channels
 from ml.errors import InputError
 from ml.folders import find_images, find_marks, gradings
 from ml.formats.conversion import Canvas, converted
-from ml.formats.marks import FileMarks
+from ml.formats.marks import FileMarks, kinds_in
 from ml.formats.placing import Reading
 from ml.names import parse_name
-from ml.points import Kind, Points
+from ml.points import Kind, Points, leading_kind
+from ml.samples import main_kind
 from ml.scoring import Score, f1_interval, score_image, summarise
 from ml.simulator.files import is_simulated
 
@@ -25,7 +26,12 @@ FOLDER = click.Path(path_type=Path)
 @click.argument("images", nargs=-1, required=True, type=FOLDER)
 @click.option("--points", type=FOLDER, required=True, metavar="DIR", help="The checked points.")
 @click.option("--found", type=FOLDER, required=True, metavar="DIR", help="The detections.")
-@click.option("--json", "as_json", is_flag=True, help="Cones at the top level, rods under 'rods'.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Cones or else RPE cells at the top level, rods under 'rods'.",
+)
 @with_reading
 def command(
     images: tuple[Path, ...], points: Path, found: Path, as_json: bool, reading: Reading
@@ -37,6 +43,7 @@ def command(
     """
     acquisitions = pair_channels(find_images(images))
     detections = find_marks(acquisitions, found, reading, detections=True).by_image
+    acquisitions = [a.showing(kinds_in(d)) for a, d in zip(acquisitions, detections, strict=True)]
     detected_in = {each.first_file: d for each, d in zip(acquisitions, detections, strict=True)}
     scores: dict[Kind, list[tuple[str, Score]]] = {kind: [] for kind in Kind}
     notes: list[str] = []
@@ -48,7 +55,8 @@ def command(
         if not (detected := detected_in[image.first_file]):
             lacking.append(image.name)
             continue
-        proposed = Points.joined([_as_found(each, canvas, notes) for each in detected])
+        shown = main_kind(canvas.channels)
+        proposed = Points.joined([_as_found(one.as_kind(shown), canvas, notes) for one in detected])
         partly_marked += not truth.region.is_whole
         region = truth.region
         for each in detected:
@@ -78,9 +86,10 @@ def command(
         click.echo(note, err=True)
     results = {kind: _result(scores[kind]) for kind in Kind}
     if as_json:
+        top = leading_kind(kind for kind in Kind if scores[kind])
         rest = {k.plural: results[k] if scores[k] else None for k in Kind if k is not Kind.CONE}
         about = {"ungradable_percent": left_out, **rest, "notes": notes}
-        click.echo(json.dumps({**results[Kind.CONE], **about}, indent=2))
+        click.echo(json.dumps({"kind": top.label, **results[top], **about}, indent=2))
     else:
         click.echo("\n\n".join(_text(kind, results[kind]) for kind in Kind if scores[kind]))
 
@@ -110,7 +119,7 @@ def _text(kind: Kind, result: dict[str, Any]) -> str:
     interval = result["f1_interval"]
     over_subjects = "  (95% interval over subjects {:.4f} to {:.4f})"
     lines = {
-        f"Images with {kind.label}s graded": result["images"],
+        f"Images with {kind.nouns} graded": result["images"],
         "F1 (Dice)": shown("f1") + (over_subjects.format(*interval) if interval else ""),
         "Precision": shown("precision"),
         "Recall": shown("recall"),
@@ -119,4 +128,4 @@ def _text(kind: Kind, result: dict[str, Any]) -> str:
         "Misses": f"{result['false_negatives']:,}",
         "False detections": f"{result['false_positives']:,}",
     }
-    return "\n".join(f"{label:<26}{value}" for label, value in lines.items())
+    return "\n".join(f"{label:<25} {value}" for label, value in lines.items())

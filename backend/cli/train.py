@@ -38,8 +38,8 @@ OPTIONS = "; ".join(
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="The model to write.")
 @click.option(
     "--modality",
-    type=click.Choice(["confocal", "split"]),
-    help="[default: the one in each name, else confocal; pairs give a two-channel model]",
+    type=click.Choice(["confocal", "split", "oct"]),
+    help="[default: the one in each name, else by marks or pixels; pairs give a two-channel model]",
 )
 @click.option("--arch", type=click.Choice(list(ARCHITECTURES)), default=DEFAULT_ARCHITECTURE)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
@@ -124,7 +124,7 @@ def command(
     checkpoint.unlink(missing_ok=True)
     card = detector.card
     origin = {"starter": "the starter model"}.get(start, start) if card.fine_tuned else "scratch"
-    kinds = " and ".join(f"{kind.label}s" for kind in card.kinds)
+    kinds = " and ".join(kind.nouns for kind in card.kinds)
     click.echo(
         f"Wrote {out}: {ARCHITECTURES[arch].label} for {kinds}"
         f" in {' and '.join(card.channels)} images, trained from {origin} on {len(labelled):,} "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality, channels_to_read
 
 
 def channel_set_of(modalities: Iterable[str]) -> str:
@@ -16,7 +16,7 @@ _EVERY_SET = [
     for some in combinations(Modality, size)
 ]
 # The channels that show cones, and that dark cones and combined detectors need together.
-PAIR = channel_set_of([Modality.CONFOCAL, Modality.SPLIT])
+PAIR = channel_set_of(CONE_CHANNELS)
 
 
 def modalities_in(channel_set: str) -> list[Modality]:
@@ -24,9 +24,8 @@ def modalities_in(channel_set: str) -> list[Modality]:
 
 
 def readable(channel_set: str) -> str:
-    """The part that models read. Dark field shows no cones, so it counts only when it is alone."""
-    useful = [one for one in modalities_in(channel_set) if one is not Modality.DARK_FIELD]
-    return channel_set_of(useful) or channel_set
+    """The part that models read."""
+    return channel_set_of(channels_to_read(modalities_in(channel_set)))
 
 
 def includes(channel_set: str, part: str) -> bool:

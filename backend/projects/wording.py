@@ -12,6 +12,7 @@ MODALITIES = {
     Modality.CONFOCAL.value: "confocal",
     Modality.SPLIT.value: "split detection",
     Modality.DARK_FIELD.value: "dark field",
+    Modality.OCT.value: "en-face OCT",
 }
 _DETAILS = {
     "um_per_px": ("scale", "{:g} µm per pixel"),

@@ -50,4 +50,4 @@ def _models_may_help(draft: Draft) -> bool:
 def _card_of(proposal: Proposal) -> ModelCard | None:
     if proposal.model:
         return proposal.model.card
-    return ClassicalDetector().card if proposal.origin == "classical" else None
+    return ClassicalDetector(proposal.read_kinds()).card if proposal.origin == "classical" else None

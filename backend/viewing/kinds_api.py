@@ -21,7 +21,13 @@ class CellKindSerializer(serializers.Serializer[object]):
     colour = serializers.CharField()
     shape = serializers.ChoiceField(get_args(MarkShape))
     spacings_px = serializers.ListField(child=serializers.FloatField())
-    only_in = serializers.CharField(allow_null=True, help_text="The one channel that shows it.")
+    shown_in = serializers.ListField(
+        child=serializers.CharField(), help_text="The channels in which it is marked."
+    )
+    only_in = serializers.CharField(allow_null=True, help_text="The one that shows its centre.")
+    is_dark = serializers.BooleanField(help_text="Its centre is darker than its rim.")
+    fills_gaps = serializers.BooleanField(help_text="It lies between the cells of another kind.")
+    has_reflectivity = serializers.BooleanField()
     graded_key = serializers.CharField(allow_null=True)
 
 

@@ -19,7 +19,7 @@ from ml.samples import Channels, Modality
 
 def graded_cones(*, image: Image, points: Points, region: Region) -> Points:
     """The cones that reflectivity is measured on."""
-    cones = points.of_kind(Kind.CONE)
+    cones = points[np.isin(points.kind, [kind for kind in Kind if kind.traits.has_reflectivity])]
     return cones[region.contains(cones.xy, image.shape)]
 
 

@@ -1,18 +1,20 @@
 """Rebuilds the starter models from public data, each in a process of its own.
 
-python -m benchmarks.starters [confocal] [split]
+python -m benchmarks.starters [confocal] [split] [oct]
 """
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.starters.recipe import built
+from benchmarks.starters.rpe import rpe_starter
 from ml.detection.starters import MODALITIES, starter_path
 from ml.samples import Modality
 
 
 def rebuild(modality: Modality) -> None:
-    built(modality).save(starter_path(modality))
+    model = rpe_starter() if modality is Modality.OCT else built(modality)
+    model.save(starter_path(modality))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Detection with no training, after Li and Roorda (2007): low-pass filter, maxima, merging.
 
 Every length is a multiple of the spacing that the image's spectrum shows around each tile. The
-multiples were fitted to the training images of Cunefare et al. (2017).
+multiples were fitted to the training images of Cunefare et al. (2017), and those for dark
+centres to the RPE regions of six subjects of Soltanian-Zadeh et al. (2024).
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,13 +15,21 @@ from scipy.spatial import KDTree
 
 from ml.detection.card import ModelCard
 from ml.detection.direction import in_any_direction
-from ml.detection.intensity import Plane, blurred, evened, flattened, has_structure, without_padding
+from ml.detection.intensity import (
+    Plane,
+    blurred,
+    evened,
+    flattened,
+    has_structure,
+    ranked,
+    without_padding,
+)
 from ml.detection.interface import Detection, detection_from
 from ml.detection.peaks import clear_of_edge, find_peaks, values_at
 from ml.detection.ring import spacings_px
 from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Kind, Points, Source
-from ml.samples import Channels, Modality, shape_of
+from ml.samples import Channels, Modality, channels_to_read, main_kind, shape_of
 
 _TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
@@ -40,7 +49,7 @@ Found = tuple[Points, float]
 
 
 class ClassicalDetector:
-    """Reads whichever channels an image has. It finds rods only if asked to, and only in pairs."""
+    """Finds the cells that an image's channels show. Rods only if asked to, and only in pairs."""
 
     def __init__(self, kinds: Sequence[Kind] = (Kind.CONE,)) -> None:
         self.card = ModelCard(
@@ -51,13 +60,17 @@ class ClassicalDetector:
         )
 
     def detect(self, channels: Channels) -> Detection:
+        if (kind := main_kind(channels)) not in self.card.kinds:
+            return ClassicalDetector([kind]).detect(channels)
         return in_any_direction(self._detect, channels)
 
     def _detect(self, channels: Channels) -> Detection:
         shape = shape_of(channels)
-        used = [one for one in self.card.channels if one in channels] or list(channels)
+        used, kind = channels_to_read(channels), main_kind(channels)
         parts = list(tiles(shape, _TILE_PX))
-        spacings = {one: spacings_px(channels[one], parts) for one in used}
+        spacings = {
+            one: spacings_px(channels[one], parts, speckled=one is Modality.OCT) for one in used
+        }
         polarity = 1
         if Modality.SPLIT in used:
             polarity = _polarity(channels[Modality.SPLIT], parts, spacings[Modality.SPLIT])
@@ -68,6 +81,8 @@ class ClassicalDetector:
                 plane, spacing_px = without_padding(channels[one][window]), spacings[one][index]
                 if one is Modality.SPLIT:
                     segments = _inner_segments(plane * polarity, spacing_px)
+                elif kind.traits.is_dark:
+                    spots = _dark_centres(plane, spacing_px, kind)
                 else:
                     spots = _bright_spots(
                         plane, spacing_px, cones_only=Kind.ROD not in self.card.kinds
@@ -131,6 +146,15 @@ def _irregularity(xy: NDArray[np.float64], at: NDArray[np.float64]) -> NDArray[n
     tree = KDTree(xy)
     room_px = tree.query(xy, k=4)[0][:, 1:].mean(axis=1)[tree.query(at, k=_AROUND)[1]]
     return np.asarray(room_px.std(axis=1) / room_px.mean(axis=1))
+
+
+def _dark_centres(plane: Plane, spacing_px: float, kind: Kind) -> Found:
+    """A wide filter, since a cell's bright rim is broken up by speckle."""
+    smooth = blurred(-flattened(ranked(plane)), 0.24 * spacing_px)
+    response = evened(smooth - blurred(smooth, 0.2 * spacing_px), spacing_px)
+    centres = _maxima(response, plane, usual=0.6)
+    centres.kind[:] = kind
+    return centres, _SAME_CELL_IN_SPACINGS * spacing_px
 
 
 def _inner_segments(plane: Plane, spacing_px: float) -> Found:

@@ -34,6 +34,13 @@ def flattened(plane: Plane) -> Plane:
     return np.asarray((values - total / np.maximum(weight, 1e-6)) * known, np.float32)
 
 
+def ranked(plane: Plane) -> Plane:
+    """Each value's rank among its surroundings', so that bright speckle counts for no more."""
+    values = flattened(plane)
+    ranks = np.searchsorted(np.sort(values, None), values).astype(np.float32)
+    return np.where(np.isfinite(plane), ranks, plane)
+
+
 def evened(values: Plane, sigma_px: float) -> Plane:
     """Unit variance in every neighbourhood, for values whose local mean is 0."""
     power = blurred(values * values, sigma_px)

@@ -66,7 +66,9 @@ def modality_seen_in(pixels: NDArray[Any]) -> Modality | None:
 
 def contradiction(name: str, taken: Modality, seen: Modality | None) -> str | None:
     """A note for the user, if the pixels look like another modality than they are read as."""
-    if seen in (None, taken) or taken is Modality.DARK_FIELD:
+    # The speckle of OCT is bright spots too.
+    usual = Modality.CONFOCAL if taken is Modality.OCT else taken
+    if seen in (None, usual) or taken is Modality.DARK_FIELD:
         return None
     return f"{name}: is read as {taken}, but its pixels look like {seen}."
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from ml.detection.intensity import Plane, evened, flattened, without_padding
+from ml.detection.intensity import Plane, evened, flattened, ranked, without_padding
 from ml.detection.tiling import Tile
 
 _SPACINGS_PX = np.geomspace(3.5, 64, 100)
@@ -17,12 +17,13 @@ _MARGIN_PX, _NEIGHBOURS_SIGMA_PX = 24, 150.0
 _NOISE_FLOORS = 1.3
 
 
-def spacings_px(pixels: NDArray[Any], parts: Sequence[Tile]) -> list[float]:
+def spacings_px(
+    pixels: NDArray[Any], parts: Sequence[Tile], *, speckled: bool = False
+) -> list[float]:
     """A tile's neighbours have a say, so that a vessel or a lesion does not set its scale."""
     shape = (pixels.shape[0], pixels.shape[1])
-    profiles = np.array(
-        [_profile(without_padding(pixels[tile.window(_MARGIN_PX, shape)])) for tile in parts]
-    )
+    planes = (without_padding(pixels[tile.window(_MARGIN_PX, shape)]) for tile in parts)
+    profiles = np.array([_profile(ranked(plane) if speckled else plane) for plane in planes])
     centres = np.array([(tile.left + tile.right, tile.top + tile.bottom) for tile in parts]) / 2
     found = []
     for centre in centres:

@@ -9,7 +9,7 @@ from ml.samples import Modality
 
 FOLDER = Path(__file__).parent / "starter_models"
 # Split detection comes first: a model of pairs that starts from it knows dark cones already.
-MODALITIES = (Modality.SPLIT, Modality.CONFOCAL)
+MODALITIES = (Modality.SPLIT, Modality.CONFOCAL, Modality.OCT)
 
 
 def starter_path(modality: Modality) -> Path:
@@ -17,7 +17,7 @@ def starter_path(modality: Modality) -> Path:
 
 
 def starter_for(modalities: Iterable[Modality]) -> Path | None:
-    """The one-channel cone model that training on these channels starts from, if there is one."""
+    """The one-channel model that training on these channels starts from, if there is one."""
     present = set(modalities)
     return next((starter_path(modality) for modality in MODALITIES if modality in present), None)
 

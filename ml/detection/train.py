@@ -11,7 +11,7 @@ from ml.detection.interface import Parent, Progress, Training
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
 from ml.errors import InputError
 from ml.points import Kind
-from ml.samples import LabelledImage, Modality
+from ml.samples import LabelledImage, Modality, channels_to_read
 
 if TYPE_CHECKING:
     from ml.detection.areas.network import AreaNetworks
@@ -105,4 +105,4 @@ def shared_channels(
         return tuple(one for one in shared if one in asked)
     if not shared:
         raise InputError("the images share no channel: train on one modality at a time")
-    return tuple(one for one in shared if one is not Modality.DARK_FIELD) or tuple(shared)
+    return channels_to_read(shared)

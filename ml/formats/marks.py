@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -89,6 +89,18 @@ class FileMarks:
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(Kind(kind) for kind in np.unique(self.written.kind)) or (Kind.CONE,)
 
+    def as_kind(self, kind: Kind) -> "FileMarks":
+        """Points that name no kind are read as cones, until something shows them to be this."""
+        if self.kinds != (Kind.CONE,):
+            return self
+        records = self.written.records.copy()
+        records["kind"] = kind
+        return replace(self, written=Points(records))
+
+
+def kinds_in(sources: Iterable[FileMarks]) -> set[Kind]:
+    return {kind for marks in sources for kind in marks.kinds}
+
 
 def written_points(
     file: str, pairs: ArrayLike, *, kind: ArrayLike = Kind.CONE, score: ArrayLike = np.nan
@@ -100,7 +112,8 @@ def written_points(
 
 
 def kind_named(label: str) -> Kind | None:
-    word = re.search(rf"(?<![a-z])({KIND_WORDS})s?(?![a-z])", label, re.IGNORECASE)
+    # RPE65 is a gene.
+    word = re.search(rf"(?<![a-z])({KIND_WORDS})s?(?![a-z]|65)", label, re.IGNORECASE)
     return Kind[word[1].upper()] if word else None
 
 
@@ -118,7 +131,7 @@ def kinds_of_labels(
         return [named[label] or Kind.CONE for label in labels], notes
     if len(unknown) > len(Kind) + 6:
         raise InputError(f"{file}: has {len(unknown)} labels that are not {KIND_LIST}")
-    options = {kind.label: f"{kind.traits.noun[0].upper()}{kind.traits.noun[1:]}s" for kind in Kind}
+    options = {kind.label: f"{kind.title}s" for kind in Kind}
     questions = {
         label: Question(
             label or "unlabelled",

@@ -23,7 +23,7 @@ from ml.formats.whereabouts import (
     without_eye,
 )
 from ml.names import name_key, parse_name, subject_key
-from ml.samples import Modality
+from ml.samples import SIMULTANEOUS, Modality
 
 _PAGE = re.compile(r"_page(\d+)$")
 
@@ -36,7 +36,11 @@ def channel_groups(files: Sequence[tuple[str, Whereabouts]]) -> list[list[int]]:
     named = [parse_name(name) for name, _ in files]
     groups = defaultdict(list)
     for number, (facts, (_, where)) in enumerate(zip(named, files, strict=True)):
-        key = (name_key(facts.channel_free), where.owner) if facts.modality else number
+        key = (
+            (name_key(facts.channel_free), where.owner)
+            if facts.modality in SIMULTANEOUS
+            else number
+        )
         groups[key].append(number)
 
     def parted(group: list[int], *keys: Callable[[int], object]) -> Iterator[list[int]]:

@@ -10,10 +10,11 @@ from scipy.spatial import KDTree
 from ml.errors import InputError
 from ml.formats.conversion import Canvas, converted, inside
 from ml.formats.coverage import covers, marked_region
-from ml.formats.marks import Convention, FileMarks
+from ml.formats.marks import Convention, FileMarks, kinds_in
 from ml.points import Kind, Points
 from ml.questions import Answers
 from ml.regions import Region, Shape
+from ml.samples import main_kind
 
 SAME_MARK_PX = 0.2
 
@@ -63,6 +64,10 @@ def place(
     """
     reading, shape = reading or Reading(), canvas.shape
     notes = [note for marks in sources for note in marks.notes]
+    shown = main_kind(canvas.channels)
+    if not graded and shown is not Kind.CONE and Kind.CONE in kinds_in(sources):
+        sources = [marks.as_kind(shown) for marks in sources]
+        notes.append(f"Its points are read as {shown.nouns}, which its channel shows.")
     parts, conventions = zip(
         *(converted(marks, canvas, reading.convention, notes) for marks in sources), strict=True
     )
@@ -83,6 +88,7 @@ def place(
     else:
         ungradable = _ungradable(sources, shape, notes)
         region, kinds = _graded_part(sources, points, shape, ungradable, notes)
+        kinds = kinds if len(points) else (shown,)
         if not detected and not reading.as_checked:
             too_few = _too_few(sources[0].file, points, region.less(ungradable), canvas)
     return PlacedPoints(
@@ -133,7 +139,7 @@ def _graded_part(
 
 
 def partly_marked(kinds: Sequence[Kind]) -> str:
-    nouns = " and ".join(f"{kind.traits.noun}s" for kind in kinds)
+    nouns = " and ".join(kind.nouns for kind in kinds)
     return f"The {nouns} cover only part of the graded region: they are kept, but not measured."
 
 

@@ -14,7 +14,7 @@ from ml.formats.ungradable import UNGRADABLE_SUFFIX, is_ungradable_file, read_un
 from ml.images.header import Header
 from ml.images.read import IMAGE_SUFFIXES, read_header
 from ml.names import image_stem, name_key
-from ml.points import Kind, Points
+from ml.points import Kind
 from ml.questions import Answers
 
 _NAME_WORDS = "|".join(word for each in FORMATS.values() for word in each.name_words)
@@ -68,11 +68,7 @@ def with_kind_from_name(marks: FileMarks, image: str) -> FileMarks:
     """Gives marks the kind that their file is named for, as in `<image>_rods_coords.csv`."""
     added = name_key(Path(marks.file).stem).removeprefix(name_key(image))
     named = re.fullmatch(_ADDED, added, re.IGNORECASE)
-    if not named or not named["kind"] or marks.kinds != (Kind.CONE,):
-        return marks
-    records = marks.written.records.copy()
-    records["kind"] = Kind[named["kind"].upper()]
-    return replace(marks, written=Points(records))
+    return marks.as_kind(Kind[named["kind"].upper()]) if named and named["kind"] else marks
 
 
 def area_files_beside(path: Path) -> dict[str, Path]:

@@ -1,7 +1,9 @@
 """Every metric's name and unit. The command line, the API, the CSV and the report all read this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+
+from ml.points import Kind
 
 # Metrics by name, in pixels. None is "not defined".
 Measured = Mapping[str, float | None]
@@ -72,10 +74,13 @@ MOSAIC_METRICS = (
     Metric("intercell_regularity", "Regularity of inter-cell distance", NUMBER),
     Metric("nearest_regularity", "Regularity of nearest distance", NUMBER),
 )
-IMAGE_METRICS = (
+_OF_ANY_KIND = (
     *MOSAIC_METRICS,
     Metric("ungradable", "Area left out as ungradable", PERCENT),
     Metric("yellott_spacing", "Spacing from Yellott's ring", LENGTH),
+)
+IMAGE_METRICS = (
+    *_OF_ANY_KIND,
     Metric("peak_density", "Peak density", DENSITY),
     Metric("peak_x", "Peak density, x", PIXEL),
     Metric("peak_y", "Peak density, y", PIXEL),
@@ -84,6 +89,11 @@ IMAGE_METRICS = (
     Metric("centroid_y", "Density centroid, y", PIXEL),
 )
 BY_NAME = {metric.name: metric for metric in IMAGE_METRICS}
+
+
+def metrics_of(kinds: Iterable[Kind]) -> tuple[Metric, ...]:
+    """Those that are worth showing for an image with these kinds of cell."""
+    return IMAGE_METRICS if any(kind.traits.has_peak for kind in kinds) else _OF_ANY_KIND
 
 
 def with_units(

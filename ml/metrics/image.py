@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from ml.metrics.catalogue import Measured
@@ -12,9 +13,9 @@ from ml.metrics.mosaic import mosaic_metrics
 from ml.metrics.tessellation import tessellate
 from ml.metrics.yellott import ring_spacing_px
 from ml.padding import imaged_part
-from ml.points import Kind, Points
+from ml.points import Kind, Points, leading_kind
 from ml.regions import Region
-from ml.samples import Channels, Modality, shape_of
+from ml.samples import Channels, Modality, channels_to_read, shape_of
 
 # Where rods show, a confocal image's ring lies this much finer than the cones' own. Closer rings
 # are one ring, and further ones mean that split detection has not resolved the cones.
@@ -51,7 +52,12 @@ def measure_image(
     if region.graded:
         gradable = measured_window(channels, points, Region(ungradable=region.ungradable))
     rods_prevail = len(points.of_kind(Kind.ROD)) > len(points.of_kind(Kind.CONE))
-    rings = _rings_px(channels, window, rods_prevail=rods_prevail)
+    if (leading := leading_kind(kinds)) is Kind.CONE:
+        rings = _rings_px(channels, window, rods_prevail=rods_prevail)
+    else:
+        # By rank, or bright speckle would make a ring of its own.
+        pixels = channels[channels_to_read(channels)[0]]
+        rings = {leading: ring_spacing_px(np.searchsorted(np.sort(pixels, None), pixels), window)}
     mosaics = {}
     for kind in kinds:
         cells = tessellate(points.of_kind(kind).xy, window)
@@ -62,7 +68,7 @@ def measure_image(
             "ungradable": left_out,
         }
         why_no_peak = "only cones have one"
-        if kind is Kind.CONE:
+        if kind.traits.has_peak:
             why_no_peak = why_no_fovea(cells, density, imaged, gradable)
         if density and not why_no_peak:
             metrics |= density.metrics

@@ -40,7 +40,7 @@ class Patch:
 
 def grow_mosaic(eye: Eye, patch: Patch, rng: np.random.Generator) -> dict[Kind, Cells]:
     """Cones space themselves first, and the rods then fill the gaps between them."""
-    cones, rods = (_scatter(eye, kind, patch, rng) for kind in Kind)
+    cones, rods = (_scatter(eye, kind, patch, rng) for kind in (Kind.CONE, Kind.ROD))
     at_cones, at_rods = patch.eccentricity_at(cones), patch.eccentricity_at(rods)
 
     cones = _spaced(eye, cones, patch, rng)

@@ -15,7 +15,7 @@ def test_a_corrected_pair_teaches_rac_cnn_both_kinds(page_for, project, lead, gr
     add_images(project, "S2", 2, split="test", checked=True, paired=True)
     (pair,) = add_images(project, "S3", 1, paired=True)
     truth = pair.sample.points
-    cones, rods = (truth.of_kind(kind) for kind in Kind)
+    cones, rods = (truth.of_kind(kind) for kind in (Kind.CONE, Kind.ROD))
     lost = [one[[abs(one.xy - 48).sum(axis=1).argmin()]] for one in (cones, rods)]
     check(pair, points=truth[(truth.ids != lost[0].ids) & (truth.ids != lost[1].ids)])
 

@@ -1,4 +1,4 @@
-"""A third kind of cell is one row, and a new format one file. trial.py then uses both."""
+"""A further kind of cell is one row, and a new format one file. trial.py then uses both."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import sys
 
 from tests.requirements import ROOT
 
-ROW = '    RPE = 2, Traits("RPE cell", "#cc79a7", "square", (12, 20), 16)\n'
+ROW = '    MACROPHAGE = 3, Traits("immune cell", "#009e73", "ring", (12, 20), 16)\n'
 FORMAT = """
 import json
 

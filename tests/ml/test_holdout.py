@@ -114,7 +114,7 @@ def test_the_only_subject_with_rods_is_never_held_out():
     both = Points.joined([GRID, Points.at(GRID.xy + 2, kind=Kind.ROD)])
     for owner in "abc":
         images = [
-            replace(one, points=both, kinds=tuple(Kind)) if one.subject == owner else one
+            replace(one, points=both, kinds=(Kind.CONE, Kind.ROD)) if one.subject == owner else one
             for one in subjects(*"abc")
         ]
 

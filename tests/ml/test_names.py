@@ -47,6 +47,21 @@ def test_only_a_name_that_starts_like_a_subject_gives_one(name, subject):
     assert parse_name(name).subject == subject
 
 
+@pytest.mark.parametrize(
+    ("name", "modality"),
+    [
+        ("AVG_P1_rpe_oct.tif", "oct"),
+        ("P1 AOOCT-RPE 3.tif", "oct"),
+        ("P1_12Oct2021.tif", None),
+        ("P1_RPE_Oct_2021.tif", None),
+        ("P1_AOOCT_cones.tif", None),
+        ("4oct_RPE65.tif", None),
+    ],
+)
+def test_oct_is_named_only_beside_rpe_and_never_by_a_month(name, modality):
+    assert parse_name(name).modality == modality
+
+
 def test_channels_share_a_name_whatever_the_order_of_eye_and_modality():
     names = [
         "JC_0002_20150302_OS_confocal_0040_m1.tif",

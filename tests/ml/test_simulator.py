@@ -72,7 +72,9 @@ def test_labels_lie_on_the_spots_and_between_the_lobes():
 
 def test_achromatopsia_has_sparse_dark_cones_among_bright_rods():
     healthy, affected = (simulate(eccentricity_deg=5, achromatopsia=each) for each in (False, True))
-    cones, rods = (sampled(affected, Modality.CONFOCAL, kind).mean() for kind in Kind)
+    cones, rods = (
+        sampled(affected, Modality.CONFOCAL, kind).mean() for kind in (Kind.CONE, Kind.ROD)
+    )
 
     assert metrics(affected)["cells"] < 0.5 * metrics(healthy)["cells"]
     assert cones < 0.35 * rods
@@ -80,7 +82,9 @@ def test_achromatopsia_has_sparse_dark_cones_among_bright_rods():
 
 def test_a_large_image_of_the_fovea_is_densest_at_its_rod_free_centre():
     image = simulate(eccentricity_deg=0, size_px=500, um_per_px=0.6)
-    cones, rods = (np.hypot(*(image.points.of_kind(kind).xy - 250).T) for kind in Kind)
+    cones, rods = (
+        np.hypot(*(image.points.of_kind(kind).xy - 250).T) for kind in (Kind.CONE, Kind.ROD)
+    )
 
     assert np.mean(cones < 60) > 1.25 * np.pi * 60**2 / 500**2
     assert not (rods < 60).any()

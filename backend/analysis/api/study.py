@@ -31,7 +31,7 @@ class StudyDetail(ProjectView):
         query = checked(serializers.StudyQuerySerializer, request.query_params)
         figures = overview(
             membership=self.membership,
-            kind=Kind[query["kind"].upper()],
+            kind=Kind[query["kind"].upper()] if "kind" in query else None,
             source=PointSource(query["points"]),
             subject_id=query.get("subject"),
             page=query["page"],

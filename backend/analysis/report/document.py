@@ -55,7 +55,7 @@ def report_html(*, membership: Membership, source: PointSource) -> str:
 
 def _figures(study: Study) -> Iterator[tuple[str, str]]:
     """Each picture, with its caption."""
-    cell = study.kind.label.capitalize()
+    cell = study.kind.title
     density = f"Bound density ({study.density_unit})"
     if curve := study.curve():
         reference = study.histology()
@@ -85,8 +85,8 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
     agreements = {row["model_id"]: row for row in study.agreements()}
     for pairs in study.compared_models():
         caption = (
-            f"Bland-Altman plot of the {cell.lower()} density that “{pairs[0]['detector']}” gives, "
-            "against the graders', on test images."
+            f"Bland-Altman plot of the {study.kind.traits.noun} density that "
+            f"“{pairs[0]['detector']}” gives, against the graders', on test images."
         )
         if limits := agreements.get(pairs[0]["model_id"]):
             caption += (
@@ -105,7 +105,7 @@ def _subject_rows(study: Study) -> Iterator[dict[str, Any]]:
 
 def _peak_rows(study: Study) -> Iterator[dict[str, Any]]:
     """The peaks of the images that hold a fovea, or that were said to."""
-    for one in study.comparable if study.kind is Kind.CONE else ():
+    for one in study.comparable if study.kind.traits.has_peak else ():
         image, metrics = one.image, one.measurement.metrics[study.kind.label]
         x, y = image.fovea_x_px, image.fovea_y_px
         marked = x is not None and y is not None and 0 <= x < image.width and 0 <= y < image.height

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ml.formats.marks import Convention
 from ml.names import image_stem
-from ml.samples import Modality
+from ml.samples import SIMULTANEOUS, Modality
 
 SUBJECT_SOURCES = {
     "name": "",
@@ -34,7 +34,7 @@ class Choices(BaseModel, frozen=True):
     convention: Convention | None = None
     convention_of: dict[str, Convention] = {}  # by the image's key
     pages: Literal["", "images", "channels"] = ""
-    page_order: list[Modality] = list(Modality)
+    page_order: list[Modality] = list(SIMULTANEOUS)
     answers: dict[str, str] = {}  # by the question's key
     removed: frozenset[str] = frozenset()  # the files' keys
 

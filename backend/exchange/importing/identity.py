@@ -17,7 +17,7 @@ from backend.imaging.pixels import load_channel
 from ml.acquisitions import check_same_size
 from ml.formats.matching import is_same_acquisition
 from ml.names import acquisition_key, image_stem, parse_name
-from ml.samples import Modality
+from ml.samples import SIMULTANEOUS, Modality
 
 
 def newest_channel(project: Project | None) -> int | None:
@@ -176,7 +176,11 @@ def _home_of(entry: PlannedImage, namesakes: Sequence[PlannedImage]) -> PlannedI
     channels = list(image.channels.all())
     names = [*entry.file_names, *(channel.original_name for channel in channels)]
     is_free = not any(channel.modality in _as_named(entry) for channel in channels)
-    return fitting[0] if is_free and all(parse_name(name).modality for name in names) else None
+    return (
+        fitting[0]
+        if is_free and all(parse_name(name).modality in SIMULTANEOUS for name in names)
+        else None
+    )
 
 
 def _lacking(pages: dict[Modality, Page], image: Image | None) -> dict[Modality, Page]:

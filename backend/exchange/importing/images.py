@@ -19,10 +19,11 @@ from ml.acquisitions import (
 from ml.detection.modality import contradiction
 from ml.errors import InputError
 from ml.formats.facts import Facts
+from ml.formats.marks import kinds_in
 from ml.formats.matching import channel_groups
 from ml.names import parse_name
 from ml.questions import Answers
-from ml.samples import Modality
+from ml.samples import Modality, channel_shown_by
 from ml.simulator.files import is_simulated
 
 
@@ -71,14 +72,47 @@ def _of_lone_file(page: Page, choices: Choices, answers: Answers) -> dict[Modali
     }
 
 
+def follow_marks(entries: Sequence[PlannedImage], choices: Choices) -> None:
+    """Gives each new lone image that nothing names the channel that its marks show it to be.
+
+    One without marks is OCT if all else in the drop and the project is, as its pixels cannot tell.
+    """
+    unmarked = []
+    for entry in (each for each in entries if not _is_stated(each, choices)):
+        page = next(iter(entry.pages.values()))
+        if entry.marks:
+            _suggest(entry, channel_shown_by(kinds_in(entry.marks)))
+        elif lone_modality(page.file.name, page.looks_like, Modality.OCT)[0] is Modality.OCT:
+            unmarked += [entry] * (page.looks_like is not Modality.SPLIT)
+    if {one for each in {*entries} - {*unmarked} for one in each.modalities} == {Modality.OCT}:
+        for entry in unmarked:
+            _suggest(entry, Modality.OCT)
+            entry.notes.append("It is read as en-face OCT, as the other images are.")
+
+
+def _suggest(entry: PlannedImage, modality: Modality | None) -> None:
+    (page,) = entry.pages.values()
+    if modality and lone_modality(page.file.name, page.looks_like, modality)[0] is modality:
+        entry.pages, entry.new_channels = {modality: page}, {modality: page}
+
+
+def _is_stated(entry: PlannedImage, choices: Choices) -> bool:
+    return bool(choices.modality or entry.listed or entry.existing or len(entry.pages) > 1)
+
+
 def note_modalities(entry: PlannedImage, choices: Choices) -> None:
-    """Notes the new channels whose pixels decided what they are, or disagree with what was said."""
-    is_stated = choices.modality or entry.listed or entry.existing or len(entry.pages) > 1
+    """Notes the channels whose pixels decided what they are, or that pixels or marks contradict."""
     for modality, page in entry.new_channels.items():
         name = page.file.base_name
-        note = contradiction(name, modality, page.looks_like)
-        if note := note or (None if is_stated else lone_modality(name, page.looks_like)[1]):
+        by_itself, why = lone_modality(name, page.looks_like)
+        decided = not _is_stated(entry, choices) and by_itself is modality
+        if note := contradiction(name, modality, page.looks_like) or (why if decided else None):
             entry.notes.append(note)
+    shown = channel_shown_by(kinds := kinds_in(entry.marks))
+    if shown and shown not in entry.modalities:
+        entry.notes.append(
+            f"It has {min(kinds).nouns} but no {shown} channel, so models will propose other cells."
+        )
 
 
 def new_entry(name: str, pages: dict[Modality, Page]) -> PlannedImage:

@@ -9,7 +9,7 @@ from backend.exchange.importing.planned_images import PlannedImage
 from backend.imaging.models import Image, Status
 from ml.formats.coverage import covers
 from ml.formats.placing import SAME_MARK_PX, PlacedPoints, partly_marked
-from ml.points import Kind, Points
+from ml.points import Kind, Points, leading_kind
 from ml.regions import Region, Shape
 from ml.scoring import Grading
 
@@ -49,7 +49,7 @@ def _why_not(entry: PlannedImage, placed: PlacedPoints) -> str:
     if entry.as_proposal and image and image.reference_id:
         return "Its points are not imported as proposals: it has checked points."
     is_under_review = image and image.status in (Status.IN_REVIEW, Status.RETURNED)
-    if is_under_review and Kind.CONE not in placed.kinds:
+    if is_under_review and leading_kind(placed.kinds) not in placed.kinds:
         return "Its points are not imported: they would join cones that are still under review."
     return ""
 
@@ -73,7 +73,7 @@ def with_other_kinds(
     free_ids = np.setdiff1d(np.arange(1, len(added) + len(old.points) + 1), old.points.ids)
     added.ids[:] = free_ids[: len(added)]
     points = Points(np.concatenate([kept.records, added.records]))
-    notes = [f"Its {Kind(kind).traits.noun}s stay as they are." for kind in np.unique(kept.kind)]
+    notes = [f"Its {Kind(kind).nouns} stay as they are." for kind in np.unique(kept.kind)]
     if not kinds:
         return Grading(points, new.region, new.kinds), notes
     leading, other = sorted([Grading(kept, old.region, kinds), new], key=lambda each: each.kinds)

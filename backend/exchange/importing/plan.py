@@ -13,7 +13,12 @@ from backend.exchange.importing.descriptions import Tables, give_facts
 from backend.exchange.importing.dropped import DroppedFile, Remark, Remarks, unpacked
 from backend.exchange.importing.drops import less_replaced
 from backend.exchange.importing.identity import KnownImages, join_later_channels, newest_channel
-from backend.exchange.importing.images import images_of, needs_explaining, note_modalities
+from backend.exchange.importing.images import (
+    follow_marks,
+    images_of,
+    needs_explaining,
+    note_modalities,
+)
 from backend.exchange.importing.inspection import Page, pages_of
 from backend.exchange.importing.labels import decide_points
 from backend.exchange.importing.montages import PlannedMontage, give_hints
@@ -100,6 +105,7 @@ def plan_import(
     give_facts(entries, choices, Answers(choices.answers))
     entries = join_later_channels(entries, remarks)
     _give_points(rest, entries, choices, answers, remarks, report)
+    follow_marks(entries, choices)
     for entry, notes in give_facts(entries, choices, answers).items():
         entry.notes += notes
         note_modalities(entry, choices)

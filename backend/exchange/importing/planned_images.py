@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from backend.exchange.importing.inspection import Page
+from backend.imaging.channel_sets import modalities_in
 from backend.imaging.models import Image
 from ml.formats.facts import Facts
 from ml.formats.manifest import ListedWindow
@@ -55,6 +56,12 @@ class PlannedImage:
         """The image as the matcher sees it, given what is sure of it."""
         places = [page.file.where for page in self.pages.values()]
         return Candidate([self.name, *names_of(self.file_names)], places, facts)
+
+    @property
+    def modalities(self) -> list[Modality]:
+        """Its channels, once it is imported."""
+        stored = modalities_in(self.existing.channel_set) if self.existing else []
+        return [*stored, *self.new_channels]
 
     @property
     def changes_anything(self) -> bool:

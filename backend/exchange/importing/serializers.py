@@ -10,7 +10,7 @@ from backend.web.fields import ScaleField
 from backend.web.pagination import PageQuerySerializer, PageSerializer
 from ml.formats.marks import Convention
 from ml.points import Kind
-from ml.samples import Modality
+from ml.samples import SIMULTANEOUS, Modality
 
 CONVENTIONS = [each.value for each in Convention]
 MODALITIES = [each.value for each in Modality]
@@ -45,7 +45,9 @@ class ImportChoicesSerializer(serializers.Serializer[Choices]):
     convention_of = serializers.DictField(child=serializers.ChoiceField(CONVENTIONS), default={})
     pages = serializers.ChoiceField(["", "images", "channels"], default="")
     page_order = serializers.ListField(
-        child=serializers.ChoiceField(MODALITIES), min_length=2, default=MODALITIES
+        child=serializers.ChoiceField(MODALITIES),
+        min_length=2,
+        default=[each.value for each in SIMULTANEOUS],
     )
     answers = serializers.DictField(
         child=serializers.CharField(max_length=1400), default={}, help_text="By a question's key."

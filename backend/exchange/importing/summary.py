@@ -64,13 +64,16 @@ def summary_of(plan: Plan) -> dict[str, Any]:
 
 def understood(entry: PlannedImage) -> dict[str, Any]:
     facts, placed = entry.facts, entry.placed
-    known = entry.existing.channel_set.split("+") if entry.existing else []
     return {
         "key": entry.key,
         "name": entry.name,
         "files": list(dict.fromkeys(page.file.label for page in entry.pages.values())),
-        "outcome": "new" if not known else "updated" if entry.changes_anything else "unchanged",
-        "channels": [*known, *entry.new_channels],
+        "outcome": "new"
+        if not entry.existing
+        else "updated"
+        if entry.changes_anything
+        else "unchanged",
+        "channels": entry.modalities,
         "width": entry.shape[1],
         "height": entry.shape[0],
         "subject": facts.subject or "",

@@ -23,7 +23,7 @@ from ml.detection.card import pixel_checksum
 from ml.detection.interface import Detection
 from ml.errors import InputError
 from ml.points import Kind
-from ml.samples import Channels
+from ml.samples import Channels, main_kind
 
 # A part must outlast the few seconds that a worker needs to start a process for it.
 PART_PIXELS = 30_000_000
@@ -105,7 +105,8 @@ def _detect(stage: Stage, model: TrainedModel | None, ids: Sequence[int], propos
             errors.append(error)
             continue
         learned = bool(known) and _is_known(image, channels, known)
-        found.append(_DetectedImage(image, detector.detect(channels), detector.card.kinds, learned))
+        kinds = detector.card.kinds if model else (main_kind(channels),)
+        found.append(_DetectedImage(image, detector.detect(channels), kinds, learned))
         if propose and model:
             # The editor shows dark cones, and cannot wait for a worker to find where they count.
             store_gradable_area(image=image, channels=channels)

@@ -3,7 +3,7 @@ import { Download, FileText } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
 import { api } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
-import { useKindTitles, useProject } from "../api/context";
+import { useKindNouns, useKindTitles, useProject } from "../api/context";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";
@@ -21,7 +21,7 @@ function useFilters() {
   const [search, setSearch] = useSearchParams();
   const query = {
     points: (search.get("points") ?? "checked") as Points,
-    kind: (search.get("kind") ?? "cone") as Kind,
+    kind: (search.get("kind") ?? undefined) as Kind | undefined,
     subject: Number(search.get("subject")) || undefined,
     page: usePage(),
   };
@@ -120,12 +120,12 @@ function FilterBar({ study, filters: { query, choose } }: { study: Study; filter
           ["proposals", `Unchecked proposals (${counted(study.proposed_images, "image")})`],
         ]}
       />
-      {study.kinds.some((kind) => kind !== query.kind) && (
+      {study.kinds.some((kind) => kind !== study.kind) && (
         <Choice
           label="Cells"
-          value={query.kind}
+          value={query.kind ?? study.kind}
           onChange={(value) => choose("kind", value)}
-          options={[...new Set([...study.kinds, query.kind])].map(
+          options={[...new Set([...study.kinds, study.kind])].map(
             (kind) => [kind, `${titles[kind]}s`] as const,
           )}
         />
@@ -179,11 +179,12 @@ function Gaps({ study }: { study: Study }) {
   );
 }
 
-function NoneChosen({ study, filters: { query, choose } }: { study: Study; filters: Filters }) {
+function NoneChosen({ study, filters: { choose } }: { study: Study; filters: Filters }) {
+  const nouns = useKindNouns();
   const offerProposals = study.points === "checked" && study.proposed_images > 0;
   return (
     <Empty
-      title={`No ${query.kind}s from ${POINTS[study.points]} here`}
+      title={`No ${nouns[study.kind]} from ${POINTS[study.points]} here`}
       actions={
         offerProposals && (
           <button onClick={() => choose("points", "proposals")}>Show the proposals’ figures</button>

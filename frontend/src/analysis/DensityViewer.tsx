@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useState, type ReactNode } from "react";
 import type { Schema } from "../api/client";
+import { useKindNouns } from "../api/context";
 import { COLOURS } from "../viewer/colours";
 import { ImageViewer } from "../viewer/ImageViewer";
 import type { LineLayer, MarkLayer } from "../viewer/layers";
@@ -48,6 +49,7 @@ function square({ x_px: x, y_px: y, side_px }: Schema<"SamplingWindow">) {
 }
 
 export function DensityViewer({ imageId, analysis, mosaic, windows, children }: Props) {
+  const cells = useKindNouns()[mosaic.kind];
   const { fovea, outlines } = analysis;
   const { density_map: map, metrics } = mosaic;
   const [opacity, setOpacity] = useState(0.5);
@@ -99,7 +101,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
               <div style={{ background: `linear-gradient(to right, ${map.colours.join()})` }} />
               <small className="row spread">
                 <span>{written(map.low)}</span>
-                <span className="muted">{`${mosaic.kind}s ${densityUnit}`}</span>
+                <span className="muted">{`${cells} ${densityUnit}`}</span>
                 <span>{written(map.high)}</span>
               </small>
             </div>
@@ -108,7 +110,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
           <p className="muted">
             {analysis.map_withheld
               ? "The map and the windows appear once this image is checked: they would sway its grading."
-              : `There is no density map: it needs at least 150 bound ${mosaic.kind}s.`}
+              : `There is no density map: it needs at least 150 bound ${cells}.`}
           </p>
         )}
       </div>

@@ -152,7 +152,7 @@ function Metrics({ analysis: { catalogue, mosaics, why_no_peak } }: { analysis: 
           ))}
         </tbody>
       </table>
-      {why_no_peak && (
+      {why_no_peak && catalogue.some(({ name }) => name === "peak_density") && (
         <p className="muted">Peak density and the centroid are not defined: {why_no_peak}.</p>
       )}
     </Card>

@@ -3,7 +3,7 @@ import { ArrowLeft } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { api } from "../api/client";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
@@ -34,6 +34,7 @@ const FIGURES = {
 
 export function FigureImagesPage() {
   const project = useProject();
+  const nouns = useKindNouns();
   const path = { project_id: project.id };
   const query = Object.fromEntries(useSearchParams()[0]) as FigureQuery;
   const figure = FIGURES[query.figure ?? "scores"] ?? FIGURES.scores;
@@ -50,7 +51,7 @@ export function FigureImagesPage() {
   });
   const scope = [
     dashboard?.models.find((model) => model.id === Number(query.model))?.name,
-    query.kind && `${query.kind}s`,
+    query.kind && nouns[query.kind],
     query.round !== undefined && roundName(Number(query.round)),
     query.eccentricity &&
       query.eccentricity !== "all" &&

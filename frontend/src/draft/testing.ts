@@ -6,7 +6,16 @@ import { Columns } from "./columns";
 import { DraftState } from "./state";
 import { type Draft, CONE, Source } from "./types";
 
-const row = { colour: "#ffffff", shape: "dot", spacings_px: [10], only_in: null };
+const row = {
+  colour: "#ffffff",
+  shape: "dot",
+  spacings_px: [10],
+  only_in: null,
+  shown_in: ["confocal"],
+  is_dark: false,
+  fills_gaps: false,
+  has_reflectivity: true,
+};
 /** A table with one more kind than the server has, which the editor must take in its stride. */
 export const THREE_KINDS = [
   { ...row, code: 0, label: "cone", noun: "cone", graded_key: "Shift+R" },

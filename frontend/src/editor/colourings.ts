@@ -45,11 +45,12 @@ export const MARK_COLOURINGS: Record<Colouring, MarkColouring> = {
         Number.isNaN(points.score[slot]) ? 4 : stepsBelow(points.score[slot], SCORE_STEPS),
   },
   kind: {
-    shades: ({ kinds }) => kinds.map((kind) => shade(titleOf(kind), kind.colour)),
-    shadeOf:
-      ({ draft: { points } }) =>
-      (slot) =>
-        points.kind[slot],
+    shades: ({ offeredKinds }) => offeredKinds.map((kind) => shade(titleOf(kind), kind.colour)),
+    shadeOf({ kinds, offeredKinds, draft: { points } }) {
+      // Marks outside the graded region may be of a kind that is not offered.
+      const shades = kinds.map((kind) => Math.max(0, offeredKinds.indexOf(kind)));
+      return (slot) => shades[points.kind[slot]];
+    },
   },
   reflectivity: {
     shades: () => [

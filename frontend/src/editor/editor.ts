@@ -1,6 +1,6 @@
 /** One open image: its draft on a stage, and what the grader has chosen. It knows nothing of React. */
 import type { CellKind } from "../api/context";
-import { CONE, type Draft, type DraftChange, type Kind, type PointChange } from "../draft/types";
+import { type Draft, type DraftChange, type Kind, type PointChange } from "../draft/types";
 import { type ImagePoint, boxContains, clamp, imagePoint } from "../viewer/geometry/coordinates";
 import type { Pin } from "../viewer/layers";
 import { type Gesture, PointerInput, type Press } from "../viewer/stage/pointer";
@@ -10,7 +10,13 @@ import type { Corner } from "./geometry/outlines";
 import { Squares } from "./geometry/squares";
 import { Mosaic } from "./mosaic";
 import { OutlineSelection } from "./outlineSelection";
-import { type Colouring, type Preferences, loadPreferences, storePreferences } from "./preferences";
+import {
+  COLOURINGS,
+  type Colouring,
+  type Preferences,
+  loadPreferences,
+  storePreferences,
+} from "./preferences";
 import { Selection } from "./selection";
 import { Tessellation } from "./tessellation";
 
@@ -41,7 +47,9 @@ export class Editor {
   readonly input: PointerInput;
   preferences = loadPreferences();
   tool: Tool = "mark";
-  newKind: Kind = CONE;
+  /** The cells whose mosaic the image is of, such as cones. */
+  readonly mainKind: Kind;
+  newKind: Kind;
   /** The corners of an outline that is being clicked out. */
   corners: Corner[] = [];
   marksHidden = false;
@@ -71,6 +79,9 @@ export class Editor {
     gestureFor: (editor: Editor, press: Press) => Gesture,
   ) {
     this.mosaic = new Mosaic(draft, kinds);
+    const leading = this.offeredKinds.filter((kind) => !kind.fills_gaps);
+    const graded = leading.find(({ label }) => draft.gradedKinds.includes(label));
+    this.newKind = this.mainKind = (graded ?? leading[0]).code;
     this.selection = new Selection(draft);
     this.chosen = new OutlineSelection(draft);
     this.squares = new Squares(draft);
@@ -84,9 +95,27 @@ export class Editor {
     clearTimeout(this.noteTimer);
   }
 
+  /** The kinds that the image's channels show, and any other that its draft has. */
+  get offeredKinds(): CellKind[] {
+    const { stage, draft, mosaic } = this;
+    return this.kinds.filter(
+      ({ code, label, shown_in: channels }) =>
+        stage.pictures.some(({ tiles }) => channels.includes(tiles.channel.modality)) ||
+        draft.gradedKinds.includes(label) ||
+        mosaic.count(code) > 0,
+    );
+  }
+
+  get colourings(): readonly Colouring[] {
+    const { has_reflectivity: reflects } = this.kinds[this.mainKind];
+    return COLOURINGS.filter((each) => reflects || each !== "reflectivity");
+  }
+
   get colouring(): Colouring {
-    const isMixed = this.kinds.some(({ code }) => code !== CONE && this.mosaic.count(code) > 0);
-    return this.preferences.colouring ?? (isMixed ? "kind" : "source");
+    const { kinds, mainKind, mosaic, preferences } = this;
+    const isMixed = kinds.some(({ code }) => code !== mainKind && mosaic.count(code) > 0);
+    const chosen = this.colourings.find((each) => each === preferences.colouring);
+    return chosen ?? (isMixed ? "kind" : "source");
   }
 
   get isPanelShown(): boolean {
@@ -135,7 +164,7 @@ export class Editor {
   }
 
   spacingAt(at: ImagePoint): number {
-    return this.mosaic.spacingNear(at) ?? this.mosaic.typicalSpacing(CONE);
+    return this.mosaic.spacingNear(at) ?? this.mosaic.typicalSpacing(this.mainKind);
   }
 
   isResolved(at: ImagePoint): boolean {

@@ -24,7 +24,7 @@ export function placeFor(image: MarkedImage, at: ImagePoint, kind: Kind, alt = f
   const picture = pictureToSnapTo(image, kind);
   const sample = picture.tiles.sampler(0);
   const spacingPx = mosaic.spacingNear(at, kind);
-  let looks: Look[] = ["spot"];
+  let looks: Look[] = [image.kinds[kind].is_dark ? "hole" : "spot"];
   if (picture.tiles.channel.modality === "split") {
     const marks = mosaic.neighbours(at, kind).map(({ slot }) => mosaic.positionOf(slot));
     looks = spacingPx ? [lobesAt(sample, marks, spacingPx)] : lobesByTexture(sample, at);

@@ -75,6 +75,7 @@ export function ChoicesForm(props: ChoosingProps & { summary: Schema<"ImportSumm
             confocal: "Confocal",
             split: "Split detector",
             "dark-field": "Dark-field",
+            oct: "En-face OCT of RPE cells",
           }}
           value={choices.modality ?? ""}
           onChange={(modality) => onChange({ modality: modality || null })}

@@ -35,8 +35,9 @@ export function Overlay({ importId, row, stamp }: { importId: number; row: Row; 
   useEffect(() => void refetch(), [stamp, refetch]);
   const picture = `/api/projects/${path.project_id}/imports/${importId}/preview/${row.number}/picture?${stamp}`;
 
+  const marks = useKinds().flatMap(({ label }) => drawing?.[`${label}s`] ?? []);
   const [clicked, setClicked] = useState<number[]>();
-  const [x = 0, y = 0] = clicked ?? middleOf(drawing?.cones) ?? [row.width / 2, row.height / 2];
+  const [x = 0, y = 0] = clicked ?? middleOf(marks) ?? [row.width / 2, row.height / 2];
   const side = Math.min(CLOSE_UP_PX * Math.ceil(row.width / 1200), row.width, row.height);
   const start = (centre: number, size: number) =>
     Math.min(Math.max(centre - side / 2, -0.5), size - side - 0.5);
@@ -61,7 +62,7 @@ export function Overlay({ importId, row, stamp }: { importId: number; row: Row; 
           aria-label={`${row.name} with its points`}
           onClick={look}
         >
-          <Layers {...view} dotPx={(drawing?.cones.length ?? 0) > 1500 ? 1 : 3} />
+          <Layers {...view} dotPx={marks.length > 1500 ? 1 : 3} />
           <path
             d={`M${closeUp[0]} ${closeUp[1]}h${side}v${side}h${-side}z`}
             stroke={COLOURS.white}

@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Loaded, SimulatedBadge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card } from "../ui/layout";
@@ -73,6 +73,7 @@ function spread(rate: Row["dice"]): string {
 }
 
 function Rates({ rows }: { rows: Row[] }) {
+  const nouns = useKindNouns();
   return (
     <table>
       <thead>
@@ -91,7 +92,7 @@ function Rates({ rows }: { rows: Row[] }) {
           .map((row) => (
             <tr key={row.method + row.kind}>
               <td>{row.method}</td>
-              <td>{row.kind}s</td>
+              <td>{nouns[row.kind]}</td>
               <td className="number">{fixed(row.images)}</td>
               <td className="number">{spread(row.true_positive_rate)}</td>
               <td className="number">{spread(row.false_discovery_rate)}</td>

@@ -1,7 +1,7 @@
 import { Link } from "react-router";
 import { api, type Schema } from "../api/client";
 import { ImageLink } from "../images/ImageLink";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { fixed } from "../ui/format";
 import { Empty, Page } from "../ui/layout";
@@ -52,6 +52,7 @@ export function SecondGradingsPage() {
 }
 
 function Grading({ grading }: { grading: Schema<"SecondGrading"> }) {
+  const nouns = useKindNouns();
   return (
     <tr>
       <td>
@@ -62,7 +63,7 @@ function Grading({ grading }: { grading: Schema<"SecondGrading"> }) {
       <td className="number">
         {Object.entries(grading.dice).map(([kind, dice]) => (
           <div key={kind}>
-            <span className="muted">{kind}s</span> {fixed(dice, 3)}
+            <span className="muted">{nouns[kind]}</span> {fixed(dice, 3)}
           </div>
         ))}
         {Object.keys(grading.dice).length === 0 && <span className="muted">nothing in common</span>}

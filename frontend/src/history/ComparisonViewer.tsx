@@ -1,7 +1,6 @@
 import { type ComponentProps, useMemo } from "react";
 
 import { type CellKind, useKinds } from "../api/context";
-import { CONE } from "../draft/types";
 import { ImageViewer } from "../viewer/ImageViewer";
 import { COLOURS } from "../viewer/colours";
 import type { LineLayer, MarkLayer } from "../viewer/layers";
@@ -52,12 +51,12 @@ export function ComparisonViewer({ version, query, onShow, ...viewer }: Props) {
 
 function marksOf(found: Comparison, kinds: readonly CellKind[]): MarkLayer[] {
   const same = kinds.filter(({ label }) => found[`unchanged_${label}s`].length > 0);
-  const onlyCones = same.every(({ code }) => code === CONE);
+  const isOneMosaic = same.length === 1 && !same[0].fills_gaps;
   const layers = [
-    ...same.map(({ code, label, noun, shape }) => {
-      const colour = code === CONE ? COLOURS.sky : COLOURS.white;
+    ...same.map(({ label, noun, shape, fills_gaps: fillsGaps }, at) => {
+      const colour = at || fillsGaps ? COLOURS.white : COLOURS.sky;
       return [
-        onlyCones ? "Same" : `Same ${noun}s`,
+        isOneMosaic ? "Same" : `Same ${noun}s`,
         found[`unchanged_${label}s`],
         colour,
         shape,

@@ -3,7 +3,7 @@ import { Link, useParams, useSearchParams } from "react-router";
 
 import { api, queryClient } from "../api/client";
 import { newKey } from "../draft/changes";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Badge, Loaded } from "../ui/feedback";
 import { counted, duration, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";
@@ -155,7 +155,7 @@ function Summary({ version }: { version: Version }) {
       </span>
       <span>{byline(version)}</span>
       {version.created_at && <small className="muted">{moment(version.created_at)}</small>}
-      <small className="muted">{contents(version)}</small>
+      <small className="muted">{contents(version, useKindNouns())}</small>
       {version.seconds_spent > 0 && (
         <small className="muted">
           {counted(correctionsOf(version), "correction")} in {duration(version.seconds_spent)}

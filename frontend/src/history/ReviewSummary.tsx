@@ -1,4 +1,5 @@
 import type { Schema } from "../api/client";
+import { useKindNouns } from "../api/context";
 import { Badge } from "../ui/feedback";
 import { counted, duration, moment } from "../ui/format";
 import { type Comparison, type Version, byline, changesOf, contents } from "./versions";
@@ -15,6 +16,7 @@ interface Props {
 
 /** All that a reviewer is asked to vouch for, however many submits it took, and whose it is. */
 export function ReviewSummary({ version, context, comparison, since, onSince }: Props) {
+  const nouns = useKindNouns();
   const { number_before, kinds_before, region, region_before } = comparison;
   const start = number_before === null ? "the start" : `version ${number_before}`;
   const wasReturned = context.returned.length > 0;
@@ -24,7 +26,7 @@ export function ReviewSummary({ version, context, comparison, since, onSince }: 
         {wasReturned && <Badge tone="warn">Back after a return</Badge>}
         <p>{byline(version)}</p>
         {version.created_at && <p className="muted">{moment(version.created_at)}</p>}
-        <p className="muted">{contents(version)}</p>
+        <p className="muted">{contents(version, nouns)}</p>
       </div>
       <div>
         <strong>
@@ -34,12 +36,12 @@ export function ReviewSummary({ version, context, comparison, since, onSince }: 
         {version.kinds
           .filter((kind) => !kinds_before.includes(kind))
           .map((kind) => (
-            <p key={kind}>The {kind}s now count as graded.</p>
+            <p key={kind}>The {nouns[kind]} now count as graded.</p>
           ))}
         {kinds_before
           .filter((kind) => !version.kinds.includes(kind))
           .map((kind) => (
-            <p key={kind}>The {kind}s no longer count as graded.</p>
+            <p key={kind}>The {nouns[kind]} no longer count as graded.</p>
           ))}
         {context.authors.map(({ username, corrections, seconds_spent }) => (
           <p key={username} className="muted">

@@ -74,8 +74,8 @@ export function correctionsOf({ added, moved, removed, relabelled }: Version): n
   return added + moved + removed + relabelled;
 }
 
-export function contents(version: Version): string {
-  const kinds = version.kinds.map((kind) => `${kind}s`).join(" and ");
+export function contents(version: Version, nouns: Record<string, string>): string {
+  const kinds = version.kinds.map((kind) => nouns[kind]).join(" and ");
   const graded = `${counted(version.graded_point_count, "point")}, graded for ${kinds}`;
   const others = version.point_count - version.graded_point_count;
   return others ? `${graded}; ${fixed(others)} more not graded` : graded;

@@ -10,6 +10,7 @@ const MODALITIES: Record<Modality, string> = {
   confocal: "confocal",
   split: "split detection",
   "dark-field": "dark field",
+  oct: "en-face OCT",
 };
 
 export function ChannelsDialog({ selection, onDone, ...modal }: SelectionDialogProps) {

@@ -4,7 +4,7 @@ import { api, type Schema } from "../api/client";
 import { download, toCsv } from "../charts/download";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Loaded, SimulatedBadge } from "../ui/feedback";
 import { capitalised, counted, fixed, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";
@@ -107,6 +107,7 @@ function Result({ run }: { run: Validation }) {
 }
 
 function Table({ rows }: { rows: Validation["table"] }) {
+  const nouns = useKindNouns();
   return (
     <table className="loop-grouped">
       <thead>
@@ -134,7 +135,7 @@ function Table({ rows }: { rows: Validation["table"] }) {
       <tbody>
         {rows.map((row) => (
           <tr key={`${row.kind} ${row.method}`}>
-            <td>{capitalised(row.kind)}s</td>
+            <td>{capitalised(nouns[row.kind])}</td>
             <td>{row.method}</td>
             <td className="number">{fixed(row.images)}</td>
             {RATES.map(([rate]) => (

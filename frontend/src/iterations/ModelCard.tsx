@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
 import { api, type Schema } from "../api/client";
-import { useProject } from "../api/context";
+import { useKindNouns, useProject } from "../api/context";
 import { Badge, Notice } from "../ui/feedback";
 import { counted, fixed, moment } from "../ui/format";
 import { FormModal } from "../ui/forms";
@@ -62,19 +62,20 @@ export function ModelCard({ model, inUse }: { model: Model; inUse: Schema<"Model
 }
 
 function Facts({ model }: { model: Model }) {
+  const nouns = useKindNouns();
   const options = Object.entries(model.options).map(([name, value]) => `${name} ${value}`);
   const fusion = model.kinds.flatMap(({ kind, channel_shares }) => {
     const shares = Object.entries(channel_shares);
     const words = shares.map(
       ([channel, share]) => `${fixed(100 * share)}% ${channelNames(channel)}`,
     );
-    return shares.length ? [`${kind}s: ${words.join(", ")}`] : [];
+    return shares.length ? [`${nouns[kind]}: ${words.join(", ")}`] : [];
   });
   const facts = {
     Architecture: [model.architecture, ...options].join(", "),
     Reads: channelNames(model.channel_set),
     Finds: model.kinds
-      .map((one) => `${one.kind}s (threshold ${fixed(one.threshold, 2)})`)
+      .map((one) => `${nouns[one.kind]} (threshold ${fixed(one.threshold, 2)})`)
       .join(", "),
     "Fusion weight": fusion.join("; "),
     Training:

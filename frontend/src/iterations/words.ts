@@ -4,7 +4,7 @@ import type { Schema } from "../api/client";
 export type Iteration = Schema<"Iteration">;
 
 export function channelNames(channelSet: string): string {
-  return channelSet.replace("split", "split detector").replaceAll("+", " + ");
+  return channelSet.replace("split", "split detector").replace("oct", "OCT").replaceAll("+", " + ");
 }
 
 export function recipeOf(run: Iteration | Schema<"CrossValidation">): string {

@@ -159,7 +159,7 @@ class Finder:
             yield points[kept], SAME_CELL_IN_SPACINGS * spacing_px
 
     def _maps(self, planes: Sequence[Plane]) -> tuple[Plane, Plane | None]:
-        """The U-Net's outputs (kind, output, y, x), and the confocal contrast if there is any."""
+        """The U-Net's outputs (kind, output, y, x), and the contrast if the cells are bright."""
         height, width = planes[0].shape
         contrast = local_contrast(as_batch(planes, self._device))
         first = self._view(contrast, ())
@@ -168,7 +168,8 @@ class Finder:
         views = 4 if usual < _FOUR_VIEWS_BELOW else 2 if usual < _TWO_VIEWS_BELOW else 1
         maps = sum((self._view(contrast, axes) for axes in _VIEWS[1:views]), first) / views
         is_confocal = self._card.channels[0] is Modality.CONFOCAL
-        brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_confocal else None
+        is_bright = is_confocal and not self._card.kinds[0].traits.is_dark
+        brightness = contrast[0, 1, :height, :width].cpu().numpy() if is_bright else None
         return maps[..., :height, :width].cpu().numpy(), brightness
 
     def _view(self, contrast: Tensor, axes: tuple[int, ...]) -> Tensor:

@@ -12,7 +12,7 @@ from ml.detection.aa_unet.training import fit
 from ml.detection.aa_unet.training_images import TrainingImage, typical_spacing_px
 from ml.detection.aa_unet.tuning import tuned
 from ml.detection.card import ModelCard
-from ml.detection.interface import Detection, Training, detection_from, require_channels
+from ml.detection.interface import Detection, Parent, Training, detection_from, require_channels
 from ml.detection.weights import fill
 from ml.errors import InputError
 from ml.points import Kind
@@ -56,7 +56,7 @@ def train(run: Training) -> AaUnetDetector:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(card.seed % 2**32)
         networks = Networks(card)
-    warm = run.parent is not None and _inherit(networks, run.parent.weights)
+    warm = run.parent is not None and _inherit(networks, card, run.parent)
     card = card.replace(steps=fit(networks, examples, card, run, warm=warm))
     return AaUnetDetector(networks, tuned(networks, card, run.held_out or run.images))
 
@@ -81,9 +81,26 @@ def _described(card: ModelCard, examples: Sequence[TrainingImage]) -> ModelCard:
     return card.replace(scaling=scaling, settings=bounded)
 
 
-def _inherit(networks: Networks, weights: Mapping[str, Tensor]) -> bool:
+def _inherit(networks: Networks, card: ModelCard, parent: Parent) -> bool:
     """Takes every layer that the parent has, and says whether that was the whole network."""
-    own = networks.state_dict()
-    shared = {name: one for name, one in weights.items() if name in own}
-    fill(networks, {**own, **shared})
-    return shared.keys() == own.keys() == weights.keys()
+    own, weights = networks.state_dict(), {**parent.weights, **_borrowed(card, parent)}
+    fill(networks, {**own, **{name: one for name, one in weights.items() if name in own}})
+    return own.keys() == parent.weights.keys()
+
+
+def _borrowed(card: ModelCard, parent: Parent) -> dict[str, Tensor]:
+    """A parent of other cells lends its first and last layers: a dark centre is a spot, negated."""
+    if {*card.kinds} & {*parent.card.kinds}:
+        return {}
+    ours, theirs = card.kinds[0], parent.card.kinds[0]
+    sign = 1 if ours.traits.is_dark == theirs.traits.is_dark else -1
+    renamed = {
+        f".banks.{parent.card.channels[0]}.": f".banks.{card.channels[0]}.",
+        f".heads.{theirs.label}.": f".heads.{ours.label}.",
+    }
+    return {
+        name.replace(old, new): sign * one if name.endswith(".conv.weight") else one
+        for name, one in parent.weights.items()
+        for old, new in renamed.items()
+        if old in name
+    }

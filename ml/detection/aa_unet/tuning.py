@@ -60,6 +60,7 @@ def _threshold(found: Sequence[tuple[LabelledImage, Points]], kind: Kind) -> flo
     reluctance = _ERRORS_TO_MOVE * ((_THRESHOLDS - USUAL_THRESHOLD) / 0.1) ** 2
     cost = gaussian_filter1d(errors, 1, mode="nearest") + reluctance + _COUNT_WEIGHT * miscount
     # Cones score lower in poorer images, so of the thresholds within one standard error of the
-    # best, the lowest is the safest.
-    lowest = np.argmax(cost <= cost.min() + np.sqrt(errors.min()))
+    # best, and whose count is as true, the lowest is the safest.
+    best = cost.argmin()
+    lowest = np.argmax((cost <= cost[best] + np.sqrt(errors.min())) & (miscount <= miscount[best]))
     return round(float(_THRESHOLDS[lowest]), 3)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from ml.detection.areas.evidence import MEASURES
 from ml.detection.intensity import Plane
 from ml.regions import Cause
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality
 
 # The classes, in the order of the network's outputs.
 GRADABLE = 0
@@ -55,7 +55,7 @@ class AreaNetworks(nn.ModuleDict):
     def __init__(self, channels: Iterable[Modality]) -> None:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
-            showing = [one for one in channels if one is not Modality.DARK_FIELD]
+            showing = [one for one in channels if one in CONE_CHANNELS]
             super().__init__({one.value: AreaNetwork() for one in showing})
 
     def each(self) -> Mapping[Modality, AreaNetwork]:

@@ -24,8 +24,9 @@ _BLOCK = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 def label_map(image: LabelledImage, kinds: Sequence[Kind]) -> NDArray[np.int8]:
     labels = np.zeros(image.shape, np.int8)
     # Rods are drawn last, and so win overlaps.
-    for kind, rounded, stamp in ((Kind.CONE, np.rint, _DISC), (Kind.ROD, np.floor, _BLOCK)):
-        if kind in kinds and kind in image.kinds:
+    for kind in sorted(kinds, key=lambda kind: kind.traits.fills_gaps):
+        if kind in image.kinds:
+            rounded, stamp = (np.floor, _BLOCK) if kind.traits.fills_gaps else (np.rint, _DISC)
             xy = (rounded(image.points.of_kind(kind).xy)[:, None] + stamp).reshape(-1, 2)
             x, y = xy[((xy >= 0) & (xy < image.shape[::-1])).all(axis=1)].astype(np.intp).T
             labels[y, x] = 1 + kinds.index(kind)

@@ -14,7 +14,10 @@ from ml.points import Kind, Points, Source
 from ml.samples import LabelledImage
 from ml.scoring import score_image, summarise
 
-SIGMAS_PX = {Kind.CONE: (1.0, 1.5, 2.0, 2.5, 3.0, 4.0), Kind.ROD: (0.4, 0.7, 1.0, 1.3)}
+SIGMAS_PX = {
+    kind: (0.4, 0.7, 1.0, 1.3) if kind.traits.fills_gaps else (1.0, 1.5, 2.0, 2.5, 3.0, 4.0)
+    for kind in Kind
+}
 DEPTHS = (0.0, 0.01, 0.03, 0.1)
 THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 # Weaker maxima are not even near misses.

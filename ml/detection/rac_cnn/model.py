@@ -102,7 +102,7 @@ def load(card: ModelCard, weights: Mapping[str, Tensor]) -> RacCnnDetector:
     for kind in card.kinds:
         sigma_px, depth = (card.settings.get(name, -1) for name in _setting_names(kind))
         if not (0 <= sigma_px <= max(SIGMAS_PX[kind]) and 0 <= depth <= 1):
-            raise InputError(f"its model card gives no usable smoothing for {kind.label}s")
+            raise InputError(f"its model card gives no usable smoothing for {kind.nouns}")
     network = RacCnn(len(card.channels), len(card.kinds), PRESETS[card.preset].kernels)
     fill(network, weights)
     return RacCnnDetector(network, card)

@@ -22,7 +22,7 @@ def test_new_proposals_replace_neither_an_edited_draft_nor_a_version(tab, image,
 
 def test_a_draft_that_was_only_looked_at_takes_up_newer_proposals(tab, image, grader):
     tab(grader)
-    propose(image, [(5, 5)], origin="model", kinds=list(Kind))
+    propose(image, [(5, 5)], origin="model", kinds=[Kind.CONE, Kind.ROD])
     opened = tab(grader)
     assert opened.positions == [(5, 5)]
     assert opened.header["kinds"] == ["cone", "rod"]

@@ -102,12 +102,12 @@ def study(desk, lead):
         image=pair,
         points=Points.at(xy, kind=np.arange(len(xy)) % 2),
         region=Region((LEFT,), (SHADOW,)),
-        kinds=list(Kind),
+        kinds=[Kind.CONE, Kind.ROD],
         origin=Origin.SUBMITTED,
         authors=[lead],
     )
     # Looked through for rods too, and found to hold nothing.
-    empty = {"points": Points.empty(), "region": Region(), "kinds": list(Kind)}
+    empty = {"points": Points.empty(), "region": Region(), "kinds": [Kind.CONE, Kind.ROD]}
     record_version(image=Image.objects.get(name="JC_0003_BL_1"), origin=Origin.SUBMITTED, **empty)
     return Image.objects.get(pk=pair.pk)
 
@@ -172,7 +172,7 @@ def test_other_tools_get_both_kinds_and_only_the_graded_points(
     graded = points[study.reference.read_region().contains(points.xy, study.shape)]
     copy = other_desk.project.images.get()
     assert copy.channel_set == "confocal+split"
-    for kind in Kind:
+    for kind in (Kind.CONE, Kind.ROD):
         found = copy.reference.read_points().of_kind(kind).xy
         np.testing.assert_allclose(found, graded.of_kind(kind).xy, atol=1e-4)
 
@@ -187,7 +187,7 @@ def test_a_crop_for_metricks_brings_both_channels_and_kinds_and_replaces_no_mark
     crop = graded_rectangle(study.reference.read_region(), study.shape)
     for modality, array in load_channels(study).items():
         np.testing.assert_array_equal(load_channels(copy)[modality], array[crop.slices])
-    for kind in Kind:
+    for kind in (Kind.CONE, Kind.ROD):
         xy = points.of_kind(kind).xy - (crop.left, crop.top)
         inside = xy[((xy > -0.5) & (xy < np.array(crop.shape[::-1]) - 0.5)).all(axis=1)]
         np.testing.assert_allclose(copy.reference.read_points().of_kind(kind).xy, inside)

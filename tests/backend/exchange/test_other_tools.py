@@ -88,7 +88,7 @@ def test_metricks_gets_only_what_was_graded(desk, project):
 
 def test_conemapper_gets_rods_that_it_draws_and_floats_from_0_to_1(desk, project):
     points = Points.at([[3, 7], [9, 9]], kind=[Kind.CONE, Kind.ROD], source=Source.MODEL)
-    checked_image(project, pixels(dtype=np.float32), points, kinds=list(Kind), name="a")
+    checked_image(project, pixels(dtype=np.float32), points, kinds=[Kind.CONE, Kind.ROD], name="a")
     mat = scipy.io.loadmat(io.BytesIO(desk.export(format="conemapper")["images/a_annotated.mat"]))
     assert (mat["conelocs"].tolist(), mat["rodlocs"].tolist()) == ([[4, 8, 1]], [[10, 10, 2]])
     np.testing.assert_allclose(mat["I"], (pixels() - 1) / 198)

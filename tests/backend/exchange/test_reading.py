@@ -117,10 +117,10 @@ def test_a_file_of_one_kind_leaves_the_other_alone(desk):
         grading = Image.objects.get().reference.read_grading()
         assert grading.region.is_whole
         assert len({*grading.points.ids}) == len(grading.points)
-        return [len(grading.points.of_kind(kind)) for kind in Kind], grading.kinds
+        return [len(grading.points.of_kind(kind)) for kind in (Kind.CONE, Kind.ROD)], grading.kinds
 
     rods = {"JC_0002_rods.csv": matlab_list(cones[10:] + 1)}
-    assert after(rods) == after(rods) == ([len(cones), len(cones) - 10], tuple(Kind))
+    assert after(rods) == after(rods) == ([len(cones), len(cones) - 10], (Kind.CONE, Kind.ROD))
     assert Version.objects.count() == 2
     assert after({"JC_0002.csv": matlab_list(cones[3:])})[0] == [len(cones) - 3, len(cones) - 10]
     # Rods in one corner would give a density for the whole image.

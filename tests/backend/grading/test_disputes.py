@@ -95,6 +95,9 @@ def test_whatever_is_decided_the_result_is_what_was_chosen(seed):
 def test_a_rod_beside_a_cone_that_only_the_other_marked_is_not_the_same_cell():
     first = Grading(Points.at(CONES), Region(), (Kind.CONE,))
     kind = np.repeat([Kind.CONE, Kind.ROD], [len(CONES) - 1, len(RODS)])
-    second = Grading(Points.at([*CONES[1:], *RODS], kind=kind), Region(), tuple(Kind))
+    second = Grading(Points.at([*CONES[1:], *RODS], kind=kind), Region(), (Kind.CONE, Kind.ROD))
     settled = settled_grading(first, second, SHAPE, ["second", "first"], same_ids=False)
-    assert [len(checked(settled).of_kind(kind)) for kind in Kind] == [len(CONES), len(RODS)]
+    assert [len(checked(settled).of_kind(kind)) for kind in (Kind.CONE, Kind.ROD)] == [
+        len(CONES),
+        len(RODS),
+    ]

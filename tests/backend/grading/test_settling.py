@@ -88,7 +88,7 @@ def test_settling_undoes_no_correction_made_since(seat, lead, grader, image, pat
 
 
 def test_a_cell_marked_as_either_kind_is_one_disagreement(seat, lead, image, twice):
-    propose(image, kinds=tuple(Kind))
+    propose(image, kinds=(Kind.CONE, Kind.ROD))
     path = twice(image, lambda tab: tab, lambda tab: tab.set(1, placed(20, 20, Kind.ROD)))
     assert disputes(seat(lead), path) == [("point", 20, 20, "cone", "rod")]
     settle(seat(lead), path, "second")

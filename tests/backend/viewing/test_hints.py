@@ -84,7 +84,7 @@ def test_a_blind_grader_gets_geometry_alone_and_nothing_of_the_first_grading(
 def test_groups_are_those_of_the_whole_image_though_it_is_read_in_tiles(api, project, lead, viewer):
     image = make_image(project, sample=simulate(eccentricity_deg=3, size_px=TILE_PX + 40, seed=1))
     left_half = Region(graded=(((0, 0), (110, 0), (110, 999), (0, 999)),))
-    check(image, lead, image.sample.points, region=left_half, kinds=list(Kind))
+    check(image, lead, image.sample.points, region=left_half, kinds=[Kind.CONE, Kind.ROD])
     cones = image.sample.points.of_kind(Kind.CONE)
     cones = cones[left_half.contains(cones.xy, image.shape)]
     expected = measure_reflectivity(image.sample.channels, cones.xy)

@@ -46,7 +46,7 @@ def test_shading_far_stronger_than_the_cones_leaves_no_part_of_the_image_empty()
 def test_in_a_pair_it_tells_rods_from_cones_and_proposes_rods_only_if_asked():
     pair = simulate(eccentricity_deg=6, size_px=200, seed=3)
 
-    both = ClassicalDetector(list(Kind)).detect(pair.channels).points
+    both = ClassicalDetector([Kind.CONE, Kind.ROD]).detect(pair.channels).points
     cones = ClassicalDetector().detect(pair.channels).points
 
     assert min(score.f1 for score in score_kinds(pair, both).values()) > 0.6

@@ -9,10 +9,10 @@ from benchmarks import doubt, variants
 from benchmarks.detection import scores
 from benchmarks.whole_images import among_rods, counting, share_left_out
 from ml.detection.card import pixel_checksum
-from ml.detection.starters import MODALITIES, starter, starter_for, starter_path
+from ml.detection.starters import starter, starter_for, starter_path
 from ml.folders import load_labelled
 from ml.images.read import read_image
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality
 from ml.scoring import score_image, summarise
 from tests.ml.detection.mosaics import real
 from tests.requirements import real_data
@@ -44,7 +44,7 @@ def test_the_confocal_starter_counts_cones_and_not_rods_on_every_day():
     assert variation <= 0.025
 
 
-@pytest.mark.parametrize("modality", MODALITIES)
+@pytest.mark.parametrize("modality", CONE_CHANNELS)
 def test_under_a_hundredth_of_tidy_images_is_called_ungradable(modality):
     pairs = zip(real(modality), detections(modality), strict=True)
 
@@ -88,7 +88,7 @@ def test_another_tone_curve_polarity_or_direction_costs_under_a_hundredth(modali
 
 
 @pytest.mark.parametrize("zoom", [0.6, 2.5])
-@pytest.mark.parametrize("modality", MODALITIES)
+@pytest.mark.parametrize("modality", CONE_CHANNELS)
 def test_another_scale_costs_under_a_hundredth(modality, zoom):
     some = np.s_[:: len(real(modality)) // 20]
 
@@ -121,7 +121,7 @@ def test_a_real_padded_fovea_has_cones_everywhere_but_in_its_padding():
     assert len(x) > np.count_nonzero(pixels) / 100
 
 
-@pytest.mark.parametrize("modality", MODALITIES)
+@pytest.mark.parametrize("modality", CONE_CHANNELS)
 def test_a_starter_is_small_gives_credit_and_learned_from_no_validation_image(modality):
     card = starter(modality).card
     training, validation = (

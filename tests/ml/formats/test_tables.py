@@ -99,7 +99,7 @@ def test_three_decimals_after_a_comma_are_not_thousands(tmp_path):
         ("x,y\n4,8\n#DIV/0!,9\n", "line 3: x is “#DIV/0!”"),
         ("4,8\n#N/A,9\n", "line 2: x is “#N/A”"),
         ("4,8\nfive,9\n", "line 2: x is “five”, which is not a number"),
-        ("x,y,kind\n4,8,vessel\n", "line 2: the kind “vessel” is not cone or rod"),
+        ("x,y,kind\n4,8,vessel\n", "line 2: the kind “vessel” is not cone or rod or rpe"),
         ("x (deg),y (deg)\n4,8\n", "line 1: x and y are in deg"),
         ("x (px),y (µm)\n4,8\n", "line 1: x and y are in different units"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", r"is an old Excel workbook \(.xls\).*save it as xlsx"),

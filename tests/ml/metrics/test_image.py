@@ -52,7 +52,7 @@ def test_in_the_periphery_cones_and_rods_each_get_their_own_ring():
     small, large = mosaic(5, 230), mosaic(18, 230, Modality.SPLIT)
     points = Points.joined([large.points, Points.at(small.points.xy, kind=Kind.ROD)])
 
-    cones, rods = metrics_of(small.channels | large.channels, points, list(Kind))
+    cones, rods = metrics_of(small.channels | large.channels, points, [Kind.CONE, Kind.ROD])
 
     assert cones["yellott_spacing"] == pytest.approx(cones["intercell_distance"], rel=0.07)
     assert rods["yellott_spacing"] == pytest.approx(rods["intercell_distance"], rel=0.07)

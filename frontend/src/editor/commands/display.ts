@@ -2,7 +2,7 @@ import { clamp } from "../../viewer/geometry/coordinates";
 import { CURVES, GAMMA_RANGE } from "../../viewer/pixels/tone";
 import { VIEW_COMMANDS } from "../../viewer/stage/keys";
 import type { Editor } from "../editor";
-import { CELL_VIEWS, COLOURINGS, following } from "../preferences";
+import { CELL_VIEWS, following } from "../preferences";
 import { resizeBand } from "../tools/regions";
 import { type EditorCommands, canEdit } from "./marking";
 
@@ -46,7 +46,7 @@ export const DISPLAY = {
   colouring: {
     label: "Colour the marks another way",
     keys: ["P"],
-    run: (editor) => editor.prefer({ colouring: following(COLOURINGS, editor.colouring) }),
+    run: (editor) => editor.prefer({ colouring: following(editor.colourings, editor.colouring) }),
   },
   size: {
     label: "Smaller or larger marks, eraser or band",

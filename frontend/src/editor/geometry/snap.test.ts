@@ -15,6 +15,7 @@ function cells(look: Look, spacingPx: number): Sampler {
       const dy = (row - CENTRE.y) / spacingPx - down;
       const lobes = {
         spot: 1,
+        hole: -1,
         "bright-right": 5 * dx,
         "bright-left": -5 * dx,
         "bright-below": 5 * dy,
@@ -24,7 +25,7 @@ function cells(look: Look, spacingPx: number): Sampler {
     }, 30_000);
 }
 
-test.each<Look>(["spot", ...LOBED_LOOKS])(
+test.each<Look>(["spot", "hole", ...LOBED_LOOKS])(
   "a click on a %s cell of any size lands on its centre",
   (look) => {
     const off = fc.double({ min: -0.18, max: 0.18, noNaN: true });

@@ -7,8 +7,9 @@ export type Sampler = (column: number, row: number) => number;
 /**
  * A cell is a bright spot in confocal light. In split detection it is a dark and a bright lobe side
  * by side, and instruments differ in which side is the bright one: it may be above or below, too.
+ * An RPE cell is a dark hole in a bright rim.
  */
-export type Look = "spot" | keyof typeof TOWARDS_BRIGHT;
+export type Look = "spot" | "hole" | keyof typeof TOWARDS_BRIGHT;
 
 const TOWARDS_BRIGHT = {
   "bright-right": [1, 0],
@@ -67,17 +68,19 @@ export function lobesByTexture(sample: Sampler, { x, y }: ImagePoint): Look[] {
 
 /** A Laplacian of Gaussian, or its derivative towards the bright lobe, normalised so that scales compare. */
 function matchedFilter(sample: Sampler, look: Look, spacingPx: number): Sampler {
-  const sigma = Math.max(0.8, spacingPx * (look === "spot" ? SPOT_SIGMA : LOBES_SIGMA));
+  const isRound = look === "spot" || look === "hole";
+  const sign = look === "hole" ? -1 : 1;
+  const sigma = Math.max(0.8, spacingPx * (isRound ? SPOT_SIGMA : LOBES_SIGMA));
   // A large cell needs no more taps than a small one.
   const stride = Math.ceil(sigma / 6);
   const reach = stride * Math.ceil((3.5 * sigma) / stride);
-  const [across, down] = look === "spot" ? [0, 0] : TOWARDS_BRIGHT[look];
+  const [across, down] = isRound ? [0, 0] : TOWARDS_BRIGHT[look];
   const taps: { dx: number; dy: number; weight: number }[] = [];
   for (let dy = -reach; dy <= reach; dy += stride) {
     for (let dx = -reach; dx <= reach; dx += stride) {
       const r2 = (dx * dx + dy * dy) / sigma ** 2;
       const towardsBright = (across * dx + down * dy) / sigma;
-      const shape = look === "spot" ? 2 - r2 : towardsBright * (4 - r2);
+      const shape = isRound ? sign * (2 - r2) : towardsBright * (4 - r2);
       taps.push({ dx, dy, weight: shape * Math.exp(-r2 / 2) * (stride / sigma) ** 2 });
     }
   }

@@ -7,7 +7,7 @@ import { pixelValue } from "./Readout";
 import { Choices, Section, Slider } from "./controls";
 
 const FLOAT_STEPS = 1000;
-const SHORT_NAMES = { confocal: "confocal", split: "split", "dark-field": "dark" };
+const SHORT_NAMES = { confocal: "confocal", split: "split", "dark-field": "dark", oct: "OCT" };
 
 export function ChannelSection({ editor }: { editor: Editor }) {
   const { stage } = editor;

@@ -18,7 +18,7 @@ export function CountSection({ editor }: { editor: Editor }) {
   return (
     <section className="editor-section" aria-label="Marks">
       <div className="editor-pair">
-        {editor.kinds.map((row) => {
+        {editor.offeredKinds.map((row) => {
           const { code: kind, noun: name } = row;
           const [working, grading] = [workingOn(row), sayingGraded(row)];
           const keyHint = grading.keys.map((key) => ` (${key})`).join("");

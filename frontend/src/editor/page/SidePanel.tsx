@@ -12,7 +12,7 @@ import { CELL_COLOURINGS, MARK_COLOURINGS } from "../colourings";
 import { CHECKING } from "../commands/checking";
 import { DISPLAY } from "../commands/display";
 import type { Editor } from "../editor";
-import { CELL_VIEWS, COLOURINGS } from "../preferences";
+import { CELL_VIEWS } from "../preferences";
 import { ChannelSection, ContrastSection } from "./ContrastSection";
 import { CountSection } from "./CountSection";
 import { KeyButton } from "./KeyButton";
@@ -54,7 +54,7 @@ export function SidePanel({ editor, image, session, versions }: Props) {
         <Section title="Colour marks by" command={DISPLAY.colouring}>
           <Choices
             label="Colour marks by"
-            choices={COLOURINGS}
+            choices={editor.colourings}
             chosen={colouring}
             onChoose={(chosen) => editor.prefer({ colouring: chosen })}
           />

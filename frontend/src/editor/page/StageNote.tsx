@@ -37,7 +37,7 @@ function noteFor(editor: Editor): string {
     return `${counted(selection.ids.size, "mark")} selected: drag, nudge or delete them. Esc lets go.`;
   }
   if (editor.tool === "mark" && draft.editable && draft.points.count === 0) {
-    return "No marks yet. Click a cone to add one.";
+    return "No marks yet. Click a cell to add one.";
   }
   if (editor.tool === "mark" && editor.host.isWindow && draft.editable && !draft.canUndo) {
     return "Check the marks in the window. The dimmed retina around it does not count.";

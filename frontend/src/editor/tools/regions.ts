@@ -1,5 +1,5 @@
 /** Drawing, choosing and reshaping the graded outlines and the ungradable ones. */
-import { CONE, type Outline as StoredOutline } from "../../draft/types";
+import type { Outline as StoredOutline } from "../../draft/types";
 import {
   type ImagePoint,
   clamp,
@@ -167,8 +167,8 @@ function isWithinReach({ stage }: Editor, at: ImagePoint, [x, y]: Corner): boole
   return distance(at, imagePoint(x, y)) * stage.view.scale <= REACH_PX;
 }
 
-function band({ mosaic, preferences }: Editor, line: Outline): Outline {
-  return bandAlong(line, preferences.bandSpacings * mosaic.typicalSpacing(CONE));
+function band({ mosaic, mainKind, preferences }: Editor, line: Outline): Outline {
+  return bandAlong(line, preferences.bandSpacings * mosaic.typicalSpacing(mainKind));
 }
 
 function add(editor: Editor, traced: Outline, how: { asLine: boolean; byPointer: boolean }): void {

@@ -10,6 +10,7 @@ export const CHANNEL_NAMES = {
   confocal: "Confocal",
   split: "Split detector",
   "dark-field": "Dark field",
+  oct: "En-face OCT",
 };
 
 export type Smoothing = ImageSmoothingQuality | "none";

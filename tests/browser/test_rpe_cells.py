@@ -30,7 +30,8 @@ def test_rpe_cells_are_marked_at_their_dark_centres_and_measured(api, lead, proj
     points = image.versions.get(number=2).read_points()
     off_px = np.linalg.norm(middle[:, None] - points.xy, axis=2).min(axis=1)
     assert {*points.kind} == {Kind.RPE}
-    assert 0 < np.median(off_px) < 1.5
+    # The clicks were 2.8 px off, and graders' marks lie about 1.4 px from the darkest place.
+    assert 0 < np.median(off_px) < 2
 
     page.goto(f"/projects/{project.pk}/images/{image.pk}/analysis")
     expect(page.get_by_role("columnheader", name="RPE cells")).to_be_visible(timeout=30_000)

@@ -138,7 +138,7 @@ def _tasks(
         yield Task(group.only(needs), [*files.values()])
         return
     spare = [files[Modality.DARK_FIELD]] if Modality.DARK_FIELD in files else []
-    for one in CHANNELS:
+    for one in (*CHANNELS, Modality.OCT):
         if one in files:
             yield Task(group.only([one]), [files[one], *spare])
             spare = []

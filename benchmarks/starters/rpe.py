@@ -31,7 +31,7 @@ def load_rpe(
 
 
 def rpe_starter(without: Collection[str] = ()) -> Model:
-    """Whole fields teach that a vessel's shadow holds no cells. The regions tune the threshold."""
+    """The regions alone tune the threshold, since the whole fields have unmarked vessels."""
     regions, fields = (
         [image for image in load_rpe(part) if image.subject not in without]
         for part in ("regions", "fields")

@@ -3,8 +3,10 @@
 import pytest
 
 from backend.annotations.drafts import draft_contents, draft_of
+from ml.formats.read import read_marks
 from ml.formats.registry import EXPORT_FORMATS
 from ml.points import Kind
+from ml.scoring import score_image
 from tests.backend.iterations.study import finish, proposer
 from tests.lab_files import image, lattice, matlab_list
 from tests.requirements import real_data
@@ -89,7 +91,9 @@ def test_a_project_proposes_learns_scores_and_reports_them(lab, project):
     for one in (training, test):
         marks = draft_contents(draft_of(image=one, grader=None))
         assert marks.kinds == (Kind.RPE,)
-        assert 90 < len(marks.points.of_kind(Kind.RPE)) == len(marks.points) < 160
+        marked_in = real_data("rpe/regions", one.name[:4], f"{one.name}_cellCenter.mat")
+        truth = read_marks(marked_in)[0].points
+        assert score_image(truth, marks.points, one.shape, kind=Kind.RPE).f1 > 0.85
 
     iteration = finish(project.iterations.get(pk=lab.post("iterations", steps=1)["id"]))
     assert (iteration.parent.name, iteration.model.card.kinds) == ("Starter (oct)", (Kind.RPE,))

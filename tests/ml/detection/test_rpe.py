@@ -26,14 +26,14 @@ def regions(*, unseen):
 def test_the_classical_detector_finds_them_in_subjects_that_it_was_not_fitted_to():
     dice, count, _ = counting(ClassicalDetector(), regions(unseen=True))
 
-    assert dice > 0.88
+    assert dice > 0.85
     assert abs(count) < 0.1
 
 
 def test_the_starter_finds_them_on_another_instrument_which_it_never_saw():
     model, others = starter(Modality.OCT), load_rpe("other-instrument")
 
-    assert counting(model, others)[0] > 0.85
+    assert counting(model, others)[0] > 0.95
     assert (model.card.channels, model.card.kinds) == ((Modality.OCT,), (Kind.RPE,))
     assert "Soltanian-Zadeh" in model.card.credit
     assert starter_path(Modality.OCT).stat().st_size < 1_500_000

@@ -23,7 +23,7 @@ def spacings_px(
     """A tile's neighbours have a say, so that a vessel or a lesion does not set its scale."""
     shape = (pixels.shape[0], pixels.shape[1])
     planes = (without_padding(pixels[tile.window(_MARGIN_PX, shape)]) for tile in parts)
-    profiles = np.array([_profile(ranked(plane) if speckled else plane) for plane in planes])
+    profiles = np.array([_profile(plane, speckled) for plane in planes])
     centres = np.array([(tile.left + tile.right, tile.top + tile.bottom) for tile in parts]) / 2
     found = []
     for centre in centres:
@@ -32,18 +32,26 @@ def spacings_px(
     return found
 
 
-def _profile(plane: Plane) -> NDArray[np.float64]:
+def _profile(plane: Plane, speckled: bool) -> NDArray[np.float64]:
     """How strongly each spacing shows, from 0 to the share of the plane that has data."""
     height, width = plane.shape
     window = np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]) ** 0.5
     side = cv2.getOptimalDFTSize(max(height, width, 128))
-    power = np.abs(np.fft.rfft2(evened(flattened(plane), 8) * window, (side, side))) ** 2
+    power = (
+        np.abs(
+            np.fft.rfft2(
+                evened(flattened(ranked(plane) if speckled else plane), 8) * window, (side, side)
+            )
+        )
+        ** 2
+    )
     radius = np.rint(side * np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)))
     rings = radius.astype(np.intp).ravel()
     radial = (np.bincount(rings, power.ravel()) / np.bincount(rings))[: side // 2]
     frequency = np.arange(len(radial)) / side
     above_noise = radial - _NOISE_FLOORS * np.median(radial[-len(radial) // 5 :])
     # Uneven reflectance falls off as the frequency squared, and the ring is where that ends.
-    tilted = np.interp(1 / _SPACINGS_PX, frequency, above_noise * frequency**3)
+    # Speckle is finer than the cells, and would win if the tilt were as steep.
+    tilted = np.interp(1 / _SPACINGS_PX, frequency, above_noise * frequency ** (3 - speckled))
     smooth = gaussian_filter1d(tilted, 3, mode="constant").clip(0)
     return np.isfinite(plane).mean() * smooth / (smooth.max() or 1)

@@ -95,6 +95,11 @@ class Region:
             self.graded, self.ungradable + other.ungradable, self.causes + other.causes
         )
 
+    def graded_only_in(self, area: BaseGeometry) -> Self:
+        """With this area in place of its graded outlines."""
+        # No outline at all would mean the whole image.
+        return type(self)(tuple(outlines_of(area)) or ((),), self.ungradable, self.causes)
+
     def caused_by(self, cause: Cause) -> Self:
         """With only those ungradable areas that have this cause."""
         outlines = tuple(

@@ -1,7 +1,7 @@
 """Where a window lies: on its tile's pixels, and on the retina."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -69,10 +69,7 @@ class Cut:
         square = self._square_from(columns.start, rows.start)
         reach = self.side + 2 * self.margin
         graded = Region(region.graded).geometry((reach, reach))
-        if square.covers(graded):
-            return region
-        # No outline at all would mean the whole image.
-        return replace(region, graded=tuple(outlines_of(square & graded)) or ((),))
+        return region if square.covers(graded) else region.graded_only_in(square & graded)
 
     def _square_from(self, x: int, y: int) -> shapely.Polygon:
         left, top = self.left - x - 0.5, self.top - y - 0.5

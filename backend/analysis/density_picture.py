@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ml.metrics.catalogue import BY_NAME
 from ml.metrics.density import DensityMap
 
 _SCALE_STOPS = 9
@@ -29,7 +30,20 @@ def overlay_of(density: DensityMap) -> dict[str, Any]:
     }
 
 
-def scale_colours() -> list[str]:
+def scaled_overlay(
+    overlay: dict[str, Any] | None, um_per_px: float | None
+) -> dict[str, Any] | None:
+    """A stored overlay as it is served: in the scale's units, and with its legend's colours."""
+    if overlay is None:
+        return None
+    low, high = (
+        BY_NAME["bound_density"].value({"bound_density": overlay[end]}, um_per_px)
+        for end in ("low", "high")
+    )
+    return overlay | {"low": low, "high": high, "colours": _scale_colours()}
+
+
+def _scale_colours() -> list[str]:
     """The colours of the map's legend, from the lowest density to the highest."""
     stops = _colours(np.linspace(0, 1, _SCALE_STOPS)[None])[0]
     return [f"#{red:02x}{green:02x}{blue:02x}" for blue, green, red in stops]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 
 from backend.accounts.models import Project
 from backend.analysis.models import PointSource
@@ -14,6 +15,9 @@ from backend.iterations.library.current import CurrentModels
 from backend.iterations.models import StoredDetection, TrainedModel
 from backend.iterations.proposing.detecting import detection_key, stored_detection_keys
 from backend.viewing.reflectivity import gradable_area_key
+
+# To measure a window, its whole tile is read. So many pixels are read in the time to measure one.
+_READ_PER_MEASURED = 100
 
 
 @dataclass(frozen=True)
@@ -70,19 +74,20 @@ def inputs_of(*, project: Project, images: QuerySet[Image]) -> list[Inputs]:
     rows = measurable(images).values_list(
         *("pk", "width", "height", "channel_set", "channel_changes", "simulated", "reference"),
         *("batch__subject__split", "measurement__key", "gradable_area__key"),
+        Coalesce(F("cut_from__width") * F("cut_from__height"), 0),
         *("fovea_x_px", "fovea_y_px", "um_per_px", "axial_length_mm", "temporal_direction_deg"),
     )
     found = []
     for row in rows.order_by("name", "pk"):
         pk, width, height, channels, changes, simulated, version, *rest = row
-        split, measured, area, *montage = rest
+        split, measured, area, tile_pixels, *montage = rest
         model, model_key, area_key = shared(channels, changes, simulated)
         detection = model_key if not version or (model and split == Split.TEST) else None
         key = key_of(channels, changes, version, detection, None if montage[0] is None else montage)
         found.append(
             Inputs(
                 image_id=pk,
-                pixels=width * height,
+                pixels=width * height + tile_pixels // _READ_PER_MEASURED,
                 version_id=version,
                 model=model,
                 detection_key=detection,

@@ -1,6 +1,7 @@
 from django.db import models
 
 from backend.accounts.models import Project
+from backend.alignment.models import Montage
 from backend.imaging.derived import Derived
 from backend.imaging.models import Image
 
@@ -41,6 +42,15 @@ class Measurement(Derived):
     # A byte for each graded cone: its group, and whether it is dark by the absolute test.
     group_of = models.BinaryField(default=b"")
     is_dark = models.BinaryField(default=b"")
+
+
+class MontageMap(Derived):
+    """The density of what the current model finds in a montage's tiles, in the canvas's pixels."""
+
+    montage = models.OneToOneField(Montage, models.CASCADE, related_name="+")
+    overlay = models.JSONField(null=True, blank=True)
+    cells = models.PositiveIntegerField()
+    ungradable_percent = models.FloatField(null=True, blank=True)
 
 
 class DashboardFigures(Derived):

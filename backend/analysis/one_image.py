@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 
 from backend.accounts.models import Membership
-from backend.analysis.density_picture import scale_colours
+from backend.analysis.density_picture import scaled_overlay
 from backend.analysis.models import Measurement, PointSource
 from backend.analysis.sampling import WINDOW_METRICS, fovea_px, sample_windows
 from backend.analysis.updating import Available, Scope, bring_up_to_date
@@ -20,7 +20,7 @@ from backend.grading.visibility import (
 )
 from backend.imaging.models import Image
 from ml.errors import InputError
-from ml.metrics.catalogue import BY_NAME, metrics_of, with_units
+from ml.metrics.catalogue import metrics_of, with_units
 from ml.points import Kind
 
 
@@ -56,7 +56,7 @@ def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
             {
                 "kind": kind,
                 "metrics": with_units(metrics, image.um_per_px),
-                "density_map": _scaled_overlay(overlays.get(kind), image),
+                "density_map": scaled_overlay(overlays.get(kind), image.um_per_px),
             }
             for kind, metrics in sorted(measurement.metrics.items())
         ],
@@ -130,13 +130,3 @@ def _available(image: Image, membership: Membership) -> Available:
     show_marks_to(user=membership.user, image=image)
     scope = Scope(image_id=image.pk)
     return bring_up_to_date(project=membership.project, user=membership.user, scope=scope)
-
-
-def _scaled_overlay(overlay: dict[str, Any] | None, image: Image) -> dict[str, Any] | None:
-    if overlay is None:
-        return None
-    low, high = (
-        BY_NAME["bound_density"].value({"bound_density": overlay[end]}, image.um_per_px)
-        for end in ("low", "high")
-    )
-    return overlay | {"low": low, "high": high, "colours": scale_colours()}

@@ -48,6 +48,7 @@ def overview(
         "without_scale": study.without_scale,
         "without_eccentricity": study.without_eccentricity,
         "curve": study.curve(),
+        "meridians": study.meridians(),
         "histology": study.histology(),
         "histology_credit": histology.CREDIT,
         "visits": study.visits(),

@@ -10,6 +10,7 @@ from backend.analysis.updating import Available, Scope, bring_up_to_date
 from backend.grading.visibility import blinded_image_ids, require_unmasked
 from backend.imaging.eccentricity import ALL
 from backend.imaging.models import Image, Subject
+from backend.imaging.windows import repeats_its_tile
 from ml.metrics.catalogue import BY_NAME, Measured
 from ml.points import Kind
 
@@ -26,6 +27,10 @@ class Result:
     @property
     def subject(self) -> Subject:
         return self.image.batch.subject
+
+    @property
+    def repeats_its_tile(self) -> bool:
+        return vars(self.measurement)["repeats_its_tile"]
 
     def value(self, name: str, measured: Measured) -> float | None:
         return BY_NAME[name].value(measured, self.image.um_per_px)
@@ -63,8 +68,9 @@ def project_results(*, membership: Membership, checked_only: bool = False) -> Re
     available = bring_up_to_date(project=project, user=user, scope=Scope(checked_only))
     blinded = set(blinded_image_ids(user=user))
     rows = Measurement.objects.filter(image__project=project).select_related(
-        "image__batch__subject"
+        "image__batch__subject", "image__cut_from", "image__protocol_window"
     )
+    rows = rows.annotate(repeats_its_tile=repeats_its_tile("image"))
     light = rows.defer("window_wkb", "overlays", "group_of", "is_dark")
     by_image = {row.image_id: row for row in light}
     measured = [one for one in available.measured if one.image_id in by_image]

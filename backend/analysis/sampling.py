@@ -1,6 +1,5 @@
-"""Sampling windows along a montage's four meridians."""
+"""Measuring windows along the meridians of a stitched image, from the points that it has."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,14 +9,20 @@ from shapely.geometry.base import BaseGeometry
 from backend.imaging.models import Image
 from ml.errors import InputError
 from ml.metrics.catalogue import BY_NAME, MOSAIC_METRICS, Measured
+from ml.metrics.protocol import places_at
 from ml.metrics.tessellation import Floats
 from ml.metrics.windows import Window, window_of_cells, window_of_side
 from ml.names import um_per_degree
 from ml.regions import Region
+from ml.windows import CENTRE, MERIDIANS, RetinalFrame
 
 STANDARD_ECCENTRICITIES_DEG = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15)
 STANDARD_BOUND_CELLS = 100
 WINDOW_METRICS = (*MOSAIC_METRICS, BY_NAME["ungradable"])
+# What the meridians are called where nobody has said which way is temporal.
+_ON_THE_IMAGE = dict(
+    zip((*MERIDIANS, CENTRE), ("right", "up", "left", "down", CENTRE), strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -43,23 +48,20 @@ def sample_windows(
     bound_cells: int = STANDARD_BOUND_CELLS,
 ) -> list[MeridianWindow]:
     """Measures the windows that lie on graded retina. `side` is in µm if there is a scale."""
-    px_per_unit = _px_per(unit, image)
+    direction = image.temporal_direction_deg
+    frame = RetinalFrame(origin_px, _px_per(unit, image), direction or 0)
     ungradable = Region(region.graded).geometry(image.shape) - region.geometry(image.shape)
     samples = []
-    for eccentricity in sorted(set(eccentricities)):
-        reach = eccentricity * px_per_unit
-        for meridian, angle in (_meridians(image) if eccentricity else {"centre": 0.0}).items():
-            # Angles run anticlockwise, and y runs down.
-            centre = origin_px[0] + reach * math.cos(angle), origin_px[1] - reach * math.sin(angle)
-            if side is None:
-                window = window_of_cells(xy, graded, centre, bound_cells)
-            else:
-                window = window_of_side(xy, graded, centre, side / (image.um_per_px or 1))
-            if window:
-                metrics = {**window.metrics, "ungradable": _left_out_percent(window, ungradable)}
-                samples.append(
-                    MeridianWindow(meridian, eccentricity, *centre, window.side_px, metrics)
-                )
+    for place in places_at(eccentricities, list(MERIDIANS)):
+        x, y = frame.to_pixels(place.offset).tolist()
+        if side is None:
+            window = window_of_cells(xy, graded, (x, y), bound_cells)
+        else:
+            window = window_of_side(xy, graded, (x, y), side / (image.um_per_px or 1))
+        if window:
+            name = place.meridian if direction is not None else _ON_THE_IMAGE[place.meridian]
+            metrics = {**window.metrics, "ungradable": _left_out_percent(window, ungradable)}
+            samples.append(MeridianWindow(name, place.eccentricity, x, y, window.side_px, metrics))
     return samples
 
 
@@ -82,17 +84,3 @@ def _px_per(unit: str, image: Image) -> float:
     if image.um_per_px is None:
         raise InputError("This image has no scale, so give the eccentricities in pixels.")
     return (um_per_degree(image.axial_length_mm) if unit == "deg" else 1) / image.um_per_px
-
-
-def _meridians(image: Image) -> dict[str, float]:
-    """Each meridian's angle. Superior is the perpendicular to temporal that points up the image."""
-    if image.temporal_direction_deg is None:
-        return {"right": 0, "up": math.pi / 2, "left": math.pi, "down": -math.pi / 2}
-    temporal = math.radians(image.temporal_direction_deg)
-    superior = temporal + math.copysign(math.pi / 2, math.cos(temporal))
-    return {
-        "temporal": temporal,
-        "superior": superior,
-        "nasal": temporal + math.pi,
-        "inferior": superior + math.pi,
-    }

@@ -8,6 +8,7 @@ from backend.analysis.sampling import STANDARD_BOUND_CELLS
 from backend.jobs.api import JobSerializer
 from backend.web.fields import FiniteField, IdField
 from backend.web.pagination import PageQuerySerializer
+from ml.metrics.windows import BOUND_CELLS, SIDE
 from ml.points import Kind
 
 KINDS = [kind.label for kind in Kind]
@@ -63,6 +64,10 @@ class SeriesSerializer(PooledSerializer):
 class CurvePointSerializer(HistologyPointSerializer, SeriesSerializer):
     group = fields.CharField()
     samples = fields.IntegerField(help_text="The images or windows that were averaged.")
+
+
+class MeridianPointSerializer(CurvePointSerializer):
+    meridian = fields.CharField()
 
 
 class VisitPointSerializer(PooledSerializer):
@@ -150,6 +155,9 @@ class StudySerializer(Serializer[Any]):
     without_scale = fields.IntegerField()
     without_eccentricity = fields.IntegerField()
     curve = CurvePointSerializer(many=True)
+    meridians = MeridianPointSerializer(
+        many=True, help_text="The curve by meridian. Windows alone, for an eye that has any."
+    )
     histology = HistologyPointSerializer(many=True)
     histology_credit = fields.CharField()
     visits = VisitPointSerializer(many=True)
@@ -234,10 +242,16 @@ class WindowsQuerySerializer(Serializer[Any]):
     )
     unit = fields.ChoiceField(["deg", "um", "px"], default="deg")
     side = FiniteField(
-        min_value=5, max_value=300, default=None, help_text="In µm, or in px without a scale."
+        min_value=SIDE[0],
+        max_value=SIDE[1],
+        default=None,
+        help_text="In µm, or in px without a scale.",
     )
     bound_cells = fields.IntegerField(
-        min_value=5, max_value=1000, default=STANDARD_BOUND_CELLS, help_text="If there is no side."
+        min_value=BOUND_CELLS[0],
+        max_value=BOUND_CELLS[1],
+        default=STANDARD_BOUND_CELLS,
+        help_text="If there is no side.",
     )
 
 

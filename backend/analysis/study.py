@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
 
 from backend.analysis.results import Result
+from backend.analysis.sites import Site, sites_of
 from backend.imaging.eccentricity import tenth_bin
 from backend.imaging.models import Batch
 from backend.imaging.simulated import simulated_label
@@ -17,21 +18,12 @@ from backend.iterations.library.model_files import channels_read_by
 from backend.viewing.reflectivity import pooled
 from ml import histology
 from ml.metrics.agreement import limits_of_agreement
-from ml.metrics.catalogue import DENSITY, LENGTH, Measured
+from ml.metrics.catalogue import DENSITY, LENGTH
 from ml.points import Kind
+from ml.windows import CENTRE, MERIDIANS
 
 Row = dict[str, Any]
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Site:
-    """An image, or one sampling window of a montage."""
-
-    result: Result
-    eccentricity_deg: float | None
-    label: str
-    metrics: Measured
 
 
 class Study:
@@ -45,7 +37,7 @@ class Study:
         self.density_unit = (DENSITY.physical if self.scaled else DENSITY.in_pixels).symbol
         self.length_unit = (LENGTH.physical if self.scaled else LENGTH.in_pixels).symbol
         self.without_scale = len(self.results) - len(with_scale)
-        self._places = [place for one in self.comparable for place in self._places_of(one)]
+        self._places = sites_of(self.comparable, kind)
         self.without_eccentricity = sum(p.eccentricity_deg is None for p in self._places)
         self.simulated_label = simulated_label(one.image.simulated for one in self.results)
         self._sessions: dict[int, set[tuple[str, int]]] = defaultdict(set)
@@ -54,18 +46,26 @@ class Study:
 
     def means(self) -> list[Row]:
         """The mean at each tenth of a degree, and where that is unknown, for each eye and visit."""
-        rows = []
-        for places in self._by_series(self._places, lambda place: place.result):
-            places.sort(key=lambda place: (place.eccentricity_deg is None, place.eccentricity_deg))
-            for group in grouped(places, lambda place: tenth_bin(place.eccentricity_deg)):
-                at = _mean(place.eccentricity_deg for place in group)
-                series = self._series_of(group[0].result)
-                rows.append({"eccentricity_deg": at, **series, **_means(group)})
-        return rows
+        by_series = self._by_series(self._places, lambda place: place.result)
+        return [row for places in by_series for row in self._by_tenth(places)]
 
     def curve(self) -> list[Row]:
         """Those of the means that have an eccentricity."""
         return [row for row in self.means() if row["eccentricity_deg"] is not None]
+
+    def meridians(self) -> list[Row]:
+        """The curve, for each meridian apart.
+
+        Where an eye has windows at a visit, it leaves out whole images: they span much more retina.
+        """
+        rows = []
+        known = [place for place in self._places if place.meridian in (CENTRE, *MERIDIANS)]
+        for places in self._by_series(known, lambda place: place.result):
+            used = [place for place in places if place.is_window] or places
+            for meridian in (CENTRE, *MERIDIANS):
+                along = [place for place in used if place.meridian == meridian]
+                rows += [row | {"meridian": meridian} for row in self._by_tenth(along)]
+        return rows
 
     def histology(self) -> list[Row]:
         """Curcio's curve, as far out as the project's own images go. It has none in pixels."""
@@ -100,7 +100,8 @@ class Study:
 
     def reflectivity(self) -> list[Row]:
         """The cones' groups and the dark cones, for each eye and visit."""
-        measured = [one for one in self.results if one.measurement.reflectivity]
+        once = [one for one in self.results if not one.repeats_its_tile]
+        measured = [one for one in once if one.measurement.reflectivity]
         return [
             self._series_of(results[0])
             | _sources(results)
@@ -121,7 +122,7 @@ class Study:
             found = {"bound_density": one.measurement.model_density.get(self.kind.label)}
             model = one.value("bound_density", found)
             grader = one.value("bound_density", one.measurement.metrics[self.kind.label])
-            if model and grader and one.inputs.model:
+            if model and grader and one.inputs.model and not one.repeats_its_tile:
                 rows.append(
                     {"image_id": one.image.pk, "image": one.image.name, "subject": one.subject.code}
                     | {"model_id": one.inputs.model.pk, "detector": one.inputs.model.name}
@@ -143,6 +144,15 @@ class Study:
             if (limits := limits_of_agreement([pair["difference"] for pair in pairs]))
         ]
 
+    def _by_tenth(self, places: Iterable[Site]) -> Iterator[Row]:
+        """The means of one eye and visit, from the fovea outwards."""
+        ordered = sorted(
+            places, key=lambda one: (one.eccentricity_deg is None, one.eccentricity_deg)
+        )
+        for group in grouped(ordered, lambda place: tenth_bin(place.eccentricity_deg)):
+            at = _mean(place.eccentricity_deg for place in group)
+            yield {"eccentricity_deg": at, **self._series_of(group[0].result), **_means(group)}
+
     def _by_series(self, items: Iterable[T], result_of: Callable[[T], Result]) -> list[list[T]]:
         """Grouped by subject, eye and visit, and in that order."""
 
@@ -162,45 +172,11 @@ class Study:
         about = {"subject": subject.code, "eye": image.eye, "visit": image.batch.label}
         return about | {"series": " ".join(words)}
 
-    def _places_of(self, result: Result) -> list[Site]:
-        image, label = result.image, self.kind.label
-        if result.measurement.windows[label]:
-            return [
-                Site(
-                    result,
-                    window["eccentricity"],
-                    f"{image.eye} {window['eccentricity']:g}° {window['meridian']}".strip(),
-                    window["metrics"],
-                )
-                for window in result.measurement.windows[label]
-            ]
-        return [
-            Site(
-                result,
-                image.eccentricity_deg,
-                _place_name(result),
-                result.measurement.metrics[label],
-            )
-        ]
-
 
 def _visit_order(batch: Batch) -> tuple[str, str]:
     """Sorts visits by date, and then by label, in which month 6 comes before month 12."""
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), batch.label.casefold())
     return str(batch.date or "~"), padded
-
-
-def _place_name(result: Result) -> str:
-    """Names the place, by which visits are compared: places differ more than years do."""
-    image = result.image
-    degrees = None if image.eccentricity_deg is None else f"{tenth_bin(image.eccentricity_deg)}°"
-    temporal, superior = image.position_temporal or 0, image.position_superior or 0
-    meridian = None
-    if abs(temporal) > abs(superior):
-        meridian = "temporal" if temporal > 0 else "nasal"
-    elif superior:
-        meridian = "superior" if superior > 0 else "inferior"
-    return " ".join(filter(None, [image.eye, degrees, meridian, image.location])) or "unknown place"
 
 
 def _means(places: Sequence[Site]) -> Row:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from backend.alignment.windows.survey import record_of
 from backend.analysis.results import Result
+from backend.imaging.eccentricity import meridian_of
+from backend.imaging.models import Image
 from ml.metrics.catalogue import with_units
 from ml.points import Kind
 from ml.reflectivity import GROUP_NAMES
@@ -18,7 +21,8 @@ _REFLECTIVITY = (
     *("dark_cones", "paired_cones"),
 )
 _PROVENANCE = ("detector", "channels", "confocal_share_percent", "why_no_peak")
-COLUMNS = (*_ABOUT, *with_units({}, None), *_REFLECTIVITY, *_PROVENANCE)
+_OF_A_WINDOW = ("tile", "protocol_meridian", "protocol_eccentricity_deg")
+COLUMNS = (*_ABOUT, *with_units({}, None), *_REFLECTIVITY, *_PROVENANCE, *_OF_A_WINDOW)
 
 
 def tidy_rows(results: Sequence[Result]) -> Iterator[Sequence[object]]:
@@ -49,13 +53,24 @@ def _rows_of(result: Result) -> Iterator[dict[str, Any]]:
     if shares := measurement.channel_shares:
         of_cones["confocal_share_percent"] = 100 * shares.get(Modality.CONFOCAL, 0)
     for kind, metrics in sorted(measurement.metrics.items()):
-        whole = {"kind": kind, "sample": "whole image", "eccentricity_deg": image.eccentricity_deg}
         more = of_cones if kind == Kind.CONE.label else {}
-        yield about | whole | with_units(metrics, image.um_per_px) | more
+        yield about | {"kind": kind} | _sample(image) | with_units(metrics, image.um_per_px) | more
         for window in measurement.windows[kind]:
             place = {"eccentricity_deg": window["eccentricity"], "meridian": window["meridian"]}
             values = with_units(window["metrics"], image.um_per_px)
             yield about | {"kind": kind, "sample": "window"} | place | values
+
+
+def _sample(image: Image) -> dict[str, Any]:
+    record = record_of(image)
+    return {
+        "sample": "window" if image.cut_from else "whole image",
+        "eccentricity_deg": image.eccentricity_deg,
+        "meridian": meridian_of(image),
+        "tile": image.cut_from and image.cut_from.name,
+        "protocol_meridian": record and record.meridian,
+        "protocol_eccentricity_deg": record and record.eccentricity_deg,
+    }
 
 
 def _reflectivity(found: dict[str, Any] | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -219,15 +220,32 @@ def _job_for(backlog: _Backlog, user: User | None) -> Job | None:
         return preparing  # It is about to do much of this work.
     elif scope.checked_only:
         kind = key = "figures"
-    jobs = project.jobs.filter(exclusive_key=key).order_by("pk")
     digest = key_of(backlog.state and backlog.state.key, [one.key for one in backlog.inputs])
-    last = jobs.last()
-    # What failed or was cancelled is not started again until something changes: a lead decides.
+    arguments = asdict(scope) | {"digest": digest}
+    return job_unless_stopped(
+        project=project, kind=kind, exclusive_key=key, arguments=arguments, user=user
+    )
+
+
+def job_unless_stopped(
+    *, project: Project, kind: str, exclusive_key: str, arguments: dict[str, Any], user: User | None
+) -> Job | None:
+    """The job for some figures, started unless there is one. Its arguments hold their `digest`.
+
+    What failed or was cancelled is not started again until that changes: a lead decides.
+    """
+    jobs = project.jobs.filter(exclusive_key=exclusive_key).order_by("pk")
+    last, digest = jobs.last(), arguments["digest"]
     has_stopped = last and last.state != JobState.DONE and last.arguments.get("digest") == digest
     if not has_stopped:
         with suppress(ConflictError):  # One is under way.
-            arguments = asdict(scope) | {"digest": digest}
-            start_job(project=project, kind=kind, arguments=arguments, user=user, exclusive_key=key)
+            start_job(
+                project=project,
+                kind=kind,
+                arguments=arguments,
+                user=user,
+                exclusive_key=exclusive_key,
+            )
     return jobs.last()
 
 

@@ -92,8 +92,12 @@ def within_window(image: Image, region: Region) -> Region:
 
 def less_checked_windows(image: Image, region: Region) -> Region:
     """A tile's region to train on: what its checked windows show is learned from them."""
-    checked = [one.cut.outline for one in image.windows.all() if one.cut and one.reference_id]
-    return region.less(Region(ungradable=tuple(checked)))
+    checked = [one.cut.square for one in image.windows.all() if one.cut and one.reference_id]
+    if not checked:
+        return region
+    # They are left ungraded. As ungradable areas, they would teach a model to give up there.
+    rest = Region(region.graded).geometry(image.shape) - shapely.union_all(checked)
+    return region.graded_only_in(rest)
 
 
 def repeats_its_tile(image: str = "pk") -> Exists:

@@ -35,6 +35,8 @@ JOB_KINDS: dict[str, JobKind] = {
     "crossval": JobKind(
         "Cross-validation", "backend.iterations.training.crossvalidation.validate", Queue.LONG
     ),
+    "windows": JobKind("Placing windows", "backend.alignment.windows.placing.place_windows"),
+    "montage-map": JobKind("Mapping density", "backend.analysis.montage_map.store_map"),
     "measure": JobKind("Measuring", "backend.analysis.updating.update"),
     "measure-many": JobKind("Measuring", "backend.analysis.updating.update", Queue.LONG),
 }

@@ -76,8 +76,10 @@ def check_disk() -> str:
 def check_files() -> str:
     if lost := files_named_by(list(apps.get_models())) - set(stored_names()):
         raise InputError(f"{len(lost)} missing, such as {min(lost)}; restore a backup")
-    originals = set(Channel.objects.values_list("original", "sha256", "original_name"))
-    for name, checksum, given_name in tqdm(originals, "Files", leave=False, disable=None):
+    # A tile's windows, which came later, share its files.
+    rows = Channel.objects.order_by("-pk").values_list("original", "sha256", "original_name")
+    originals = {(name, checksum): given_name for name, checksum, given_name in rows}
+    for (name, checksum), given_name in tqdm(originals.items(), "Files", leave=False, disable=None):
         with default_storage.open(name) as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
                 raise InputError(f"{name} ({given_name}) has changed; restore a backup")

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError
 
 from ml.errors import InputError, decoding
 from ml.formats.facts import Facts
@@ -54,12 +54,24 @@ class ListedProposal(_Part):
     ungradable: ListedFile | None
 
 
+class ListedPlace(_Part):
+    """The protocol's place that a window was cut for, and the rules that held then."""
+
+    meridian: Literal["temporal", "superior", "nasal", "inferior", "centre"]
+    eccentricity_deg: NonNegativeFloat
+    side_um: NonNegativeFloat | None
+    bound_cells: Annotated[int, Field(gt=0, lt=10**6)] | None
+    max_shift_um: NonNegativeFloat
+    dragged_um: NonNegativeFloat | None
+
+
 class ListedWindow(_Part):
     """Where an image was cut from another of the same export."""
 
     tile: str  # the path of its first channel
     cut: Cut
     temporal_direction_deg: float | None  # of the tile
+    place: ListedPlace | None = None
 
 
 class ListedImage(_Part):

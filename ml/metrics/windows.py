@@ -11,6 +11,8 @@ from ml.metrics.catalogue import Measured
 from ml.metrics.mosaic import mosaic_metrics
 from ml.metrics.tessellation import Floats, Tessellation, tessellate
 
+# The least and the most that a window may be asked for: in µm, or in pixels without a scale.
+SIDE, BOUND_CELLS = (5, 300), (5, 1000)
 # A window that had to grow this much past its cells' own size no longer samples its place.
 _WIDEST_GROWTH = 2.0
 

@@ -1,5 +1,6 @@
-"""From a visit's tiles, as their lab saved them, to a montage and a fovea."""
+"""From a visit's tiles, as their lab saved them, to a montage, graded windows and the curve."""
 
+import csv
 import re
 import zipfile
 
@@ -8,8 +9,9 @@ from playwright.sync_api import expect
 
 from backend.imaging.models import Image
 from tests.backend.seats import Seat
+from tests.browser.editor_driver import open_editor
 from tests.browser.fixtures import assert_accessible
-from tests.browser.loop_driver import go_to
+from tests.browser.loop_driver import go_to, submit
 from tests.browser.test_team import press
 from tests.requirements import real_data
 
@@ -103,7 +105,57 @@ def set_fovea_and_scale(page, montage):
     assert abs(first.position_temporal - 300 * UM_PER_PX) < 3
 
 
-def test_from_a_visits_tiles_to_a_montage_and_its_fovea(page_for, project, lead):
+def place_windows(page, montage):
+    """The tiles reach from the fovea to 3° temporal, and no other way."""
+    card = montage.card("Windows")
+    press(card, "Define the protocol…")
+    dialog = page.get_by_role("dialog")
+    for meridian in ("Superior", "Inferior"):
+        dialog.get_by_label(meridian).uncheck()
+    dialog.get_by_label("Eccentricities").fill("1 2 2.5")
+    press(dialog, "Save")
+    press(card, "Place and queue 6 windows")
+    expect(card.get_by_text("In a queue")).to_have_count(3, timeout=PLACING_MS)
+    expect(card.get_by_text("No tile lies there")).to_have_count(3)
+    assert_accessible(page)
+
+    path = f"montages/{page.url.rsplit('/', 1)[1]}/windows"
+    before = montage.seat.get(path)["places"][0]["window"]
+    centre = np.mean(before["outline"], axis=0)
+    montage.fit()
+    page.mouse.move(*montage.on_screen(centre))
+    page.mouse.down()
+    page.mouse.move(*montage.on_screen(centre + np.array([65, 0])), steps=4)
+    page.mouse.up()
+    link = card.get_by_role("link", name="1° temporal")
+    expect(link).not_to_have_attribute("href", re.compile(rf"/{before['image_id']}$"))
+    after = montage.seat.get(path)["places"][0]["window"]
+    assert abs(after["eccentricity_deg"] - before["eccentricity_deg"] - 0.1) < 0.01
+
+    press(montage.card("Density map"), "Show")
+    expect(page.get_by_text("From unchecked proposals")).to_be_visible(timeout=PLACING_MS)
+
+
+def grade_windows(page, project):
+    for window in project.images.exclude(cut_from=None):
+        editor = open_editor(page, window)
+        expect(page.get_by_text("Check the marks in the window")).to_be_visible()
+        submit(editor)
+
+
+def read_the_curve(page, project):
+    page.goto(f"/projects/{project.pk}/analysis")
+    with page.expect_download(timeout=PLACING_MS) as download:
+        press(page, "Download Density by meridian as CSV")
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert [row["meridian"] for row in rows] == ["temporal"] * 3
+    degrees, densities = ([float(row[f]) for row in rows] for f in ("eccentricity_deg", "density"))
+    assert np.abs(np.subtract(degrees, (1.1, 2, 2.5))).max() < 0.18
+    assert densities[0] > densities[-1] > 0
+    expect(page.get_by_role("img", name="The density map")).to_be_visible()
+
+
+def test_from_a_visits_tiles_to_graded_windows_and_the_curve(page_for, project, lead):
     page = page_for(lead)
     montage = drop_and_place(page, Seat(lead, project))
     mend_by_hand(page, montage)
@@ -116,3 +168,7 @@ def test_from_a_visits_tiles_to_a_montage_and_its_fovea(page_for, project, lead)
         pictures = {f"piece1_{channel}.tif" for channel in ("confocal", "split_det", "avg")}
         assert {*pictures, "piece1.csv", "tiles.csv"} < {*files.namelist()}
     press(page, "Close")
+
+    place_windows(page, montage)
+    grade_windows(page, project)
+    read_the_curve(page, project)

@@ -11,14 +11,14 @@ from backend.analysis.models import PointSource
 from backend.analysis.report import charts
 from backend.analysis.report.methods import methods
 from backend.analysis.results import project_results
-from backend.analysis.study import Study, grouped
+from backend.analysis.study import Row, Study, grouped
 from backend.errors import ConflictError
 from backend.imaging.simulated import simulated_label
 from ml import histology
 from ml.metrics.catalogue import written
 from ml.points import Kind
 
-MAX_SUBJECTS_ACROSS_VISITS = 12
+MAX_CHARTS_OF_A_SORT = 12
 
 
 def report_html(*, membership: Membership, source: PointSource) -> str:
@@ -41,7 +41,8 @@ def report_html(*, membership: Membership, source: PointSource) -> str:
             {
                 "study": study,
                 "figures": list(_figures(study)),
-                "subjects": list(_subject_rows(study)),
+                "subjects": list(_written(study.means())),
+                "meridians": list(_written(study.meridians())),
                 "reflectivity": study.reflectivity(),
                 "peaks": list(_peak_rows(study)),
                 "accuracy": found.accuracy(study.kind) if is_checked else [],
@@ -71,11 +72,18 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
             f"{cell} spacing against eccentricity."
             + (hexagons if reference and reference[0]["spacing"] else ""),
         )
+    eyes = grouped(study.meridians(), lambda row: row["series"])
+    for rows in eyes[:MAX_CHARTS_OF_A_SORT]:
+        caption = f"{cell} density of {rows[0]['series']} by meridian."
+        if len(eyes) > MAX_CHARTS_OF_A_SORT:
+            caption += f" {MAX_CHARTS_OF_A_SORT} of {len(eyes)} eyes and visits are shown."
+        lines = [row | {"series": row["meridian"]} for row in rows]
+        yield charts.against_eccentricity(lines, [], "density", density), caption
     followed = grouped(study.visits(), lambda row: row["subject"])
-    for rows in followed[:MAX_SUBJECTS_ACROSS_VISITS]:
+    for rows in followed[:MAX_CHARTS_OF_A_SORT]:
         caption = f"{cell} density of {rows[0]['subject']} across visits, a line for each place."
-        if len(followed) > MAX_SUBJECTS_ACROSS_VISITS:
-            caption += f" {MAX_SUBJECTS_ACROSS_VISITS} of {len(followed)} such subjects are shown."
+        if len(followed) > MAX_CHARTS_OF_A_SORT:
+            caption += f" {MAX_CHARTS_OF_A_SORT} of {len(followed)} such subjects are shown."
         yield charts.across_visits(rows, density), caption
     if shares := study.reflectivity():
         yield (
@@ -96,8 +104,8 @@ def _figures(study: Study) -> Iterator[tuple[str, str]]:
         yield charts.bland_altman(pairs, limits, study.density_unit), caption
 
 
-def _subject_rows(study: Study) -> Iterator[dict[str, Any]]:
-    for row in study.means():
+def _written(means: list[Row]) -> Iterator[dict[str, Any]]:
+    for row in means:
         at = row["eccentricity_deg"]
         degrees = {"degrees": "unknown" if at is None else f"{round(at, 2):g}"}
         yield row | degrees | {field: written(row[field]) for field in ("density", "spacing")}

@@ -9,6 +9,8 @@ from django.db.models import Q
 
 from backend.accounts.models import Project
 from backend.analysis.models import PointSource
+from backend.analysis.report.window_methods import window_methods
+from backend.analysis.report.wording import counted, listed
 from backend.analysis.results import Result
 from backend.analysis.sampling import STANDARD_BOUND_CELLS
 from backend.annotations.models import Review, Version
@@ -34,6 +36,7 @@ def methods(*, project: Project, results: Sequence[Result], source: PointSource)
     return " ".join(
         [
             *_images(results),
+            *window_methods(results),
             *marking(project, results),
             *_training(project),
             *_models(project, results),
@@ -45,10 +48,10 @@ def methods(*, project: Project, results: Sequence[Result], source: PointSource)
 def _images(results: Sequence[Result]) -> Iterator[str]:
     subjects = {one.subject.pk for one in results}
     channels = Counter(one.image.channel_set.replace("+", " + ") for one in results)
-    kinds = _listed(f"{count:,} {name}" for name, count in channels.most_common())
+    kinds = listed(f"{count:,} {name}" for name, count in channels.most_common())
     yield (
-        f"We analysed {_counted(len(results), 'image')} ({kinds}) of "
-        f"{_counted(len(subjects), 'subject')} with Coneloop {settings.VERSION}."
+        f"We analysed {counted(len(results), 'image')} ({kinds}) of "
+        f"{counted(len(subjects), 'subject')} with Coneloop {settings.VERSION}."
     )
     if simulated := sum(one.image.simulated for one in results):
         yield f"The simulator made {simulated:,} of them, and those show no real eye."
@@ -60,7 +63,7 @@ def _images(results: Sequence[Result]) -> Iterator[str]:
         fate = (
             "they are left out of the densities and spacings" if scales else "results are in pixels"
         )
-        yield f"No scale was known for {_counted(unscaled, 'image')}, so {fate}."
+        yield f"No scale was known for {counted(unscaled, 'image')}, so {fate}."
 
 
 def _checking(project: Project, results: Sequence[Result]) -> Iterator[str]:
@@ -68,18 +71,18 @@ def _checking(project: Project, results: Sequence[Result]) -> Iterator[str]:
     histories = provenances(images=project.images.all(), version_ids=used).values()
     graded = [one for one in histories if one.grader_ids]
     if imported := len(histories) - len(graded):
-        yield f"Cell centres were imported as already checked for {_counted(imported, 'image')}."
+        yield f"Cell centres were imported as already checked for {counted(imported, 'image')}."
     if graded:
         people = {who for one in graded for who in one.grader_ids}
         yield (
-            f"Cell centres were checked and corrected by {_counted(len(people), 'grader')}, "
+            f"Cell centres were checked and corrected by {counted(len(people), 'grader')}, "
             f"starting from {_detectors((one.detector for one in graded), 'in')}."
         )
     approved = Version.objects.filter(image__project=project, review=Review.APPROVED)
     if count := len(used.intersection(approved.values_list("pk", flat=True))):
-        yield f"A lead reviewed and approved {_counted(count, 'image')}."
+        yield f"A lead reviewed and approved {counted(count, 'image')}."
     if settled := sum(one.was_settled for one in histories):
-        yield f"For {_counted(settled, 'image')}, a lead settled two independent gradings into one."
+        yield f"For {counted(settled, 'image')}, a lead settled two independent gradings into one."
 
 
 def _proposing(project: Project, results: Sequence[Result]) -> Iterator[str]:
@@ -88,8 +91,8 @@ def _proposing(project: Project, results: Sequence[Result]) -> Iterator[str]:
 
 
 def _detectors(names: Iterable[str], preposition: str) -> str:
-    return _listed(
-        f"{_DETECTORS.get(name, f'the model “{name}”')} {preposition} {_counted(count, 'image')}"
+    return listed(
+        f"{_DETECTORS.get(name, f'the model “{name}”')} {preposition} {counted(count, 'image')}"
         for name, count in Counter(names).most_common()
     )
 
@@ -125,11 +128,11 @@ def _training(project: Project) -> Iterator[str]:
     if not done:
         yield "No model was trained in this project."
         return
-    yield f"Models were trained in {_counted(len(done), 'iteration')}, on training subjects only."
+    yield f"Models were trained in {counted(len(done), 'iteration')}, on training subjects only."
     yield _iteration(done[-1])
     selecting = [one for one in done if one.selected_images]
     if strategies := {Strategy(one.strategy).label.lower() for one in selecting}:
-        chosen = _counted(sum(one.selected_images for one in selecting), "image")
+        chosen = counted(sum(one.selected_images for one in selecting), "image")
         yield f"The iterations chose {chosen} for grading ({'; '.join(sorted(strategies))})."
 
 
@@ -139,7 +142,7 @@ def _iteration(last: Iteration) -> str:
         start = f"fine-tuned from “{last.parent.name}”" if last.parent else "from scratch"
         how += f", {card.steps:,} steps, {start}"
     outcome = "became" if last.took_over else "did not replace"
-    images = _counted(last.labelled_images, "checked image")
+    images = counted(last.labelled_images, "checked image")
     return f"The last ({how}) used {images}, and {outcome} the current model."
 
 
@@ -153,11 +156,11 @@ def _measuring(results: Sequence[Result]) -> Iterator[str]:
     if partial := [share for share in shares if share]:
         yield (
             f"Ungradable areas took a mean of {fmean(partial):.1f}% and at most "
-            f"{max(partial):.1f}% of the {_counted(len(partial), 'image')} that had any."
+            f"{max(partial):.1f}% of the {counted(len(partial), 'image')} that had any."
         )
     if montages := sum(any(one.measurement.windows.values()) for one in results):
         yield (
-            f"In {_counted(montages, 'montage')}, square windows of {STANDARD_BOUND_CELLS} bound "
+            f"In {counted(montages, 'montage')}, square windows of {STANDARD_BOUND_CELLS} bound "
             "cells were sampled along four meridians."
         )
     lights = [one.measurement.reflectivity for one in results if one.measurement.reflectivity]
@@ -171,12 +174,3 @@ def _measuring(results: Sequence[Result]) -> Iterator[str]:
             "A cone was called dark if it showed in split detection and was no brighter than its "
             "surroundings in the confocal image, where the starter models could grade both."
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *first, last = parts
-    return f"{', '.join(first)} and {last}" if first else last

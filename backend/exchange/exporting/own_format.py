@@ -9,6 +9,7 @@ from django.db.models import Q
 from backend.accounts.models import Project, User
 from backend.alignment.portable import portable
 from backend.alignment.reading import hint_of
+from backend.alignment.windows.survey import record_of
 from backend.annotations.models import Proposal, Version
 from backend.annotations.provenance import provenances
 from backend.exchange.exporting.archive import Archive
@@ -25,6 +26,7 @@ from ml.formats.manifest import (
     ListedChannel,
     ListedFile,
     ListedImage,
+    ListedPlace,
     ListedProposal,
     ListedSubject,
     ListedVersion,
@@ -46,10 +48,12 @@ def write_own(
     listed = {item.image: writer.image(item) for item in items}
     for image, entry in listed.items():
         if (tile := image.cut_from) in listed and tile and image.cut:
+            record = record_of(image)
             entry.window = ListedWindow(
                 tile=listed[tile].channels[0].path,
                 cut=image.cut,
                 temporal_direction_deg=tile.temporal_direction_deg,
+                place=ListedPlace.model_validate(record, from_attributes=True) if record else None,
             )
     images = list(listed.values())
     subjects = {

@@ -52,7 +52,7 @@ def select_items(
         images = Image.with_deleted.filter(project=project).exclude(deleted_at__lte=undo_limit())
     if choices.montage is not None:
         images = images.filter(tile__montage=choices.montage)
-    images = images.select_related("batch__subject", "cut_from", "position_hint")
+    images = images.select_related("batch__subject", "cut_from", "protocol_window", "position_hint")
     images = images.prefetch_related("channels")
     if choices.subjects:
         images = images.filter(batch__subject__in=_subject_ids(project, choices.subjects))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from typing import Any
 
 from django.core.files import File
@@ -24,6 +23,7 @@ from backend.exchange.importing.montages import add_to_montages
 from backend.exchange.importing.plan import Plan
 from backend.exchange.importing.planned_images import PlannedImage
 from backend.exchange.importing.summary import summary_of
+from backend.exchange.importing.windows import join_windows
 from backend.exchange.models import Import
 from backend.grading.status import update_status
 from backend.grading.workflow import record_version
@@ -122,7 +122,7 @@ def _add_entries(
         for entry, image in images.items()
         for modality, page in entry.new_channels.items()
     )
-    _join_windows(entries, images)
+    join_windows(entries, images)
     if windows := follow_tiles(image.pk for image in images.values()):
         take_channels_of_tiles(windows)
         drop_empty_visits(subject.batches.all())
@@ -137,31 +137,6 @@ def _add_entries(
     import_first_versions(first, author=transfer.created_by)
     update_status(image_ids=[image.pk for image in first])
     return images
-
-
-def _join_windows(entries: Sequence[PlannedImage], images: dict[PlannedImage, Image]) -> None:
-    """Makes the new images that an export lists as windows those of their tiles again."""
-    by_pixels = {
-        page.pixels_sha256: images.get(entry, entry.existing)
-        for entry in entries
-        for page in entry.pages.values()
-    }
-    windows, turned = [], []
-    for entry, image in images.items():
-        if entry.existing or entry.window is None:
-            continue
-        listed, page = entry.window
-        tile, cut = by_pixels.get(page.pixels_sha256), listed.cut
-        if tile in (None, image) or not tile or tile.cut or not cut.fits(tile.shape):
-            continue
-        if cut.shape_in(tile.shape) == image.shape:
-            image.cut_from, image.cut_px = tile, asdict(cut)
-            windows.append(image)
-            if tile.temporal_direction_deg is None:
-                tile.temporal_direction_deg = listed.temporal_direction_deg
-                turned.append(tile)
-    Image.objects.bulk_update(windows, ["cut_from", "cut_px"], batch_size=500)
-    Image.objects.bulk_update(turned, ["temporal_direction_deg"], batch_size=500)
 
 
 def _add_points(transfer: Import, image: Image, placed: PlacedPoints, *, as_proposal: bool) -> None:

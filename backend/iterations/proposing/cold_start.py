@@ -9,6 +9,7 @@ from backend.imaging.models import Image, Split, Status
 from backend.iterations.labels import images_in
 from backend.iterations.library.current import CurrentModels
 from backend.iterations.models import StoredDetection
+from backend.iterations.proposing.large_images import HUGE_PX, windows_for_large
 from backend.iterations.proposing.proposals import outdated_proposals, propose
 from backend.iterations.proposing.selecting import choose_images
 from backend.jobs.fan_out import fan_out
@@ -77,6 +78,7 @@ def _fill_first_queues(stage: Stage, models: CurrentModels) -> None:
         count = size_of(project, images)
         chosen = choose_images(stage, among=images, count=count, models=models, strategy=strategy)
         propose(stage.part(index, 2), images=images.filter(pk__in=chosen), models=models)
+        chosen = windows_for_large(stage, chosen, models=models, larger_than_px=HUGE_PX)
         with stage.run.committing():
             lock_project(project=project)
             # Another import's job may have filled the queues meanwhile.

@@ -17,6 +17,7 @@ from backend.iterations.models import (
 )
 from backend.iterations.proposing.cold_start import prepare_images, update_dashboard
 from backend.iterations.proposing.detecting import drop_superseded_proposals
+from backend.iterations.proposing.large_images import LARGE_PX, windows_for_large
 from backend.iterations.proposing.proposals import propose
 from backend.iterations.proposing.selecting import choose_images
 from backend.iterations.scores import reference_scores, score_models
@@ -67,8 +68,11 @@ def _put_to_work(run: JobRun, iteration: Iteration, model: TrainedModel) -> None
     # The new model's proposals stay hidden for as long as it does.
     proposing = Stage(run, "Proposing points", 0.94, 0.98)
     chosen, earlier = training.filter(pk__in=reasons), training.filter(status=Status.QUEUED)
-    propose(proposing.part(0, 2), images=chosen, models=models, keep_imported=False)
-    propose(proposing.part(1, 2), images=earlier, models=models)
+    propose(proposing.part(0, 3), images=chosen, models=models, keep_imported=False)
+    reasons = windows_for_large(
+        proposing.part(1, 3), reasons, models=models, larger_than_px=LARGE_PX
+    )
+    propose(proposing.part(2, 3), images=earlier, models=models)
 
     with run.committing():
         lock_project(project=project)

@@ -11,7 +11,9 @@ import { usePage } from "../ui/Pager";
 import "./analysis.css";
 import { Choice } from "./Choice";
 import { ImageTable } from "./ImageTable";
+import { MeridianChart } from "./MeridianChart";
 import { AccuracyChart, BlandAltmanCharts } from "./ModelCharts";
+import { MontageMaps } from "./MontageMaps";
 import { EccentricityChart, ReflectivityChart, VisitsChart } from "./MosaicCharts";
 import { POINTS, type Kind, type Points, type Study } from "./words";
 
@@ -98,6 +100,7 @@ function Results({ study, filters }: { study: Study; filters: Filters }) {
         <>
           <FilterBar study={study} filters={filters} />
           {study.count ? <Figures study={study} /> : <NoneChosen study={study} filters={filters} />}
+          <MontageMaps subject={filters.query.subject} />
         </>
       ) : (
         !study.job && <NothingYet />
@@ -152,6 +155,7 @@ function Figures({ study }: { study: Study }) {
       <Gaps study={study} />
       <div className="columns analysis-charts">
         <EccentricityChart study={study} field="density" />
+        <MeridianChart study={study} />
         <EccentricityChart study={study} field="spacing" />
         <VisitsChart study={study} />
         <ReflectivityChart study={study} />

@@ -1,30 +1,21 @@
-import { useEffect, useMemo, useState, type ReactNode } from "react";
+import { useMemo, useState, type ReactNode } from "react";
 import type { Schema } from "../api/client";
 import { useKindNouns } from "../api/context";
+import { ColourScale } from "../montage/density/ColourScale";
+import { usePicture } from "../montage/density/usePicture";
 import { COLOURS } from "../viewer/colours";
-import { ImageViewer } from "../viewer/ImageViewer";
+import { ImageViewer, type Overlay } from "../viewer/ImageViewer";
 import type { LineLayer, MarkLayer } from "../viewer/layers";
 import { Field } from "../ui/forms";
-import { headline, written } from "./words";
+import { headline } from "./words";
 
 interface Props {
   imageId: number;
   analysis: Schema<"ImageAnalysis">;
   mosaic: Schema<"Mosaic">;
   windows?: Schema<"SamplingWindow">[];
+  overlay: Overlay;
   children?: ReactNode;
-}
-
-function usePicture(url: string | undefined): HTMLImageElement | undefined {
-  const [picture, setPicture] = useState<HTMLImageElement>();
-  useEffect(() => {
-    if (!url) return;
-    const loading = new Image();
-    loading.onload = () => setPicture(loading);
-    loading.src = url;
-    return () => void (loading.onload = null);
-  }, [url]);
-  return picture?.src === url ? picture : undefined;
 }
 
 function landmarks(metrics: Schema<"Mosaic">["metrics"], fovea: number[] | null): MarkLayer[] {
@@ -48,7 +39,7 @@ function square({ x_px: x, y_px: y, side_px }: Schema<"SamplingWindow">) {
   ];
 }
 
-export function DensityViewer({ imageId, analysis, mosaic, windows, children }: Props) {
+export function DensityViewer({ imageId, analysis, mosaic, windows, overlay, children }: Props) {
   const cells = useKindNouns()[mosaic.kind];
   const { fovea, outlines } = analysis;
   const { density_map: map, metrics } = mosaic;
@@ -81,6 +72,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
         imageId={imageId}
         label="The image with its density map"
         height={480}
+        overlays={[overlay]}
         {...{ raster, marks, lines }}
       />
       <div className="row spread analysis-controls">
@@ -97,14 +89,7 @@ export function DensityViewer({ imageId, analysis, mosaic, windows, children }: 
                 onChange={(event) => setOpacity(event.target.valueAsNumber)}
               />
             </Field>
-            <div className="analysis-scale">
-              <div style={{ background: `linear-gradient(to right, ${map.colours.join()})` }} />
-              <small className="row spread">
-                <span>{written(map.low)}</span>
-                <span className="muted">{`${cells} ${densityUnit}`}</span>
-                <span>{written(map.high)}</span>
-              </small>
-            </div>
+            <ColourScale map={map} unit={`${cells} ${densityUnit}`} />
           </>
         ) : (
           <p className="muted">

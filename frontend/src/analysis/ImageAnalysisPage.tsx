@@ -4,6 +4,7 @@ import { api, type Schema } from "../api/client";
 import { channelNames } from "../iterations/words";
 import { JobProgress } from "../jobs/JobProgress";
 import { useKindTitles, useProject } from "../api/context";
+import { useSurvey } from "../montage/windows/useSurvey";
 import { Badge, Loaded, Notice, SimulatedBadge } from "../ui/feedback";
 import { counted, fixed } from "../ui/format";
 import { Card, Empty, Page } from "../ui/layout";
@@ -84,6 +85,7 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
     { params: { path, query: { eccentricities: [], ...asked, kind } } },
     { enabled: asked !== undefined },
   );
+  const survey = useSurvey("image", imageId, analysis.fovea !== null);
   const mosaic = analysis.mosaics.find((one) => one.kind === kind) ?? analysis.mosaics[0];
   return (
     <>
@@ -101,6 +103,7 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
             analysis={analysis}
             mosaic={mosaic}
             windows={windows.data?.windows}
+            overlay={survey.overlay}
           >
             {analysis.mosaics.length > 1 && (
               <Choice
@@ -117,6 +120,7 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
         </div>
         <div className="stack">
           <Metrics analysis={analysis} />
+          {survey.panel}
           {analysis.reflectivity && <Reflectivity found={analysis.reflectivity} />}
         </div>
       </div>

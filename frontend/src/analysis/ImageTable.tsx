@@ -1,10 +1,10 @@
 import { Link } from "react-router";
 import { channelNames } from "../iterations/words";
 import { SimulatedBadge } from "../ui/feedback";
-import { fixed } from "../ui/format";
+import { fixed, written } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Pager } from "../ui/Pager";
-import { detectorLabel, from, headline, written, type Study } from "./words";
+import { detectorLabel, from, headline, type Study } from "./words";
 
 export function ImageTable({ study }: { study: Study }) {
   return (

@@ -3,10 +3,10 @@ import { useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
 import { SERIES } from "../charts/drawing";
 import { Notice } from "../ui/feedback";
-import { counted, fixed } from "../ui/format";
+import { counted, fixed, written } from "../ui/format";
 import { Card } from "../ui/layout";
 import { withUnits } from "./MosaicCharts";
-import { from, written, type Study } from "./words";
+import { from, type Study } from "./words";
 
 type Pair = Study["density_pairs"][number];
 type Accuracy = Study["accuracy"][number];

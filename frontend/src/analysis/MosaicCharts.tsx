@@ -2,9 +2,9 @@ import * as Plot from "@observablehq/plot";
 import { useState } from "react";
 import { Chart } from "../charts/Chart";
 import { BRIGHTNESSES, SERIES } from "../charts/drawing";
-import { fixed } from "../ui/format";
+import { fixed, written } from "../ui/format";
 import { Choice } from "./Choice";
-import { from, written, type Study } from "./words";
+import { from, type Study } from "./words";
 
 const HISTOLOGY = "Histology";
 

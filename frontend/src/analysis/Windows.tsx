@@ -3,6 +3,7 @@ import { useState } from "react";
 import type { Schema } from "../api/client";
 import type { paths } from "../api/schema";
 import { Chart } from "../charts/Chart";
+import { NUMBER_LIST, numbersIn } from "../montage/windows/words";
 import { Loaded, Notice } from "../ui/feedback";
 import { counted } from "../ui/format";
 import { Field } from "../ui/forms";
@@ -61,8 +62,8 @@ function WindowsForm({ scaled, onAsk }: { scaled: boolean; onAsk: Props["onAsk"]
   const [unit, setUnit] = useState<Unit>(scaled ? "deg" : "px");
   const [sizing, setSizing] = useState<"bound_cells" | "side">("bound_cells");
   function ask(form: FormData) {
-    const eccentricities = (form.get("eccentricities") as string).match(/[\d.]+/g) ?? [];
-    onAsk({ eccentricities: eccentricities.map(Number), unit, [sizing]: Number(form.get("size")) });
+    const eccentricities = numbersIn(form.get("eccentricities") as string);
+    onAsk({ eccentricities, unit, [sizing]: Number(form.get("size")) });
   }
   return (
     <form
@@ -78,9 +79,7 @@ function WindowsForm({ scaled, onAsk }: { scaled: boolean; onAsk: Props["onAsk"]
           required
           size={14}
           defaultValue={scaled ? "0 0.25 0.5 1" : "0 100 200"}
-          // A comma between two digits could be a decimal mark, so it is refused.
-          pattern={String.raw`\s*\d*\.?\d+((\s*;\s*|,?\s+)\d*\.?\d+)*\s*`}
-          title="Numbers with spaces between them and decimal points, such as 0 0.5 1"
+          {...NUMBER_LIST}
         />
       </Field>
       <Choice

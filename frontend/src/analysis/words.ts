@@ -1,5 +1,4 @@
 import type { Schema } from "../api/client";
-import { fixed } from "../ui/format";
 
 export type Study = Schema<"Study">;
 export type Points = Study["points"];
@@ -15,13 +14,6 @@ export const from = (points: Points) => `From ${POINTS[points]}.`;
 /** Says what a row of results came from. Of checked points, it is what the graders started from. */
 export const detectorLabel = (points: Points) =>
   points === "checked" ? "Started from" : "Detector";
-
-/** About four significant figures. */
-export function written(value: number | null | undefined): string {
-  if (value == null) return "not defined";
-  if (Number.isInteger(value) || Math.abs(value) >= 1000) return fixed(value);
-  return value.toLocaleString("en", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
-}
 
 /** The three metrics that tables show, in the units that an image's scale allows. */
 export function headline(metrics: Record<string, number | null>, scaled: boolean) {

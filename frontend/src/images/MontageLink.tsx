@@ -25,6 +25,7 @@ export function MontageLink({ subjectId, of }: { subjectId: number; of: Schema<"
           <Badge tone="warn">{counted(montage.loose_pieces, "loose piece")}</Badge>
         )}
         {!montage.has_fovea && <Badge>No fovea yet</Badge>}
+        {montage.has_fovea && <WindowCount montageId={montage.id} />}
       </div>
     );
   }
@@ -41,5 +42,20 @@ export function MontageLink({ subjectId, of }: { subjectId: number; of: Schema<"
       </button>
       <Problem error={make.error} />
     </div>
+  );
+}
+
+function WindowCount({ montageId }: { montageId: number }) {
+  const { data } = api.useQuery("get", "/api/projects/{project_id}/montages/{montage_id}/windows", {
+    params: { path: { project_id: useProject().id, montage_id: montageId } },
+  });
+  if (!data) return null;
+  const windows = [...data.places.flatMap(({ window }) => window ?? []), ...data.other_windows];
+  const checked = windows.filter(({ status }) => status === "checked").length;
+  if (!windows.length) return <Badge>No windows yet</Badge>;
+  return (
+    <Badge tone={checked === windows.length ? "good" : "info"}>
+      {checked} of {counted(windows.length, "window")} checked
+    </Badge>
   );
 }

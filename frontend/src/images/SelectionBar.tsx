@@ -134,8 +134,9 @@ function Delete({ selection, count, onDone, ...modal }: SelectionDialogProps & {
       onSubmit={() => remove.mutate({ params, body: { ...selection, confirm_count: count } })}
     >
       <p>
-        They leave the queues, the training, the scores and the exports at once. For 30 days you can
-        restore them with all their versions. After that they are gone for good.
+        They leave the queues, the training, the scores and the exports at once, and so do any
+        windows that were cut from them. For 30 days you can restore them with all their versions.
+        After that they are gone for good.
       </p>
     </FormModal>
   );

@@ -148,7 +148,7 @@ function Remove({ montage, onClose }: DialogProps) {
     >
       <p>
         Its placements and its fovea go for good, and so do the positions that it gave. The images
-        and their marks stay.
+        and their marks stay. Its windows leave the curves until their tiles have positions again.
       </p>
     </FormModal>
   );

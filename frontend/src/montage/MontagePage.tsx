@@ -19,6 +19,7 @@ import { useJoins } from "./useJoins";
 import { useMontageStage } from "./useMontageStage";
 import { usePieces } from "./usePieces";
 import { ChosenTile, LeftOut, useTiles } from "./useTiles";
+import { useWindows } from "./windows/useWindows";
 import type { Workbench } from "./workbench";
 
 export function MontagePage() {
@@ -88,6 +89,7 @@ function Bench({ montage, stage }: { montage: Montage; stage: Stage }) {
     },
   };
   const fovea = useFovea(bench);
+  const windows = useWindows(montage);
   const pieces = usePieces(bench);
   const joins = useJoins(bench);
   const tiles = useTiles(bench);
@@ -108,6 +110,7 @@ function Bench({ montage, stage }: { montage: Montage; stage: Stage }) {
           lines={lines}
           overlays={[
             fovea.overlay,
+            windows.overlay,
             pieces.overlay,
             tiles.overlay,
             joins.overlay,
@@ -119,6 +122,7 @@ function Bench({ montage, stage }: { montage: Montage; stage: Stage }) {
       <div className="montage-side stack">
         {bench.chosen && <ChosenTile montage={montage} tile={bench.chosen} />}
         {fovea.panel}
+        {windows.panel}
         {pieces.panel}
         {joins.panel}
         {tiles.panel}

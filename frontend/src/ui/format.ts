@@ -9,6 +9,13 @@ export function fixed(value: Figure, digits = 0): string {
   });
 }
 
+/** About four significant figures. */
+export function written(value: number | null | undefined): string {
+  if (value == null) return "not defined";
+  if (Number.isInteger(value) || Math.abs(value) >= 1000) return fixed(value);
+  return value.toLocaleString("en", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${fixed(count)} ${count === 1 ? noun : plural}`;
 }

@@ -1,5 +1,6 @@
 """After any sequence of what users do, every page and file agrees with a fresh computation."""
 
+import math
 import random
 import secrets
 from collections import defaultdict
@@ -15,11 +16,15 @@ from backend.iterations.library.model_files import open_detector
 from ml.detection.combined import gradable_in_every_channel
 from ml.metrics.catalogue import written
 from ml.metrics.image import measure_image
+from ml.names import um_per_degree
 from ml.points import Kind
 from ml.reflectivity import measure_reflectivity
+from ml.regions import Region
 from ml.scoring import score_image
 from tests.backend.analysis.marked import report_tables
 from tests.backend.lab import PAIR, starter_with
+
+TILES = {"cut_from": None}
 
 
 class NothingToDoError(Exception):
@@ -30,8 +35,9 @@ class Users:
     def __init__(self, lab, graders, images, rng):
         self.lab, self.graders, self.images, self.rng = lab, graders, images, rng
 
-    def pick(self, **filters):
-        ids = set(self.lab.project.images.filter(**filters).values_list("pk", flat=True))
+    def pick(self, *, windows_too=False, **filters):
+        images = self.lab.project.images.filter(**filters | ({} if windows_too else TILES))
+        ids = set(images.values_list("pk", flat=True))
         return self.rng.choice([image for image in self.images if image.pk in ids] or [None])
 
     def correct(self, seat, image):
@@ -41,16 +47,16 @@ class Users:
         tab.add(self.rng.uniform(10, 70), self.rng.uniform(10, 70)).submit()
 
     def grade(self):
-        self.correct(self.graders[0], self.pick())
+        self.correct(self.graders[0], self.pick(windows_too=True))
 
     def restore(self):
-        if not (image := self.pick(versions__number__gt=1)):
+        if not (image := self.pick(windows_too=True, versions__number__gt=1)):
             raise NothingToDoError
         version = self.rng.choice(list(image.versions.main_pass().order_by("pk")))
         self.lab.post(f"images/{image.pk}/versions/{version.pk}/restore", key=secrets.token_hex(8))
 
     def settle(self):
-        image = self.pick(reference__isnull=False)
+        image = self.pick(windows_too=True, reference__isnull=False)
         if not self.lab.assign([image], [self.graders[1].user], blind=True):
             raise NothingToDoError
         self.correct(self.graders[1], image)
@@ -61,7 +67,7 @@ class Users:
     def delete(self):
         if Image.with_deleted.exclude(deleted_at=None).count() > 1:
             self.lab.post("deleted-images/restore", image_ids=None)
-        self.lab.delete(self.pick())
+        self.lab.delete(self.pick(windows_too=True))
 
     def move_a_subject(self):
         subject = self.rng.choice(self.lab.get("subjects"))
@@ -123,6 +129,33 @@ class Users:
         for details in ({"px_per_degree": 600}, {"axial_length_mm": self.rng.uniform(21, 27)}):
             self.mend("images/describe", image_ids=image_ids, details=details)
 
+    def set_a_fovea(self, image=None):
+        """To the left of the image, about a degree away."""
+        image = image or self.pick(windows__isnull=False) or self.pick()
+        x = 39.5 - um_per_degree() / 0.45 + self.rng.uniform(-8, 8)
+        fovea = {"fovea_x_px": x, "fovea_y_px": 39.5, "temporal_direction_deg": 0}
+        self.mend("images/describe", image_ids=[image.pk], details={"fovea": fovea})
+
+    def cut_a_window(self):
+        self.set_a_fovea(image := self.pick())
+        rules = {"side_um": self.rng.choice([26, 30]), "max_shift_um": 20}
+        places = {"meridians": ["temporal"], "eccentricities_deg": [1]}
+        self.lab.send("put", "protocol", rules | places)
+        self.lab.post(f"images/{image.pk}/windows")
+        self.lab.run_jobs()
+        if not (window := image.windows.last()):
+            raise NothingToDoError
+        self.images.append(window)
+        return window
+
+    def grade_a_window(self):
+        self.correct(self.graders[0], self.cut_a_window())
+
+    def grade_a_windows_tile(self):
+        if not (image := self.pick(windows__reference__isnull=False)):
+            raise NothingToDoError
+        self.correct(self.graders[0], image)
+
     def undo_an_import(self):
         """One that added a channel, once the figures have taken that in."""
         self.add_a_channel()
@@ -139,6 +172,13 @@ MENDS = [
     *(Users.part_a_channel, Users.change_an_axial_length, Users.undo_an_import),
 ]
 
+WINDOWS = [
+    *(Users.cut_a_window, *[Users.grade_a_window] * 4, *[Users.grade_a_windows_tile] * 2),
+    *(Users.set_a_fovea, Users.place_an_image, Users.change_an_axial_length, Users.delete),
+    *(Users.settle, Users.move_a_subject, Users.move_an_image, Users.add_a_channel),
+    *(Users.part_a_channel, Users.undo_an_import),
+]
+
 
 class Fresh:
     """The figures from pixels, model files and reference versions, with no stored figure."""
@@ -152,33 +192,67 @@ class Fresh:
         in_use = self.lab.in_use()
         models = {model.name: model for model in self.lab.project.trained_models.all()}
         self.density, self.dark_cones, self.cones, scores = {}, 0, 0, defaultdict(list)
-        self.places = defaultdict(list)
-        for image in self.lab.project.images.all():
-            channels, version = load_channels(image), image.reference
+        sites = {}
+        for image in self.lab.project.images.order_by("pk"):
+            # All that is known of a window is taken from its tile.
+            tile, cut, version = image.cut_from or image, image.cut, image.reference
+            if cut and not version:
+                continue
+            channels = {
+                m: one[cut.slices if cut else ...] for m, one in load_channels(tile).items()
+            }
             state = image.channel_set, image.channel_changes
             if version:
                 points, region = version.read_points(), version.read_region()
+                assert not cut or Region(region.graded).geometry(image.shape).area <= cut.side**2
             else:
                 found = self.found(models[in_use[image.channel_set]], image, state)
                 points, region = found.points, found.region
             metrics = measure_image(channels, points, region, [Kind.CONE])[Kind.CONE].metrics
             per_px2 = metrics["bound_density"]
-            self.density[image.name] = per_px2 and 1e6 * per_px2 / image.um_per_px**2
+            self.density[image.name] = per_px2 and 1e6 * per_px2 / tile.um_per_px**2
             if not version:
                 continue
-            if per_px2:
-                place = image.batch.subject.code, image.eccentricity_deg
-                self.places[place].append(self.density[image.name])
+            degrees = degrees_of_window(tile, cut) if cut else image.eccentricity_deg
+            repeats = cut and tile.reference
+            if cut and degrees is not None:
+                sites.pop(tile, None)
+            if not (repeats and degrees is None):
+                sites[image] = tile.batch.subject.code, degrees, self.density[image.name]
+            if repeats:
+                continue
             xy = points.xy[region.contains(points.xy, image.shape)]
             gradable = self.gradable(image, state) if len(channels) > 1 else None
             self.dark_cones += measure_reflectivity(channels, xy, gradable).dark_cones or 0
             self.cones += len(xy)
-            for name, model in models.items() if image.batch.subject.split == "test" else ():
+            for name, model in models.items() if tile.batch.subject.split == "test" else ():
                 if set(model.card.channels) <= set(channels):
                     found = self.found(model, image, state).points
                     score = score_image(points, found, image.shape, region=region)
                     scores[name, image.channel_set].append(score.f1)
         self.f1 = {key: (len(f1s), round(fmean(f1s), 4)) for key, f1s in scores.items()}
+        self.means = means_by_tenth(sites.values())
+
+
+def degrees_of_window(tile, cut):
+    if tile.fovea_x_px is None:
+        return None
+    away_px = math.dist(cut.centre_px, (tile.fovea_x_px, tile.fovea_y_px))
+    return away_px * tile.um_per_px / um_per_degree(tile.axial_length_mm)
+
+
+def means_by_tenth(sites):
+    """As the report writes them."""
+    groups = defaultdict(list)
+    for code, degrees, density in sites:
+        groups[code, degrees and math.floor(10 * degrees + 0.5)].append((degrees, density))
+    return {
+        (code, "unknown" if tenth is None else f"{round(fmean(at for at, _ in group), 2):g}"): (
+            written(fmean(densities))
+        )
+        for (code, tenth), group in groups.items()
+        if (densities := [density for _, density in group if density])
+    }
 
 
 def f1_of(rows, names=None):
@@ -229,10 +303,10 @@ def table_agrees(lab, fresh):
 def report_agrees(lab, fresh):
     means, *others = report_tables(lab.download("report"))
     assert {
-        (row["Subject"], float(row["Eccentricity (degrees)"])): row["Bound density (per mm²)"]
+        (row["Subject"], row["Eccentricity (degrees)"]): row["Bound density (per mm²)"]
         for row in means
         if row["Bound density (per mm²)"] != "not defined"
-    } == {place: written(fmean(densities)) for place, densities in fresh.places.items()}
+    } == fresh.means
     assert {
         (row["Model"], row["Channels"]): (int(row["Images"]), float(row["F1"]))
         for table in others
@@ -242,7 +316,13 @@ def report_agrees(lab, fresh):
 
 
 @pytest.mark.parametrize(
-    ("seed", "actions"), [(1, ACTIONS * 3), (2, ACTIONS * 3), (3, ACTIONS + MENDS * 2)]
+    ("seed", "actions"),
+    [
+        (1, ACTIONS * 3),
+        (2, ACTIONS * 3),
+        (3, ACTIONS + MENDS * 2),
+        (4, WINDOWS),
+    ],
 )
 def test_all_figures_agree_after_random_actions(lab, seat, grader, grader2, seed, actions):
     rng = random.Random(seed)

@@ -151,6 +151,7 @@ def test_retina_that_is_checked_in_a_tile_and_in_its_window_counts_once(lab):
     whole, part = (labelled_image(fresh(one).reference) for one in (tile, window))
     areas = [one.region.geometry(one.shape).area for one in (whole, part)]
     assert areas == [160**2 - 60**2, 60**2]
+    assert not whole.region.ungradable
     assert part.location == (whole.location or whole.name)
 
     shown = lab.caught_up("dashboard")

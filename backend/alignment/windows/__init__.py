@@ -1,0 +1,1 @@
+"""A protocol's windows on a montage."""

@@ -1,0 +1,58 @@
+"""The places on the retina that results speak for, with no retina twice."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import shapely
+
+from backend.analysis.results import Result
+from backend.imaging.eccentricity import meridian_of, tenth_bin
+from ml.metrics.catalogue import Measured
+from ml.points import Kind
+from ml.windows import CENTRE, Cut
+
+
+@dataclass(frozen=True)
+class Site:
+    """An image, a checked window, or one standard window of a stitched image."""
+
+    result: Result
+    eccentricity_deg: float | None
+    meridian: str  # empty if unknown
+    # Visits are compared by it: places differ more than years do.
+    label: str
+    metrics: Measured
+    is_window: bool
+
+
+def sites_of(results: Sequence[Result], kind: Kind) -> list[Site]:
+    """An image that has windows with a place speaks through them, and not as a whole."""
+    cuts = defaultdict(list)
+    for image in (one.image for one in results):
+        if image.cut and image.eccentricity_deg is not None:
+            cuts[image.cut_from_id].append(image.cut)
+    return [
+        site
+        for one in results
+        if not (one.repeats_its_tile and one.image.eccentricity_deg is None)
+        for site in _sites(one, kind, cuts[one.image.pk])
+    ]
+
+
+def _sites(result: Result, kind: Kind, cuts: Sequence[Cut]) -> Iterator[Site]:
+    image, standard = result.image, result.measurement.windows[kind.label]
+    for window in standard:
+        centre = shapely.Point(window["x_px"], window["y_px"])
+        square = centre.buffer(window["side_px"] / 2, cap_style="square")
+        if not any(square.intersects(cut.square) for cut in cuts):
+            degrees, meridian = window["eccentricity"], window["meridian"]
+            label = f"{image.eye} {degrees:g}° {meridian}".strip()
+            yield Site(result, degrees, meridian, label, window["metrics"], is_window=True)
+    if not standard and not cuts:
+        degrees, meridian = image.eccentricity_deg, meridian_of(image)
+        words = [image.eye, "" if degrees is None else f"{tenth_bin(degrees)}°"]
+        words += ["" if meridian == CENTRE else meridian, image.location]
+        label = " ".join(filter(None, words)) or "unknown place"
+        metrics = result.measurement.metrics[kind.label]
+        yield Site(result, degrees, meridian, label, metrics, is_window=image.cut is not None)

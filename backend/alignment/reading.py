@@ -26,6 +26,7 @@ from ml.alignment.seeds import Floats
 from ml.formats.positions import Hint
 from ml.montage import tiles as plain
 from ml.montage.layout import Join, Layout
+from ml.montage.pieces import um_per_px_of
 from ml.names import um_per_degree
 from ml.regions import Region, Shape
 from ml.samples import Modality
@@ -106,20 +107,9 @@ class Placed:
         return placement.to_piece(in_tile) if placement else None
 
     @cached_property
-    def scales_um_per_px(self) -> dict[str, float]:
-        """What each tile that has a scale makes of its piece's."""
-        return {
-            name: row.image.um_per_px / self.layout.placements[name].scale
-            for name, row in self.rows.items()
-            if row.image.um_per_px
-        }
-
-    @cached_property
     def um_per_px(self) -> float | None:
         """The scale of the fovea's piece, or else of the first."""
-        tiles = self.layout.piece(self.fovea_piece or 1).tiles if self.rows else ()
-        scales = [self.scales_um_per_px[name] for name in tiles if name in self.scales_um_per_px]
-        return statistics.median_low(scales) if scales else None
+        return um_per_px_of(self.tiles, self.layout, self.fovea_piece or 1)
 
     @cached_property
     def px_per_degree(self) -> float | None:

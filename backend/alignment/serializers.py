@@ -166,9 +166,9 @@ def _tile(placed: Placed, row: Tile) -> dict[str, Any]:
     if at := placed.layout.placements.get(name):
         outline = placed.canvas.outline(name)
         place = vars(at) | {"outline": outline.round(2), "centre": outline.mean(axis=0).round(2)}
-        own, common = placed.scales_um_per_px.get(name), placed.um_per_px
+        own, common = image.um_per_px, placed.um_per_px
         if own and common and at.piece == (placed.fovea_piece or 1):
-            disagrees = not math.isclose(own, common, rel_tol=_SAME_SCALE)
+            disagrees = not math.isclose(own, common * at.scale, rel_tol=_SAME_SCALE)
     return {
         "image_id": image.pk,
         "name": image.name,

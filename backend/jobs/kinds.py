@@ -37,6 +37,7 @@ JOB_KINDS: dict[str, JobKind] = {
     ),
     "windows": JobKind("Placing windows", "backend.alignment.windows.placing.place_windows"),
     "montage-map": JobKind("Mapping density", "backend.analysis.montage_map.store_map"),
+    "demo-visit": JobKind("A simulated visit", "backend.demo.visit.make_visit"),
     "measure": JobKind("Measuring", "backend.analysis.updating.update"),
     "measure-many": JobKind("Measuring", "backend.analysis.updating.update", Queue.LONG),
 }

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from django.db.models import Q
+
 from backend.accounts.models import Project, User
 from backend.annotations.models import Proposal, Version
 from backend.annotations.proposals import starting_proposal_ids
@@ -51,7 +53,9 @@ def select_items(
     if choices.iteration is not None:
         images = Image.with_deleted.filter(project=project).exclude(deleted_at__lte=undo_limit())
     if choices.montage is not None:
-        images = images.filter(tile__montage=choices.montage)
+        images = images.filter(
+            Q(tile__montage=choices.montage) | Q(cut_from__tile__montage=choices.montage)
+        )
     images = images.select_related("batch__subject", "cut_from", "protocol_window", "position_hint")
     images = images.prefetch_related("channels")
     if choices.subjects:

@@ -84,7 +84,7 @@ def _write_montage(run: JobRun, choices: ExportChoices, user: User, file: IO[byt
     if montage is None or not (placed := read_montage(montage, with_joins=True)).rows:
         raise ConflictError("This montage has been removed, or has no placed tile.")
     items = select_items(project=run.project, choices=choices, user=user)
-    items = [item for item in items if str(item.image.pk) in placed.rows]
+    items = [item for item in items if str(item.image.cut_from_id or item.image.pk) in placed.rows]
     with zipfile.ZipFile(file, "w") as zip_file:
         archive, stage = Archive(zip_file), Stage(run, "Drawing the montage", 0, 0.95)
         notes = write_pieces(archive, placed, items, user, stage)

@@ -10,7 +10,11 @@ import tifffile
 
 from backend.accounts.models import Role
 from backend.accounts.projects import create_project
+from backend.alignment.models import Montage
+from backend.alignment.reading import layout_of
+from backend.imaging.windows import cut_windows
 from ml.formats.columns import coneloop_csv
+from ml.windows import Cut
 from tests.backend.alignment.conftest import Bench
 from tests.factories import make_member
 
@@ -59,6 +63,13 @@ def test_a_test_subjects_export_has_no_models_points_nor_marks_that_are_to_be_gr
     cones = bench.visit.tiles[0].cones
     check(bench, 1, cones)
     assert len(rows(exported(bench)["piece1.csv"])) == pytest.approx(len(cones), rel=0.03)
+
+    (window,) = cut_windows([(bench.image(4), Cut(left=110, top=120, side=60, margin=10))])
+    bench.open(window).add(15, 25).submit()
+    marks = [(float(row["x"]), float(row["y"])) for row in rows(exported(bench)["piece1.csv"])]
+    expected = layout_of(Montage.objects.get()).to_montage(str(bench.image(4).pk), (115, 135))
+    assert np.linalg.norm(marks - expected, axis=1).min() < 0.01
+    bench.post("images/delete", image_ids=[window.pk], confirm_count=1)
 
     other = Bench(make_member(bench.project, "other", Role.LEAD), bench.project)
     other.path = bench.path

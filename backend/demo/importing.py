@@ -11,9 +11,10 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.commit import commit_import
 from backend.exchange.importing.dropped import DroppedFile
 from backend.exchange.importing.plan import plan_import
+from backend.exchange.models import Import
 
 
-def import_files(project: Project, files: Mapping[str, bytes], choices: Choices) -> None:
+def import_files(project: Project, files: Mapping[str, bytes], choices: Choices) -> Import:
     with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
@@ -27,6 +28,7 @@ def import_files(project: Project, files: Mapping[str, bytes], choices: Choices)
         )
         transfer = project.imports.create()
         commit_import(transfer=transfer, plan=plan, report=_quietly, transaction=transaction.atomic)
+    return transfer
 
 
 def _quietly(progress: float, message: str) -> None:

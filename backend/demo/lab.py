@@ -7,6 +7,7 @@ from backend.accounts.models import Project, User
 from backend.accounts.users import create_user
 from backend.demo.iterations import resume_iterations, start_iterations
 from backend.demo.projects import build_demo, build_learning_project
+from backend.demo.visit import start_visit
 from ml.errors import InputError
 
 LEAD = "demo-lead"
@@ -32,7 +33,8 @@ def prepare_demo() -> dict[str, str]:
                 for name, password in passwords.items()
             )
             start_iterations(project=build_learning_project(lead=lead, graders=graders), lead=lead)
-            build_demo(lead=lead, graders=graders)
+            cones, *_ = build_demo(lead=lead, graders=graders)
+            start_visit(project=cones, lead=lead)
     resume_iterations()
     return passwords
 

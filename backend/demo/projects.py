@@ -1,13 +1,12 @@
 """The demo's projects come in as a lab's would: files, a metadata sheet, and an import."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
 from backend.accounts.models import Project, Role, User
 from backend.accounts.projects import create_project
+from backend.demo.importing import import_files
 from backend.demo.studies import (
     MONTAGE_PX,
     DemoImage,
@@ -16,9 +15,6 @@ from backend.demo.studies import (
     rod_and_cone_study,
 )
 from backend.exchange.importing.choices import Choices
-from backend.exchange.importing.commit import commit_import
-from backend.exchange.importing.dropped import DroppedFile
-from backend.exchange.importing.plan import plan_import
 from backend.grading.queues import queue_images
 from backend.imaging.models import Split, Status
 from backend.imaging.positions import set_position
@@ -65,20 +61,7 @@ def _import(project: Project, images: Sequence[DemoImage]) -> None:
         files |= pixels | (point_file(one.sample) if one.labelled else {})
         sheet.append((next(iter(pixels)), one.split.value, one.group, one.day, "OD", one.um_per_px))
     files["metadata.csv"] = csv_text(sheet).encode()
-
-    with TemporaryDirectory() as folder, TemporaryDirectory() as scratch:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        plan = plan_import(
-            project=project,
-            files=[DroppedFile(name, Path(folder, name)) for name in files],
-            choices=Choices(),
-            scratch=Path(scratch),
-            inspections={},
-            report=_quietly,
-        )
-        transfer = project.imports.create()
-        commit_import(transfer=transfer, plan=plan, report=_quietly, transaction=transaction.atomic)
+    import_files(project, files, Choices())
 
 
 def _place_montages(project: Project, images: Sequence[DemoImage]) -> None:
@@ -100,7 +83,3 @@ def _fill_queues(project: Project) -> None:
     reasons = dict.fromkeys(training[1::3], "One of the first training images.")
     reasons |= dict.fromkeys(test, "A test image, to measure the models by.")
     queue_images(project=project, reasons=reasons)
-
-
-def _quietly(progress: float, message: str) -> None:
-    """The demo is ready too soon to need a progress bar."""

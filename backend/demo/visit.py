@@ -4,6 +4,7 @@ from backend.accounts.models import Project, User
 from backend.alignment.placing import make_montage
 from backend.demo.importing import import_files
 from backend.exchange.importing.choices import Choices
+from backend.exchange.importing.commit import build_tiles
 from backend.jobs.run import JobRun
 from backend.jobs.services import start_job
 from ml.samples import Modality
@@ -23,7 +24,8 @@ def make_visit(run: JobRun) -> None:
     run.report(0, "Simulating the tiles")
     visit = simulate_visit(tile_px=320, seed=_SEED)
     files = dict(visit_files(visit, [Modality.CONFOCAL]))
-    import_files(run.project, files, Choices(split="train", visit="baseline"))
+    transfer = import_files(run.project, files, Choices(split="train", visit="baseline"))
+    build_tiles(transfer=transfer, report=run.report)
     tile, fovea_px = visit.fovea
     with run.committing():
         image = run.project.images.get(name__startswith=tile.name)

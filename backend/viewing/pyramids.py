@@ -50,8 +50,8 @@ def build_pyramid(*, channel: Channel, pixels: NDArray[Any]) -> Pyramid:
             pyramid.save()
     except IntegrityError:  # another process built it meanwhile
         delete_tiles(pyramid=pyramid)
-        return Pyramid.objects.get(channel=channel)
-    return pyramid
+        channel.pyramid = Pyramid.objects.get(channel=channel)
+    return channel.pyramid
 
 
 def pyramid_of(*, channel: Channel) -> Pyramid:

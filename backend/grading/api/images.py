@@ -22,6 +22,7 @@ from backend.grading.visibility import (
     shown_status,
     unless_masked,
 )
+from backend.imaging.eccentricity import meridian_of
 from backend.imaging.models import Batch, Image, Split, Status
 from backend.web.fields import checked
 from backend.web.pagination import (
@@ -52,6 +53,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     width = serializers.SerializerMethodField(help_text="Null under masked grading.")
     height = serializers.SerializerMethodField(help_text="Null under masked grading.")
     channel_set = serializers.SerializerMethodField(help_text="Empty under masked grading.")
+    meridian = serializers.SerializerMethodField(help_text="The nearest. Empty if not known.")
     status = serializers.ChoiceField(Status.choices, source="shown_status", read_only=True)
     point_count = serializers.SerializerMethodField(help_text="All in the reference version.")
     graded_point_count = serializers.SerializerMethodField(help_text="Those that were checked.")
@@ -71,7 +73,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         model = Image
         fields = read_only_fields = (
             *("id", "name", "masked_name", "subject", "width", "height", "channel_set"),
-            *("eye", "um_per_px", "eccentricity_deg"),
+            *("eye", "um_per_px", "eccentricity_deg", "meridian"),
             *("position_temporal", "position_superior", "position_distance", "position_unit"),
             *("fovea_x_px", "fovea_y_px", "temporal_direction_deg"),
             *("status", "skip_reason", "point_count", "graded_point_count", "grader"),
@@ -106,6 +108,9 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     def get_subject(self, image: Image) -> dict[str, Any] | None:
         subject = ImageSubjectSerializer(image.batch).data
         return unless_masked(subject, instead=None, membership=self.membership)
+
+    def get_meridian(self, image: Image) -> str:
+        return meridian_of(image)
 
     def get_point_count(self, image: Image) -> int | None:
         return None if self.get_blind(image) else vars(image)["reference_point_count"]

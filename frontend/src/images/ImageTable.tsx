@@ -92,7 +92,10 @@ function Cells({ image }: { image: Image }) {
           />
         </td>
       )}
-      <td className="number">{eccentricityOf(image, is_masked)}</td>
+      <td className="number">
+        {eccentricityOf(image, is_masked)}
+        <Note parts={[image.meridian]} />
+      </td>
       {!is_masked && <td className="number">{fixed(image.um_per_px, 3)}</td>}
       <td>
         <Badge tone={tone}>{image.blind ? "Yours to grade blind" : label}</Badge>

@@ -15,9 +15,12 @@ export const MONTAGE = "/api/projects/{project_id}/montages/{montage_id}";
 export const MAIN_PIECE = 1;
 /** A join with less confidence than this is worth a look. */
 export const SURE = 0.8;
+const LONGEST_FIELD = 8;
 
 /** For a mutation that is over only once the page shows its result, or why it was refused. */
-export const refreshing = { onSettled: () => queryClient.invalidateQueries({ queryKey: ["get", MONTAGE] }) };
+export const refreshing = {
+  onSettled: () => queryClient.invalidateQueries({ queryKey: ["get", MONTAGE] }),
+};
 
 export function useParamsOf({ id }: { id: number }) {
   return { path: { project_id: useProject().id, montage_id: id } };
@@ -67,19 +70,23 @@ export function positionOf({ eccentricity_deg, meridian, position_from }: Tile):
   return `${fixed(eccentricity_deg, 2)}° ${meridian}`.trim() + sources[position_from ?? "montage"];
 }
 
-/** Gives a tile's name less what all the tiles' names share, such as `0069_ref_20`. */
+/** Names a tile by the short fields that best tell the tiles apart, such as its video's number. */
 export function shortNames({ tiles }: Montage): (tile: Tile) => string {
-  const fields = tiles.map(({ name }) => name.split("_"));
-  const [first = []] = fields;
-  const start = first.findIndex((field, at) => fields.some((own) => own[at] !== field));
-  const tells = (count: number) =>
-    new Set(fields.map((own) => own.slice(start, start + count).join("_"))).size === tiles.length;
-  const count = [1, 2, 3].find(tells) ?? Infinity;
-  return ({ name }) =>
-    (start >= 0 &&
-      name
-        .split("_")
-        .slice(start, start + count)
-        .join("_")) ||
-    name;
+  const fieldsOf = (name: string) => name.split(/[_ -]+/);
+  const all = tiles.map(({ name }) => fieldsOf(name));
+  const labelOf = (fields: string[], used: number[]) =>
+    used
+      .map((at) => fields[at])
+      .join(" ")
+      .trim();
+  const told = (used: number[]) => new Set(all.map((fields) => labelOf(fields, used))).size;
+  const short = [...(all.at(0) ?? []).keys()].filter((at) =>
+    all.every((fields) => (fields.at(at) ?? "").length <= LONGEST_FIELD),
+  );
+  const used: number[] = [];
+  for (const at of short.sort((a, b) => told([b]) - told([a]))) {
+    if (told([...used, at]) > told(used)) used.push(at);
+  }
+  const tellsAll = told(used) === all.length;
+  return ({ name }) => (tellsAll && labelOf(fieldsOf(name), used)) || name;
 }

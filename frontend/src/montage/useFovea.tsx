@@ -57,7 +57,7 @@ export function useFovea({
       const pin = (at: number[] | null | undefined, label: string) =>
         at ? [{ x: at[0], y: at[1], label }] : [];
       drawPins(pen, view, pin(centroid?.at, "Density centroid"), COLOURS.sky);
-      drawPins(pen, view, pin(montage.fovea, "Fovea"), COLOURS.yellow);
+      drawPins(pen, view, pin(montage.fovea, centroid?.at ? "" : "Fovea"), COLOURS.yellow);
     },
     // It may lie beyond the picture, where no tile reached it.
     gestureFor: ({ at, button }) =>

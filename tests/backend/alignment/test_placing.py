@@ -34,6 +34,7 @@ def test_tiles_get_their_positions_from_the_fovea_and_the_stranger_gets_none(ben
     moved = np.subtract(bench.positions()[own[0]], before[own[0]])
     assert moved == pytest.approx((1000 * bench.visit.um_per_px, 0), abs=1)
     assert bench.tile(own[0])["meridian"] == "temporal"
+    assert bench.get(f"images/{bench.image(own[0]).pk}")["meridian"] == "temporal"
     assert AuditEntry.objects.latest("pk").action == "Set a montage's fovea"
 
     bench.send("delete", f"{bench.path}/fovea")

@@ -8,6 +8,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 
+from backend.alignment.placing import make_montage
+from backend.jobs.execution import run_here
 from backend.operations import backup, tables
 from backend.operations.backup import write_backup
 from ml.errors import InputError
@@ -37,6 +39,7 @@ def saved(settings, project, grader, api, tmp_path):
     first, second = add_images(project, "Süß 1", 2, checked=True)
     Tab(api(grader), first).add(3, 7).submit()
     Tab(api(grader), second).add(5, 9).sync()
+    run_here(make_montage(visit=first.batch, eye="", user=None).job_id)
     write_backup(tmp_path / "lab.zip")
     return tmp_path / "lab.zip"
 
@@ -51,6 +54,7 @@ def test_a_lab_moves_to_postgresql_whole(saved, tmp_path):
         refusal = coneloop("restore", saved, env=lab)
     assert contents(tmp_path / "again.zip") == contents(saved)
     assert len(contents(saved)["tables/annotations_version.jsonl"]) == 3
+    assert len(contents(saved)["tables/alignment_montage.jsonl"][0]["layout"]["placements"]) == 2
     assert (refusal.returncode, "already has accounts" in refusal.stderr) == (1, True)
 
 

@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 from backend.accounts.models import Project, Role
 from backend.storage import stored_names
 from backend.viewing.contrast import contrast_of
-from backend.viewing.pyramids import build_pyramid, delete_pyramid, mapped_pixels
+from backend.viewing.pyramids import (
+    build_pyramid,
+    delete_pyramid,
+    level_pixels,
+    mapped_pixels,
+    pyramid_of,
+)
 from backend.viewing.tiles import TILE_PX, levels_of
 from ml.points import Points
 from ml.samples import LabelledImage, Modality
@@ -155,3 +161,12 @@ def test_an_image_cannot_be_reached_through_another_project(api, project):
     client = api(make_member(other, "outsider", Role.LEAD))
     address = f"/api/projects/{other.pk}/images/{image.pk}/tiles/confocal/0/0/0"
     assert client.get(address).status_code == 404
+
+
+def test_whoever_loses_the_race_to_build_a_pyramid_reads_the_winners(project):
+    image = make_image(project)
+    slow, quick = (image.channels.select_related("pyramid").get() for _ in range(2))
+    pyramid_of(channel=quick)
+    pyramid_of(channel=slow)
+    (pixels,) = image.sample.channels.values()
+    assert np.array_equal(level_pixels(channel=slow, level=0), pixels)

@@ -1,4 +1,4 @@
-"""Iterations on the real confocal images, and detection on one worker against two.
+"""Iterations with little and with much to gain, and detection on one worker against two.
 
 python -m benchmarks.iteration iterations|workers
 """
@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -16,13 +18,16 @@ import psutil
 from backend.startup import set_up_django
 from benchmarks.cunefare import REAL_DATA
 from benchmarks.markdown import print_table
-from ml.simulator import simulate_cones
-from ml.simulator.files import image_files
+from ml.points import Kind
+from ml.samples import Modality
+from ml.simulator import simulate, simulate_cones
+from ml.simulator.files import image_files, point_file
 from tests.lab_servers import lab_servers
 from tests.services import Service, coneloop, own_lab, wait_until
 
 CONFOCAL = REAL_DATA / "cunefare" / "Confocal"
-POOL_IMAGES = 100
+LITTLE, MUCH = "Little to gain", "Much to gain"
+LABELLED_IMAGES, POOL_IMAGES = 40, 100
 FANNED_IMAGES, FANNED_PX = 528, 550
 
 
@@ -32,50 +37,63 @@ def import_part(project: str, part: str, split: str, points: Path) -> None:
     coneloop("import", *files, "--project", project, "--split", split, check=True)
 
 
-def iterate(project: str) -> list[str]:
-    from backend.analysis.models import DashboardFigures
-    from backend.iterations.models import Iteration
+def cpu_s(server: Service) -> float:
+    """Of the web app, its workers and their children, the ended ones too."""
+    total = 0.0
+    for process in (psutil.Process(server.process.pid), *server.descendants()):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def iterate(server: Service, name: str) -> list[str]:
+    from backend.accounts.models import Project
+    from backend.iterations.training.starting import start_iteration
     from backend.jobs.models import ACTIVE, Job
 
-    wait_until(lambda: not Job.objects.filter(state__in=ACTIVE).exists(), timeout_s=600)
-    coneloop("iterate", "--project", project, check=True)
-    iteration = Iteration.objects.latest("pk")
-    (score,) = (
-        row
-        for row in DashboardFigures.objects.get(project=iteration.project).scores
-        if (row["model"], row["eccentricity"]) == (iteration.model_id, "all")
-    )
+    wait_until(lambda: not Job.objects.filter(state__in=ACTIVE).exists(), timeout_s=1200)
+    before_s, iteration = cpu_s(server), start_iteration(project=Project.objects.get(name=name))
+    while iteration.finished_at is None:
+        assert iteration.job.is_active, iteration.job.error
+        time.sleep(0.5)
+        iteration.refresh_from_db()
     return [
+        name,
         f"{iteration.labelled_images}",
-        iteration.parent.name if iteration.parent else "Scratch",
-        f"{(iteration.finished_at - iteration.created_at).total_seconds():.0f} s",
-        f"{score['f1']:.4f}",
-        f"{score['mean_distance_px']:.2f}",
-        "yes" if iteration.took_over else "no",
+        f"{iteration.model.card.steps:,}",
         f"{iteration.selected_images}",
+        f"{cpu_s(server) - before_s:.0f} s",
+        f"{(iteration.finished_at - iteration.created_at).total_seconds():.0f} s",
     ]
 
 
 def iterations(folder: Path) -> Iterator[list[str]]:
-    marks = CONFOCAL / "Training Manual Coord"
-    one_subject, pool = folder / "one subject", folder / "pool"
+    one_subject, unlearned = folder / "one subject", folder / "unlearned"
     one_subject.mkdir()
-    for file in sorted(marks.iterdir())[:40]:
+    for file in sorted((CONFOCAL / "Training Manual Coord").iterdir())[:LABELLED_IMAGES]:
         shutil.copyfile(file, one_subject / file.name)
-    # With every real training image labelled, simulated ones give the selection its work.
-    pool.mkdir()
-    for number in range(POOL_IMAGES):
-        for name, content in image_files(simulate_cones(size_px=150, seed=number)).items():
-            (pool / name).write_bytes(content)
+    # In achromatopsia the cones are dark among bright rods, which no starter has seen.
+    unlearned.mkdir()
+    for number in range(LABELLED_IMAGES + POOL_IMAGES):
+        pair = simulate(
+            eccentricity_deg=3, size_px=150, seed=number % 5, location=number, achromatopsia=True
+        )
+        image = replace(
+            pair,
+            channels={Modality.CONFOCAL: pair.channels[Modality.CONFOCAL]},
+            points=pair.points.of_kind(Kind.CONE),
+        )
+        files = image_files(image) | (point_file(image) if number < LABELLED_IMAGES else {})
+        for name, content in files.items():
+            (unlearned / name).write_bytes(content)
 
     server = Service("serve")
     try:
-        for project, points in (("First", one_subject), ("Full", marks)):
-            import_part(project, "Training", "train", points)
-            import_part(project, "Validation", "test", CONFOCAL / "Validation Manual Coord")
-        coneloop("import", pool, "--project", "Full", "--split", "train", check=True)
-        yield iterate("First")
-        yield iterate("Full")
+        import_part(LITTLE, "Training", "train", one_subject)
+        import_part(LITTLE, "Validation", "test", CONFOCAL / "Validation Manual Coord")
+        yield iterate(server, LITTLE)
+        coneloop("import", unlearned, "--project", MUCH, "--split", "train", check=True)
+        yield iterate(server, MUCH)
     finally:
         server.kill()
 
@@ -118,8 +136,8 @@ def main(part: str, folder: Path) -> None:
     os.environ |= own_lab(folder / "lab")
     if part == "iterations":
         set_up_django()
-        columns = ["Start to new queue", "F1", "Distance, px", "Took over", "Queued"]
-        print_table(["Labelled images", "Started from", *columns], iterations(folder))
+        columns = ["Project", "Labelled images", "Steps", "Queued", "CPU time", "Wall time"]
+        print_table(columns, iterations(folder))
         return
     with lab_servers() as servers:
         os.environ |= servers

@@ -25,12 +25,13 @@ from ml.points import Kind
 
 
 def image_analysis(*, image: Image, membership: Membership) -> dict[str, Any]:
-    available = _available(image, membership)
+    available, is_window = _available(image, membership), image.cut is not None
     image = shown_image(image=image, membership=membership)
     scaled = image.um_per_px is not None
     about = {
         "name": image.name,
         "simulated": image.simulated,
+        "is_window": is_window,
         "um_per_px": image.um_per_px,
         "fovea": fovea_px(image),
         "job": available.job,

@@ -156,7 +156,8 @@ class StudySerializer(Serializer[Any]):
     without_eccentricity = fields.IntegerField()
     curve = CurvePointSerializer(many=True)
     meridians = MeridianPointSerializer(
-        many=True, help_text="The curve by meridian. Windows alone, for an eye that has any."
+        many=True,
+        help_text="The curve by meridian. The protocol's windows alone, if an eye has any.",
     )
     histology = HistologyPointSerializer(many=True)
     histology_credit = fields.CharField()
@@ -214,6 +215,7 @@ class ImageAnalysisSerializer(Serializer[Any]):
         PointSource.choices, allow_null=True, help_text="Null until measured."
     )
     simulated = fields.BooleanField()
+    is_window = fields.BooleanField()
     job = JobSerializer(allow_null=True)
     um_per_px = _figure()
     fovea = fields.ListField(child=fields.FloatField(), allow_null=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import shapely
 
+from backend.alignment.windows.survey import record_of
 from backend.analysis.results import Result
 from backend.imaging.eccentricity import meridian_of, tenth_bin
 from ml.metrics.catalogue import Measured
@@ -23,7 +24,8 @@ class Site:
     # Visits are compared by it: places differ more than years do.
     label: str
     metrics: Measured
-    is_window: bool
+    # A protocol asked for it, or it is a standard window: it was not merely chosen for training.
+    is_sampled: bool
 
 
 def sites_of(results: Sequence[Result], kind: Kind) -> list[Site]:
@@ -48,11 +50,11 @@ def _sites(result: Result, kind: Kind, cuts: Sequence[Cut]) -> Iterator[Site]:
         if not any(square.intersects(cut.square) for cut in cuts):
             degrees, meridian = window["eccentricity"], window["meridian"]
             label = f"{image.eye} {degrees:g}° {meridian}".strip()
-            yield Site(result, degrees, meridian, label, window["metrics"], is_window=True)
+            yield Site(result, degrees, meridian, label, window["metrics"], is_sampled=True)
     if not standard and not cuts:
         degrees, meridian = image.eccentricity_deg, meridian_of(image)
         words = [image.eye, "" if degrees is None else f"{tenth_bin(degrees)}°"]
         words += ["" if meridian == CENTRE else meridian, image.location]
         label = " ".join(filter(None, words)) or "unknown place"
         metrics = result.measurement.metrics[kind.label]
-        yield Site(result, degrees, meridian, label, metrics, is_window=image.cut is not None)
+        yield Site(result, degrees, meridian, label, metrics, is_sampled=bool(record_of(image)))

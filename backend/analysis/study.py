@@ -56,12 +56,13 @@ class Study:
     def meridians(self) -> list[Row]:
         """The curve, for each meridian apart.
 
-        Where an eye has windows at a visit, it leaves out whole images: they span much more retina.
+        Where windows sample an eye at a visit, they are all that counts. Whole images span far
+        more retina, and windows that were chosen for training lie where a model was unsure.
         """
         rows = []
         known = [place for place in self._places if place.meridian in (CENTRE, *MERIDIANS)]
         for places in self._by_series(known, lambda place: place.result):
-            used = [place for place in places if place.is_window] or places
+            used = [place for place in places if place.is_sampled] or places
             for meridian in (CENTRE, *MERIDIANS):
                 along = [place for place in used if place.meridian == meridian]
                 rows += [row | {"meridian": meridian} for row in self._by_tenth(along)]

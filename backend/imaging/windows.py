@@ -12,7 +12,7 @@ import shapely
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from backend.imaging.channel_sets import channel_set_of
-from backend.imaging.models import Channel, Image, Status
+from backend.imaging.models import Channel, Image
 from backend.imaging.positions import frame_of, take_facts_of_tile
 from ml.errors import InputError
 from ml.names import parse_name
@@ -108,9 +108,9 @@ def repeats_its_tile(image: str = "pk") -> Exists:
     return Exists(Image.objects.filter(pk=OuterRef(image), cut_from__reference__isnull=False))
 
 
-def sampled_windows(tiles: QuerySet[Image]) -> QuerySet[Image]:
-    """The windows of these tiles that no other may overlap: all but the skipped ones."""
-    windows = Image.objects.filter(cut_from__in=tiles).exclude(status=Status.SKIPPED)
+def windows_at(visit_ids: Iterable[int]) -> QuerySet[Image]:
+    """These visits' windows, which no other may overlap. A skipped one may yet be graded."""
+    windows = Image.objects.filter(batch__in=visit_ids).exclude(cut_from=None)
     return windows.select_related("cut_from")
 
 

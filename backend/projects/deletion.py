@@ -11,7 +11,7 @@ from backend.accounts.projects import lock_project
 from backend.alignment.following import follow_images
 from backend.errors import ConflictError
 from backend.imaging.models import Image, undo_limit
-from backend.imaging.windows import overlap, sampled_windows, with_windows
+from backend.imaging.windows import overlap, windows_at, with_windows
 from backend.iterations.proposing.cold_start import prepare_images
 from backend.jobs.models import ACTIVE
 from backend.jobs.services import cancel_job
@@ -67,9 +67,8 @@ def restore_images(*, project: Project, images: QuerySet[Image], user: User) -> 
 
 def _with_room(windows: list[Image]) -> list[Image]:
     """Those of the deleted windows that overlap neither a present one nor each other."""
-    tiles = Image.objects.filter(batch__in={one.batch_id for one in windows})
     by_visit, chosen = defaultdict(list), []
-    for one in sampled_windows(tiles):
+    for one in windows_at({window.batch_id for window in windows}):
         by_visit[one.batch_id].append(one)
     for window in windows:
         if not any(overlap(window, other) for other in by_visit[window.batch_id]):

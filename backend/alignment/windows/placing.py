@@ -106,7 +106,7 @@ def drag_window(
             "Grading of this window has begun, so it stays where it is. "
             "To sample another spot, delete it under Images."
         )
-    others = [one for one in survey.windows if one != old and one.status != Status.SKIPPED]
+    others = [one for one in survey.windows if one != old]
     grounds = _less_windows(retina.grounds(at=xy), others)
     spot = place_by_hand([*grounds.values()], retina.frame.to_degrees(xy), protocol.rules)
     with transaction.atomic():

@@ -9,7 +9,7 @@ from backend.accounts.projects import lock_project
 from backend.annotations.models import Proposal
 from backend.annotations.proposals import CLASSICAL, models_may_help
 from backend.imaging.models import Image
-from backend.imaging.windows import cut_windows, square_on
+from backend.imaging.windows import cut_windows, square_on, windows_at
 from backend.iterations.library.current import CurrentModels
 from backend.iterations.proposing.proposals import propose
 from backend.jobs.progress import Stage
@@ -51,8 +51,7 @@ def _window_of(image: Image) -> Cut | None:
     proposal = (proposals if is_training else proposals.filter(CLASSICAL)).last()
     if proposal is None:
         return None
-    others = Image.objects.filter(batch=image.batch_id).exclude(cut_from=None)
-    squares = [square_on(image, one) for one in others.select_related("cut_from")]
+    squares = [square_on(image, one) for one in windows_at([image.batch_id])]
     return window_to_grade(
         image.shape,
         proposal.read_points(),

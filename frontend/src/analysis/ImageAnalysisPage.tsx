@@ -114,13 +114,13 @@ function Measured({ imageId, analysis }: { imageId: number; analysis: Analysis }
               />
             )}
           </DensityViewer>
-          {!analysis.map_withheld && (
+          {survey.panel}
+          {!analysis.map_withheld && !analysis.is_window && (
             <Windows analysis={analysis} asked={asked} answer={windows} onAsk={setAsked} />
           )}
         </div>
         <div className="stack">
           <Metrics analysis={analysis} />
-          {survey.panel}
           {analysis.reflectivity && <Reflectivity found={analysis.reflectivity} />}
         </div>
       </div>

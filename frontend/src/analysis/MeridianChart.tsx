@@ -24,7 +24,7 @@ export function MeridianChart({ study }: { study: Study }) {
     <Chart
       simulated={study.simulated_label}
       title="Density by meridian"
-      about={`${from(study.points)} Each window is at its own eccentricity. Whole images stand in for an eye that has none.`}
+      about={`${from(study.points)} Each of the protocol’s windows is at its own eccentricity. Other images stand in for an eye that has none.`}
       rows={withUnits(study, rows)}
       plot={{
         height: 280,

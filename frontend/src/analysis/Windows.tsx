@@ -43,7 +43,7 @@ export function Windows({ analysis, asked, answer, onAsk }: Props) {
     <>
       <Card
         title="Sampling windows"
-        about={`Squares along four meridians, counted from ${origin}.`}
+        about={`Squares along four meridians, counted from ${origin}. They measure the points that are there, and go into no queue.`}
       >
         <WindowsForm scaled={analysis.um_per_px !== null} onAsk={onAsk} />
       </Card>

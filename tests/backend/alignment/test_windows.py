@@ -5,14 +5,16 @@ import pytest
 
 from backend.accounts.projects import create_project
 from backend.imaging.models import Image
+from backend.imaging.windows import cut_windows
 from ml.metrics.mosaic import mosaic_metrics
 from ml.metrics.tessellation import tessellate
 from ml.names import UM_PER_DEGREE
 from ml.points import Points
+from ml.regions import Region
 from ml.samples import Modality
 from ml.simulator.files import visit_files
 from ml.simulator.visit import simulate_visit
-from ml.windows import MERIDIANS
+from ml.windows import MERIDIANS, Cut
 from tests.backend.analysis.marked import DENSITY_PER_MM2, check, lattice, report_tables
 from tests.backend.exchange.conftest import Desk
 from tests.backend.seats import Seat
@@ -144,6 +146,7 @@ def test_graded_work_never_moves_and_nothing_is_sampled_twice(lab, seat, grader,
     assert [one["id"] for one in lab.get("deleted-images")["results"]] == [first[nasal].pk]
 
     seat(grader).post(f"images/{first[inferior].pk}/skip", reason="Blurred")
+    assert "another window" in sampling.drag(inferior, (10, 0), expect=400)["detail"]
     sampling.define(0.15, side_um=None, bound_cells=20, max_shift_um=40)
     second = sampling.place()
     assert second[temporal] == first[temporal]
@@ -153,6 +156,38 @@ def test_graded_work_never_moves_and_nothing_is_sampled_twice(lab, seat, grader,
     assert dragged not in Image.objects.all(), "nobody had worked on it, and it had the old size"
     squares = [one.cut.square for one in stitched.windows.all()]
     assert sum((a & b).area for a in squares for b in squares if a is not b) == 0
+
+
+def test_a_test_subjects_windows_are_graded_blind_and_show_no_models_points(
+    lab, seat, grader, grader2, viewer
+):
+    visit = simulate_visit(grid=2, arm=0, strangers=0)
+    path = montage_of(lab, visit)
+    lab.move(visit.subject, "test")
+    click_fovea(lab, path, visit)
+    sampling = Sampling(lab, path)
+    sampling.define(0.2, meridians=["temporal"])
+    (window,) = sampling.place().values()
+    assert {one.origin for one in window.proposals.all()} == {"classical"}
+    assert lab.caught_up(f"{path}/density")["map"] is None
+    seat(viewer).get(f"{path}/density")
+    lab.run_jobs()
+    assert seat(viewer).get(f"{path}/density")["map"]
+    assert seat(grader).get(f"{path}/density")["map"] is None
+
+    seat(grader).submit(window)
+    assert lab.assign([window], [grader2], blind=True) == 1
+    (place,) = seat(grader2).get(sampling.path)["places"]
+    assert place["window"]["status"] == "queued"
+    seat(grader2).open(window).add(66, 66).submit()
+    settlement = f"images/{window.pk}/settlement"
+    found = lab.get(settlement)
+    sides = ["second"] * len(found["disputes"])
+    lab.post(settlement, first_version_id=found["first_version_id"], sides=sides)
+    window.refresh_from_db()
+    assert window.reference.origin == "settled"
+    graded = Region(window.reference.read_region().graded).geometry(window.shape)
+    assert graded.area == window.cut.side**2
 
 
 def test_the_curve_the_table_and_the_report_come_from_checked_windows(lab, stitched):
@@ -171,11 +206,13 @@ def test_the_curve_the_table_and_the_report_come_from_checked_windows(lab, stitc
         expected[place[0], round(window.eccentricity_deg, 2)] = pytest.approx(DENSITY_PER_MM2)
     assert set(expected) == {("nasal", 0.1), ("temporal", 0.2), ("nasal", 0.22)}
 
+    (for_training,) = cut_windows([(stitched, Cut(200, 10, 60))])
+    lab.submit(for_training)
     rows = lab.caught_up("analysis")["meridians"]
     assert {
         (r["meridian"], round(r["eccentricity_deg"], 2)): r["density"] for r in rows
     } == expected
-    cut = [row for row in lab.table() if row["tile"]]
+    cut = [row for row in lab.table() if row["protocol_meridian"]]
     assert windows["temporal", 0.1].name not in {row["image"] for row in cut}, "it is unchecked"
     assert {(row["sample"], row["meridian"], row["protocol_eccentricity_deg"]) for row in cut} == {
         ("window", "nasal", "0.1"),

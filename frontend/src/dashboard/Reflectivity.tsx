@@ -4,14 +4,12 @@ import { useNavigate } from "react-router";
 import { Chart } from "../charts/Chart";
 import { BRIGHTNESSES } from "../charts/drawing";
 import { counted, fixed } from "../ui/format";
-import { Card } from "../ui/layout";
 import { MoreLink } from "./FigureLink";
 import { binName, binsOf, imagesLink, type Dashboard } from "./figures";
 
 type Shares = Dashboard["reflectivity"][number];
 type Part = Shares["groups"][number] & { eccentricity: string };
 
-const TITLE = "Reflectivity";
 const GROUPS = { dark: "Dark (non-reflecting)", middle: "Middle", bright: "Bright" };
 
 export function Reflectivity({ rows }: { rows: Shares[] }) {
@@ -31,18 +29,10 @@ export function Reflectivity({ rows }: { rows: Shares[] }) {
     [navigate],
   );
   const all = rows.find((row) => row.eccentricity === "all");
-  if (!all) {
-    return (
-      <Card title={TITLE}>
-        <p className="muted dashboard-blank">
-          The cones of checked confocal images are grouped by brightness here. There are none yet.
-        </p>
-      </Card>
-    );
-  }
+  if (!all) return null;
   const about = `${counted(all.cones, "checked cone")}, in three groups per image. Every retina has a darkest group, so look at the means too.`;
   return (
-    <Chart title={TITLE} about={about} rows={parts} plot={plot} onPick={open}>
+    <Chart title="Reflectivity" about={about} rows={parts} plot={plot} onPick={open}>
       <p className="muted">
         Mean brightness:{" "}
         {all.groups.map(({ name, mean }) => `${name} ${brightness(mean)}`).join(", ")}.{" "}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ml.detection.card import ModelCard, pixel_checksum
 from ml.points import Kind
-from ml.regions import Region, outlines_of
+from ml.regions import Region
 from ml.samples import LabelledImage
 
 SHARE = 0.2
@@ -177,9 +177,6 @@ def _cut(image: LabelledImage) -> tuple[LabelledImage, LabelledImage]:
         side = shapely.box(line, -1, edge, height) & Region(image.region.graded).geometry(
             image.shape
         )
-        # No outline at all would mean the whole image.
-        return replace(
-            image, region=replace(image.region, graded=tuple(outlines_of(side)) or ((),))
-        )
+        return replace(image, region=image.region.graded_only_in(side))
 
     return only(-1), only(width)

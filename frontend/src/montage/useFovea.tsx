@@ -177,7 +177,11 @@ function Lacking({ montage }: { montage: Montage }) {
       {isOpen && (
         <DetailsDialog
           scaleOnly
-          title={`The scale of ${counted(alike.length, "tile")}`}
+          title={
+            alike.length < tiles.length
+              ? `The scale of the tiles with the field of view of ${alike.slice(0, 1).map(shortNames(montage))}`
+              : `The scale of ${counted(alike.length, "tile")}`
+          }
           selection={{ image_ids: alike.map((tile) => tile.image_id) }}
           onClose={() => setOpen(false)}
           onDone={() => setOpen(false)}

@@ -4,7 +4,7 @@ import { AgreementCard } from "../grading/AgreementCard";
 import { StartIteration } from "../iterations/StartIteration";
 import { channelNames } from "../iterations/words";
 import { isActive } from "../jobs/useJob";
-import { useKinds, useProject } from "../api/context";
+import { useProject } from "../api/context";
 import { Loaded } from "../ui/feedback";
 import { Page } from "../ui/layout";
 import { Corrections } from "./Corrections";
@@ -90,9 +90,6 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
         .map((kind) => ({ kind, scores: scores.filter((row) => row.kind === kind) })),
     [scores],
   );
-  const reflects = useKinds().some(
-    (kind) => kind.has_reflectivity && kind.shown_in.some((one) => channelSet.includes(one)),
-  );
   return (
     <>
       <div className="dashboard-figures" inert={!data.up_to_date}>
@@ -114,7 +111,7 @@ function Figures({ data, channelSet }: { data: Dashboard; channelSet: string }) 
               <ScoreChart key={one.kind} {...one} byEccentricity />
             ))}
           <Labelling counts={data.counts} />
-          {(reflects || !channelSet) && <Reflectivity rows={data.reflectivity} />}
+          <Reflectivity rows={data.reflectivity} />
         </div>
         {scores.length > 0 && <ScoreTable scores={scores} />}
         <AgreementCard />

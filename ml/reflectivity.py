@@ -124,18 +124,27 @@ def dark_cones(confocal: NDArray[Any], split: NDArray[Any], cones_xy: Floats) ->
     """Cones that show in split detection, yet are no brighter than their confocal surround."""
     if not len(cones_xy):
         return np.zeros(0, bool)
-    if runs_vertically({Modality.SPLIT: split}):
-        confocal, split, cones_xy = confocal.T, split.T, cones_xy[:, ::-1]
     spacing_px = local_spacing_px(cones_xy)
-    inner, outer = SURROUND_RADII
-    surround = _means(confocal, cones_xy, spacing_px, lambda _, r: (r >= inner) & (r <= outer))
-    unlit = _means(confocal, cones_xy, spacing_px, lambda _, r: r <= CORE_RADIUS) <= surround
-
-    right = _means(split, cones_xy, spacing_px, lambda x, r: (x > 0) & (r <= LOBE_RADIUS))
-    left = _means(split, cones_xy, spacing_px, lambda x, r: (x < 0) & (r <= LOBE_RADIUS))
-    # Instruments differ in which lobe is the bright one.
-    lobes = (right - left) * np.sign(np.median(right - left))
+    lobes = lobe_contrast(split, cones_xy, spacing_px)
+    unlit = spot_contrast(confocal, cones_xy, spacing_px) <= 0
     return unlit & (lobes > FAINTEST_LOBES * np.median(np.abs(lobes)))
+
+
+def spot_contrast(confocal: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
+    """How much brighter each cone's core is than its surround."""
+    inner, outer = SURROUND_RADII
+    surround = _means(confocal, xy, spacing_px, lambda _, r: (r >= inner) & (r <= outer))
+    return _means(confocal, xy, spacing_px, lambda _, r: r <= CORE_RADIUS) - surround
+
+
+def lobe_contrast(split: NDArray[Any], xy: Floats, spacing_px: Floats) -> Floats:
+    """How much each cone's two lobes differ, in the direction in which most do."""
+    if runs_vertically({Modality.SPLIT: split}):
+        split, xy = split.T, xy[:, ::-1]
+    right = _means(split, xy, spacing_px, lambda x, r: (x > 0) & (r <= LOBE_RADIUS))
+    left = _means(split, xy, spacing_px, lambda x, r: (x < 0) & (r <= LOBE_RADIUS))
+    # Instruments differ in which lobe is the bright one.
+    return np.asarray((right - left) * np.sign(np.median(right - left)))
 
 
 def _means(image: NDArray[Any], xy: Floats, spacing_px: Floats, footprint: Footprint) -> Floats:

@@ -49,7 +49,9 @@ def labelled_visits(subject: str) -> list[LabelledImage]:
         for path, pixels, xy in zip(paths, images, spots, strict=True)
         if (alignment := align(frame_xy, xy))
     ]
-    mean, count = average(frame_xy, shape, [(pixels, one) for _, pixels, _, one in aligned])
+    mean, count = average(
+        shape, [(pixels, one.warp, frame_xy[one.pairs[:, 0]]) for _, pixels, _, one in aligned]
+    )
     cones = _cones(
         np.where(count >= _MIN_IMAGES, mean, np.nan), SUBJECTS[subject], subject in _FEW_DAYS
     )

@@ -1,14 +1,14 @@
 """The average of aligned images, in which whatever changes from day to day evens out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ml.alignment.align import Alignment
 from ml.alignment.seeds import Floats
+from ml.alignment.warp import Warp
 from ml.cells import local_spacing_px
 from ml.detection.intensity import Plane, evened, flattened, without_padding
 from ml.regions import Shape
@@ -26,18 +26,19 @@ def covered(xy: Floats, shape: Shape) -> NDArray[np.bool_]:
 
 
 def average(
-    frame_xy: Floats, shape: Shape, aligned: Sequence[tuple[NDArray[Any], Alignment]]
+    shape: Shape, aligned: Iterable[tuple[NDArray[Any], Warp, Floats]]
 ) -> tuple[Plane, NDArray[np.intp]]:
-    """The mean local contrast in the frame of `frame_xy`, and the images behind each pixel.
+    """The mean local contrast in a frame of this shape, and the images behind each pixel.
 
-    Each alignment runs from those points to its image. The mean is NaN where no image reaches.
+    Each image comes with the map from the frame to it, and the frame's cones at which that holds.
+    The mean is NaN where no image reaches.
     """
     total, count = np.zeros(shape, np.float32), np.zeros(shape, np.intp)
-    for pixels, alignment in aligned:
+    for pixels, warp, trusted_xy in aligned:
         plane = without_padding(pixels)
         contrast = np.where(np.isnan(plane), np.nan, evened(flattened(plane), 16))
-        pulled = alignment.warp.pulled_back(contrast, shape)
-        counted = np.isfinite(pulled) & covered(frame_xy[alignment.pairs[:, 0]], shape)
+        pulled = warp.pulled_back(contrast, shape)
+        counted = np.isfinite(pulled) & covered(trusted_xy, shape)
         total[counted] += pulled[counted]
         count += counted
     return np.where(count > 0, total / count.clip(1), np.nan).astype(np.float32), count

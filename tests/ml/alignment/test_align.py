@@ -50,8 +50,10 @@ def test_the_average_of_shifted_copies_is_the_image_again():
     pixels, xy = image.channels[Modality.CONFOCAL], image.points.xy
     moved = xy[(xy > [17, 9]).all(axis=1)] - [17, 9]
 
-    alone, _ = average(xy, pixels.shape, [(pixels, align(xy, xy))])
-    mean, count = average(xy, pixels.shape, [(pixels[9:, 17:], align(xy, moved))] * 2)
+    alone, _ = average(pixels.shape, [(pixels, align(xy, xy).warp, xy)])
+    shifted = align(xy, moved)
+    copy = (pixels[9:, 17:], shifted.warp, xy[shifted.pairs[:, 0]])
+    mean, count = average(pixels.shape, [copy] * 2)
 
     assert (count[0, 0], count[100, 100]) == (0, 2)
     assert np.corrcoef(mean[40:160, 40:160].ravel(), alone[40:160, 40:160].ravel())[0, 1] > 0.99

@@ -1,0 +1,118 @@
+"""Pairs the cones of two mosaics of any size, and says where the map between them holds."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from ml.alignment.align import align
+from ml.alignment.seeds import Floats, Pairs
+from ml.alignment.warp import Warp
+from ml.cells import local_spacing_px
+
+# Aligning costs the product of two mosaics' sizes, so a larger one goes in blocks of about half.
+_MAX_AT_ONCE = 8000
+_BLOCK_CONES, _BLOCK_MARGIN = 3000, 1.2
+_PROBES, _PROBE_CONES = 8, 400
+# The map holds this near to a pair, and across any gap between pairs that is no wider than this.
+_REACH_IN_SPACINGS, _WIDEST_GAP_IN_SPACINGS = 1.3, 40
+# Where the map is wrong, both mosaics have cones that pair with none. A lesion has them in one.
+_WITNESSES, _WITNESS_REACH_IN_SPACINGS, _MIN_STRAYS = 14, 2.6, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """The cones that two mosaics share. `start` and `end` are their places in each."""
+
+    start: Floats
+    end: Floats
+    # The second mosaic's cones that pair with none.
+    strays: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+
+    @cached_property
+    def spacing_px(self) -> float:
+        return float(np.median(local_spacing_px(self.end)))
+
+    @cached_property
+    def forth(self) -> Warp:
+        return Warp.fitted(self.start, self.end, self.spacing_px)
+
+    @cached_property
+    def back(self) -> Warp:
+        return Warp.fitted(self.end, self.start, self.spacing_px)
+
+    def holds_at(self, xy: Floats) -> NDArray[np.bool_]:
+        """Whether the map can be trusted at these places of the second mosaic."""
+        spacing_px = self.spacing_px
+        is_near = KDTree(self.end).query(xy)[0] <= _REACH_IN_SPACINGS * spacing_px
+        both = np.concatenate([self.strays, self.end])
+        reach_px = _WITNESS_REACH_IN_SPACINGS * spacing_px
+        near = KDTree(both).query(xy, k=_WITNESSES, distance_upper_bound=reach_px)[1]
+        is_astray = (near < len(self.strays)).sum(axis=1) >= _MIN_STRAYS
+        return (is_near | self._is_among_pairs(xy)) & ~is_astray
+
+    def _is_among_pairs(self, xy: Floats) -> NDArray[np.bool_]:
+        corner = self.end.min(axis=0) - _WIDEST_GAP_IN_SPACINGS * self.spacing_px
+        paired, asked = (
+            np.rint((one - corner) / self.spacing_px).astype(int) for one in (self.end, xy)
+        )
+        size = paired.max(axis=0) + _WIDEST_GAP_IN_SPACINGS + 1
+        nodes = np.zeros(size, np.uint8)
+        nodes[*paired.T] = 1
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_WIDEST_GAP_IN_SPACINGS + 1,) * 2)
+        return np.asarray(
+            cv2.morphologyEx(nodes, cv2.MORPH_CLOSE, disc)[*asked.clip(0, size - 1).T] > 0
+        )
+
+
+def pairs_of(first: Floats, second: Floats) -> Pairs | None:
+    """Rows of (index in the first, index in the second), or None if they share no retina."""
+    if len(first) * len(second) <= _MAX_AT_ONCE**2:
+        return found.pairs if (found := align(first, second)) else None
+    tree = KDTree(first)
+    middles = first[np.random.default_rng(0).choice(len(first), _PROBES)]
+    probes = (_paired(first, tree.query(one, k=_PROBE_CONES)[1], second) for one in middles)
+    known = next((pairs for pairs in probes if len(pairs)), None)
+    return None if known is None else _by_blocks(first, second, known)
+
+
+def _by_blocks(first: Floats, second: Floats, known: Pairs) -> Pairs:
+    """Works outwards from the known pairs. Each block looks only where its neighbours went."""
+    waiting, targets = list(_blocks(first, np.arange(len(first)))), KDTree(second)
+    middles = np.array([first[rows].mean(axis=0) for rows in waiting])
+    starts = [first[known[:, 0]].mean(axis=0)]
+    moves = [np.median(second[known[:, 1]] - first[known[:, 0]], axis=0)]
+    found, is_done = [known[:0]], np.zeros(len(waiting), bool)
+    while not is_done.all():
+        distance_px, nearest = KDTree(starts).query(middles)
+        is_done[number := np.where(is_done, np.inf, distance_px).argmin()] = True
+        rows, middle = waiting[number], middles[number]
+        reach_px = _BLOCK_MARGIN * np.abs(first[rows] - middle).max()
+        around = np.array(
+            targets.query_ball_point(middle + moves[nearest[number]], reach_px, p=np.inf), np.intp
+        )
+        if len(pairs := _paired(first, rows, second[around])):
+            pairs[:, 1] = around[pairs[:, 1]]
+            found.append(pairs)
+            starts.append(middle)
+            moves.append(np.median(second[pairs[:, 1]] - first[pairs[:, 0]], axis=0))
+    pairs = np.concatenate(found if len(found) > 1 else [known])
+    return pairs[np.unique(pairs[:, 1], return_index=True)[1]]
+
+
+def _blocks(xy: Floats, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """Compact parts of a mosaic, made by halving it along its longer side."""
+    if len(rows) <= _BLOCK_CONES:
+        return [rows]
+    along = xy[rows, np.ptp(xy[rows], axis=0).argmax()]
+    return [one for half in np.array_split(rows[along.argsort()], 2) for one in _blocks(xy, half)]
+
+
+def _paired(first: Floats, rows: NDArray[np.intp], second: Floats) -> Pairs:
+    found = align(first[rows], second)
+    if found is None:
+        return np.zeros((0, 2), np.intp)
+    return np.column_stack([rows[found.pairs[:, 0]], found.pairs[:, 1]])

@@ -51,7 +51,7 @@ def day_of(path: Path) -> int:
     return day.toordinal()
 
 
-def detected(pixels: NDArray[Any], day: int) -> MarkedImage:
+def detected(pixels: NDArray[Any], day: int | None) -> MarkedImage:
     channels = {Modality.CONFOCAL: pixels}
     found = starter(Modality.CONFOCAL).detect(channels)
     return MarkedImage(found.points, found.region, [*channels], lambda: channels, day)
@@ -63,7 +63,7 @@ def marked(path: Path) -> MarkedImage:
 
 
 def states_of(patch: Patch, images: Sequence[MarkedImage]) -> NDArray[np.uint8]:
-    return states_by_visit(patch, {number: images[number].visit for number in patch.images})
+    return states_by_visit(patch, {number: images[number].visit or 0 for number in patch.images})
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:

@@ -18,6 +18,8 @@ FILE_BYTES = 4 * GB
 # Point files and sheets are parsed in memory.
 TABLE_BYTES = 200 * MB
 MONTAGE_TILES = 5_000
+# Each keeps a row for every cone of its patch.
+TRACK_IMAGES = 500
 # A piece is drawn a part at a time, so it may be larger than an image.
 PIECE_SIDE_PX = 250_000
 IMPORT_FILES = 200_000
@@ -49,6 +51,11 @@ def check_image_size(name: str, *, width: int, height: int) -> None:
 def check_tile_count(count: int) -> None:
     if count > MONTAGE_TILES:
         raise InputError(f"{count:,} tiles are over the limit of {MONTAGE_TILES:,} in one montage")
+
+
+def check_track_length(count: int) -> None:
+    if count > TRACK_IMAGES:
+        raise InputError(f"{count:,} images are over the limit of {TRACK_IMAGES:,} in one track")
 
 
 def check_piece_size(number: int, *, width: int, height: int) -> None:

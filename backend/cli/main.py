@@ -31,6 +31,8 @@ SUBCOMMANDS = {
     "crossval": Subcommand("crossval", "Cross-validate, leaving one subject out at a time."),
     "metrics": Subcommand("metrics", "Measure density, spacing and regularity."),
     "montage": Subcommand("montage", "Place the tiles of a visit."),
+    "track": Subcommand("track", "Follow each cone through repeat visits."),
+    "figure": Subcommand("figure", "Draw an image with its marks, cells or density."),
     "simulate": Subcommand("simulate", "Make simulated, labelled images."),
     "account": Subcommand("account", "Create an account, or reset a password.", "database"),
     "backup": Subcommand("backup", "Save the whole lab to one file.", "settings"),

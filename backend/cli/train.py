@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,11 @@ from backend.data_folder import secret_key
 from ml.acquisitions import pair_channels
 from ml.detection.card import read_card
 from ml.detection.interface import Progress, TrainedDetector
+from ml.detection.load import load_detector
 from ml.detection.recipes import ARCHITECTURES, DEFAULT_ARCHITECTURE, resolve
 from ml.detection.sharing import lab_key, without_codes
 from ml.detection.starters import starter_for
-from ml.detection.train import train
+from ml.detection.train import shared_channels, train
 from ml.errors import InputError
 from ml.folders import find_images, load_labelled
 from ml.formats.placing import Reading
@@ -132,8 +134,14 @@ def command(
     )
 
 
-def _round(images: Sequence[LabelledImage], **recipe: Any) -> TrainedDetector:
-    return train_round(images, current=None, **recipe).detector
+def _round(images: Sequence[LabelledImage], *, parent: Path, **recipe: Any) -> TrainedDetector:
+    """Fine-tunes as an iteration does, and warns if the parent did better on held-out images."""
+    is_rival = {*read_card(parent).channels} <= {*shared_channels(images, None)}
+    rival = load_detector(parent) if is_rival else None
+    finished = train_round(images, current=rival, parent=parent, **recipe)
+    if not finished.verdict.takes_over:
+        tqdm.write(f"In a project it would not take over. {finished.verdict.reason}", sys.stderr)
+    return finished.detector
 
 
 def _check_destination(out: Path) -> None:

@@ -32,11 +32,18 @@ _WHOSE_COLUMNS = ("subject", "subjectid", "participant", "patient", "eye", "visi
 # ImageJ's Label is the image's title, and then the ROI's name or the slice's.
 _IMAGEJ_LABEL = re.compile(r"(.+?\.(?:tiff?|png|jpe?g|bmp))(?::.*)?", re.IGNORECASE)
 _ROW_NUMBERS = ("", "index", "n", "no", "id")
+# These have an x and a y too: of tiles, and of cones that may not have been seen.
+_OWN_RESULTS: dict[tuple[str, ...], str] = {
+    ("image", "piece", "x", "y", "rotationdeg"): "montage",
+    ("cell", "image", "x", "y", "state"): "track",
+}
 
 
 def read_columns(table: Table, answers: Answers, *, ungraded_too: bool = False) -> list[FileMarks]:
     """Reads each image's points, less those that our own export says nobody checked."""
     if header := header_of_points(table):
+        if command := _OWN_RESULTS.get(tuple(header.names[:5])):
+            raise InputError(f"{table.name}: is a result of `coneloop {command}`, and not marks")
         return read_with_header(table, header, answers, ungraded_too=ungraded_too)
     if not (rows := rows_below_titles(table)) and table.rows:
         raise InputError(f"{table.name}: has no rows of x and y")

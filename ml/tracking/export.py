@@ -1,5 +1,6 @@
 """A patch as files: each cone in each image, how well each image fitted, and their average."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ml.tracking.follow import MarkedImage, Patch, State
 
 Row = Sequence[object]
 
+OWN_FILE = re.compile(r"(cells|images)\.csv|average(_split)?\.tif")
 CELL_COLUMNS = ("cell", "image", "x", "y", "state")
 IMAGE_COLUMNS = (
     *("image", "aligned", "marks", "paired_percent", "misfit_px"),

@@ -47,8 +47,8 @@ class MarkedImage:
     region: Region
     channels: Sequence[Modality]
     read: Callable[[], Channels]
-    # Visits are numbered in the order of time.
-    visit: int
+    # Visits are numbered in the order of time, where that is known.
+    visit: int | None
     # A person's marks are taken as they are.
     is_checked: bool = False
 
@@ -125,17 +125,25 @@ def _patch(registry: Registry, images: dict[int, MarkedImage], spots: dict[int, 
     found = [
         _sightings(xy, images[n], spots[n].xy, own) for n, own in zip(images, pairs, strict=True)
     ]
-    visits = [image.visit for image in images.values()]
+    is_cone = _is_cone([*images.values()], found)
+    of_cones = {number: one.of(is_cone) for number, one in zip(images, found, strict=True)}
+    return Patch(xy[is_cone], (height, width), of_cones)
+
+
+def _is_cone(images: Sequence[MarkedImage], found: Sequence[Sightings]) -> NDArray[np.bool_]:
+    """Marked in half the images, or at the first visits or the last, or by a person."""
+    visits = [image.visit for image in images if image.visit is not None]
+    if len(visits) < len(images):
+        return np.ones(len(found[0].xy), bool)
     judged = by_visit(visits, [one.state >= State.NOT_SEEN for one in found])
     marked = by_visit(visits, [(one.state == State.SEEN) & one.is_marked for one in found])
     is_cone = 2 * marked.sum(axis=0) >= judged.sum(axis=0).clip(1)
     votes = (marked - _MISS_UNDOES * (judged - marked)) / judged.clip(1)
     for in_order in (votes, votes[::-1]):
         is_cone |= in_order.cumsum(axis=0).max(axis=0) > 0
-    for image, one in zip(images.values(), found, strict=True):
+    for image, one in zip(images, found, strict=True):
         is_cone |= one.is_marked & image.is_checked
-    of_cones = {number: one.of(is_cone) for number, one in zip(images, found, strict=True)}
-    return Patch(xy[is_cone], (height, width), of_cones)
+    return np.asarray(is_cone)
 
 
 def _sightings(frame_xy: Floats, image: MarkedImage, marks: Floats, pairs: Pairs) -> Sightings:

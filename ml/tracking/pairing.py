@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ml.alignment.align import align
+from ml.alignment.landmarks import Landmarks, as_places, as_xy
+from ml.alignment.motion import Motion
+from ml.alignment.overlap import cone_overlap
 from ml.alignment.seeds import Floats, Pairs
 from ml.alignment.warp import Warp
 from ml.cells import local_spacing_px
@@ -17,6 +20,9 @@ from ml.cells import local_spacing_px
 _MAX_AT_ONCE = 8000
 _BLOCK_CONES, _BLOCK_MARGIN = 3000, 1.2
 _PROBES, _PROBE_CONES = 8, 400
+# In SDs of what unrelated mosaics give.
+_SURE_EVIDENCE = 6
+_FITTED, _BEND_IN_SPACINGS = 64, 4
 # The map holds this near to a pair, and across any gap between pairs that is no wider than this.
 _REACH_IN_SPACINGS, _WIDEST_GAP_IN_SPACINGS = 1.3, 40
 # Where the map is wrong, both mosaics have cones that pair with none. A lesion has them in one.
@@ -38,7 +44,7 @@ class Pairing:
 
     @cached_property
     def forth(self) -> Warp:
-        return Warp.fitted(self.start, self.end, self.spacing_px)
+        return Warp.fitted(self.start, self.end, float(np.median(local_spacing_px(self.start))))
 
     @cached_property
     def back(self) -> Warp:
@@ -71,7 +77,8 @@ class Pairing:
 def pairs_of(first: Floats, second: Floats) -> Pairs | None:
     """Rows of (index in the first, index in the second), or None if they share no retina."""
     if len(first) * len(second) <= _MAX_AT_ONCE**2:
-        return found.pairs if (found := align(first, second)) else None
+        pairs = _paired(first, np.arange(len(first)), second)
+        return pairs if len(pairs) else None
     tree = KDTree(first)
     middles = first[np.random.default_rng(0).choice(len(first), _PROBES)]
     probes = (_paired(first, tree.query(one, k=_PROBE_CONES)[1], second) for one in middles)
@@ -112,7 +119,13 @@ def _blocks(xy: Floats, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
 
 
 def _paired(first: Floats, rows: NDArray[np.intp], second: Floats) -> Pairs:
-    found = align(first[rows], second)
-    if found is None:
-        return np.zeros((0, 2), np.intp)
-    return np.column_stack([rows[found.pairs[:, 0]], found.pairs[:, 1]])
+    """Landmarks, where they fit, give the scale and the rotation, and say which cones to try."""
+    xy, ours, theirs = first[rows], Landmarks.of(first[rows]), Landmarks.of(second)
+    overlap = cone_overlap(ours, theirs) if ours and theirs else None
+    if theirs and overlap and overlap.evidence >= _SURE_EVIDENCE:
+        xy = as_xy(Motion.fitted(*overlap.spread(_FITTED)).rigid(as_places(xy)))
+        is_near = theirs.tree.query(xy)[0] < _BEND_IN_SPACINGS * np.median(theirs.spacing_px)
+        xy, rows = xy[is_near], rows[is_near]
+    if found := align(xy, second):
+        return np.column_stack([rows[found.pairs[:, 0]], found.pairs[:, 1]])
+    return np.zeros((0, 2), np.intp)

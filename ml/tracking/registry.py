@@ -13,8 +13,9 @@ from ml.tracking.pairing import Pairing, pairs_of
 # A mark this near to a known cell is that cell. One this far from all shows new retina.
 _SAME_CELL_IN_SPACINGS, _NEW_RETINA_IN_SPACINGS = 0.5, 0.8
 # A rod, or a detector's slip, is seldom marked and has less room than a cone: room is the mean
-# distance to the three nearest cones.
-_SELDOM, _ROOM_IN_SPACINGS, _TWINS_IN_SPACINGS = 0.5, 0.88, 0.7
+# distance to the three nearest cones. A spot as strong as the second of these needs less.
+_SELDOM, _TWINS_IN_SPACINGS = 0.5, 0.7
+_STRENGTHS, _ROOMS_IN_SPACINGS = (0.3, 0.6), (0.92, 0.76)
 _CELL = np.dtype([("xy", "f8", (2,)), ("say", "f8"), ("marks", "i8"), ("is_checked", "?")])
 
 
@@ -97,12 +98,13 @@ class Registry:
         usual = self._xy[is_usual]
         distance_px, nearest = KDTree(usual).query(self._xy, k=3)
         spacing_px = local_spacing_px(usual)
-        has_room = distance_px.mean(axis=1) > _ROOM_IN_SPACINGS * spacing_px[nearest[:, 0]]
+        needed = np.interp(np.cbrt(self._cells["say"] / marks), _STRENGTHS, _ROOMS_IN_SPACINGS)
+        has_room = distance_px.mean(axis=1) > needed * spacing_px[nearest[:, 0]]
         seldom = np.flatnonzero(~is_usual & has_room)
-        # A dim cone can have been marked in two places. The more often marked one stays.
+        # A dim cone can have been marked in two places. The more plainly marked one stays.
         twins = KDTree(self._xy[seldom]).query_pairs(
             _TWINS_IN_SPACINGS * np.median(spacing_px), output_type="ndarray"
         )
         twins = seldom[twins]
-        has_room[np.where(np.diff(marks[twins])[:, 0] > 0, *twins.T)] = False
+        has_room[np.where(np.diff(self._cells["say"][twins])[:, 0] > 0, *twins.T)] = False
         return np.flatnonzero(is_usual | has_room | self._cells["is_checked"])

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import tifffile
 from click.testing import CliRunner
 
 from backend.cli import metrics, simulate
+from backend.cli.main import main
 from ml.errors import InputError
 from ml.folders import load_labelled
 from ml.points import Kind
@@ -94,3 +96,30 @@ def test_simulated_files_load_as_they_are_and_say_that_they_are_simulated(tmp_pa
     values = json.loads(run(metrics, image, "--points", image.with_suffix(".csv"), "--json").stdout)
     assert values["rods"]["cells"] == len(first.points.of_kind(Kind.ROD))
     assert "This image is simulated." in values["notes"]
+
+
+def test_a_folder_gives_each_image_what_it_gets_alone_and_names_what_it_leaves_out(tmp_path):
+    for name, side in (("=one", 1), ("two", 0.8), ("unmarked", 1), ("faulty", 1)):
+        tifffile.imwrite(tmp_path / f"{name}.tif", drawn(hexagonal() * side))
+        if name != "unmarked":
+            xy = hexagonal()[: 1 if name == "faulty" else None] * side
+            np.savetxt(tmp_path / f"{name}_coords.csv", xy + 1, fmt="%.4f", delimiter=",")
+    options = ("--points", tmp_path, "--um-per-px", 0.5)
+
+    for _ in range(2):
+        result = CliRunner().invoke(
+            main, ["metrics", *map(str, (tmp_path, *options, "--csv", tmp_path / "metrics.csv"))]
+        )
+
+        assert "no points: 1, such as unmarked" in result.stderr
+        assert (result.exit_code, "faulty_coords.csv" in result.stderr) == (1, True)
+        rows = list(csv.DictReader((tmp_path / "metrics.csv").read_text("utf-8").splitlines()))
+        assert [row["image"] for row in rows] == ["'=one", "two"]
+        alone = json.loads(run(metrics, tmp_path / "two.tif", *options, "--json").stdout)
+        assert float(rows[1]["bound_density_per_mm2"]) == alone["bound_density_per_mm2"]
+        assert alone["bound_density_per_mm2"] == pytest.approx(46_188.02 / 0.8**2, abs=1)
+
+
+def test_the_table_is_never_written_over_marks(lattice):
+    with pytest.raises(InputError, match="not a table of metrics"):
+        run(metrics, *lattice, "--csv", lattice[-1])

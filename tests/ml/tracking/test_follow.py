@@ -147,3 +147,12 @@ def test_mosaics_too_large_to_align_at_once_are_paired_in_blocks():
 
     assert len(pairs) > 0.99 * len(first)
     assert (pairs[:, 0] == pairs[:, 1]).all()
+
+
+def test_a_visit_with_another_field_of_view_and_a_tilted_head_is_paired():
+    first = retina(0, 0).points.of_kind(Kind.CONE).xy
+    turned = (first @ [1, 1j]) * 1.5 * np.exp(1j * np.radians(6))
+
+    pairs = pairs_of(first, np.column_stack([turned.real, turned.imag]))
+
+    assert pairs.tolist() == [[row, row] for row in range(len(first))]

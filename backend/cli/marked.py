@@ -1,0 +1,118 @@
+"""Images with their points and scale, as the commands that measure and draw them are given them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from ml.acquisitions import Acquisition, full_path, pair_channels
+from ml.errors import InputError
+from ml.folders import canvas_of, files_in, find_images, find_marks
+from ml.formats.describing import agree
+from ml.formats.marks import FileMarks
+from ml.formats.placing import PlacedPoints, Reading, place
+from ml.formats.point_files import read_points
+from ml.images.read import read_header
+from ml.limits import scale_fault
+from ml.names import name_key
+from ml.samples import Channels
+from ml.simulator.files import is_simulated
+
+UNCHECKED = "These points are a detector's, and nobody has checked them."
+SIMULATED = "This image is simulated."
+NO_SCALE = "No scale was given (--um-per-px), so the results are in pixels."
+
+
+def _allowed(context: click.Context, option: click.Parameter, scale: float | None) -> float | None:
+    if scale is not None and (fault := scale_fault(scale)):
+        raise InputError(f"--um-per-px: {fault}")
+    return scale
+
+
+points_option = click.option(
+    "--points",
+    type=click.Path(path_type=Path),
+    required=True,
+    metavar="FILE_OR_DIR",
+    help="The cell centres, in any format that Coneloop imports.",
+)
+scale_option = click.option(
+    "--um-per-px",
+    type=float,
+    metavar="N",
+    callback=_allowed,
+    help="Else the files' own, or pixels.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    file: Path
+    channels: Channels
+    placed: PlacedPoints
+    um_per_px: float | None
+    notes: list[str]
+
+
+def marked_image(image: Path, points: Path, um_per_px: float | None, reading: Reading) -> Marked:
+    """A file of points is taken to be the image's, whatever its name."""
+    (acquisition,) = pair_channels([image])
+    if not points.is_dir():
+        return _marked(acquisition, points, um_per_px, reading)
+    if marks := find_marks([acquisition], points, reading).by_image[0]:
+        return _marked(acquisition, marks, um_per_px, reading)
+    raise InputError(f"{points}: holds no point file that is named after {image.name}")
+
+
+def marked_images(
+    folder: Path, points: Path, um_per_px: float | None, reading: Reading
+) -> Iterator[Marked | InputError]:
+    """Each image that has points, or what is wrong with it. Notes on the rest are printed."""
+    stems = {name_key(file.stem) for file in files_in(points) if file.suffix.lower() == ".csv"}
+    images = []
+    for group in pair_channels(find_images(folder)):
+        # Channels that have their own points, as `detect` writes them, are measured apart.
+        is_apart = sum(name_key(file.stem) in stems for file in group.files.values()) > 1
+        each = [pair_channels([file])[0] for file in group.files.values()]
+        images += each if is_apart else [group]
+    found = find_marks(images, points, reading)
+    if not any(found.by_image):
+        raise InputError(f"{points}: holds no point file that is named after any of the images")
+    if unmarked := [
+        one.name for one, marks in zip(images, found.by_image, strict=True) if not marks
+    ]:
+        found.notes.append(f"Images with no points: {len(unmarked):,}, such as {unmarked[0]}.")
+    for note in found.notes:
+        click.echo(note, err=True)
+    for image, marks in zip(images, found.by_image, strict=True):
+        try:
+            if marks:
+                yield _marked(image, marks, um_per_px, reading)
+        except InputError as error:
+            yield error
+
+
+def _marked(
+    image: Acquisition, points: Path | list[FileMarks], um_per_px: float | None, reading: Reading
+) -> Marked:
+    file = image.first_file
+    channels, header = image.opened(reading.answers).read(), read_header(file)
+    canvas = canvas_of(file, channels, um_per_px)
+    if isinstance(points, Path):
+        placed = read_points(points, canvas, reading, image=full_path(file).as_posix())
+        source = points.name
+    else:
+        placed, source = place(points, canvas, reading), points[0].file
+    if placed.too_few:
+        raise InputError(f"{placed.too_few} To measure it all the same, say --as-checked.")
+    notes = [*placed.notes, *header.notes, *[UNCHECKED] * placed.detected]
+    notes += [SIMULATED] * is_simulated(file.name)
+    given = ((source, placed.um_per_px), (file.name, header.um_per_px))
+    if um_per_px is None and (scales := [(name, scale) for name, scale in given if scale]):
+        if not agree(scales[0][1], scales[-1][1]):
+            says = " and ".join(f"{name} gives {scale:.5g}" for name, scale in scales)
+            raise InputError(f"{says} µm per pixel; say which is right with --um-per-px")
+        source, um_per_px = scales[0]
+        notes.append(f"The scale, {um_per_px:.4g} µm per pixel, is the one in {source}.")
+    return Marked(file, channels, placed, um_per_px, notes + [NO_SCALE] * (um_per_px is None))

@@ -31,6 +31,10 @@ from ml.regions import Region
 from ml.samples import Channels, shape_of
 
 FORMATS = {".png": "png", ".svg": "svg", ".tif": "tiff", ".tiff": "tiff"}
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
+}
 _SIDE_IN, _DPI_RANGE, _MAX_PICTURE_PX = 6, (300, 1200), 8000
 # Beyond this, an SVG's marks are a picture, since editors cannot open so many shapes.
 _MAX_SHAPES = 30_000
@@ -67,7 +71,7 @@ def figure_bytes(image: Pictured, layers: Collection[Layer], suffix: str) -> byt
     axes = figure.add_axes((0, 0, 1, 1))
     _draw_pixels(axes, next(iter(image.channels.values())))
     window = measured_window(image.channels, image.points, image.region)
-    points = image.points[shapely.intersects_xy(window, *image.points.xy.T)]
+    points = image.points[np.asarray(shapely.intersects_xy(window, *image.points.xy.T))]
     cells = tessellate(points.of_kind(leading_kind(image.kinds)).xy, window)
     if Layer.DENSITY in layers:
         _draw_density(axes, cells, image.um_per_px)
@@ -101,7 +105,7 @@ def _draw_pixels(axes: Axes, pixels: Any) -> None:
     (height, width), contrast = pixels.shape, contrast_of(pixels)
     if (zoom := _MAX_PICTURE_PX / max(height, width)) < 1:
         pixels = cv2.resize(
-            np.float32(pixels), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
+            pixels.astype(np.float32), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
         )
     extent = (-0.5, width - 0.5, height - 0.5, -0.5)
     axes.imshow(pixels, "gray", vmin=contrast.black, vmax=contrast.white, extent=extent)
@@ -158,7 +162,8 @@ def _draw_marks(
     axes: Axes, points: Points, kind: Kind, colour: str, size: float, label: str
 ) -> None:
     axes.scatter(
-        *points.xy.T,
+        points.xy[:, 0],
+        points.xy[:, 1],
         s=size**2,
         color=colour,
         marker=_MARKERS[kind.traits.shape],
@@ -208,11 +213,7 @@ def _colour_bar(axes: Axes, shown: ScalarMappable, label: str) -> Any:
 
 def _saved(figure: Figure, kind: str, *, dpi: float) -> bytes:
     file = io.BytesIO()
-    options: dict[str, Any] = {
-        "svg": {"metadata": {"Date": None}},
-        "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
-    }.get(kind, {})
     # Text stays text, so that a journal's typeface can be put in.
     with rc_context({"svg.fonttype": "none"}):
-        figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight", **options)
+        figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight", **_SAVING.get(kind, {}))
     return file.getvalue()

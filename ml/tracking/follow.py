@@ -64,7 +64,7 @@ class Sightings:
     is_marked: NDArray[np.bool_]
 
     def of(self, cones: NDArray[np.bool_]) -> "Sightings":
-        columns = (self.xy, self.state, self.strength, self.is_marked)
+        columns: tuple[NDArray[Any], ...] = (self.xy, self.state, self.strength, self.is_marked)
         return Sightings(self.pairing, *(one[cones] for one in columns))
 
 

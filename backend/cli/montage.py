@@ -14,7 +14,6 @@ from backend.cli.reading import answer_option
 from ml import limits
 from ml.acquisitions import Acquisition, full_path, pair_channels, whereabouts_of
 from ml.detection.card import read_card
-from ml.detection.combined import CHANNELS
 from ml.detection.interface import Detection
 from ml.errors import InputError
 from ml.folders import candidates_of, files_in, find_images
@@ -29,7 +28,7 @@ from ml.montage.visits import place_apart, visits_of
 from ml.names import image_stem, name_key
 from ml.points import Points
 from ml.questions import Answers
-from ml.samples import shape_of
+from ml.samples import Modality, channels_to_read, shape_of
 
 _MOST_WORKERS = 4
 _LARGEST_SHEET_BYTES = 200_000
@@ -47,8 +46,9 @@ _LARGEST_SHEET_BYTES = 200_000
 @click.option("--model", metavar="FILE|classical", help="[default: the starter model]")
 @click.option(
     "--modality",
-    type=click.Choice([one.value for one in CHANNELS]),
-    help="Find cones in this channel alone, which is quicker.  [default: in both, combined]",
+    type=click.Choice(["confocal", "split", "oct"]),
+    help="Find cells in this channel alone, which is quicker. A file whose name gives no channel "
+    "is taken for this one.  [default: confocal and split detection, combined]",
 )
 @answer_option
 def command(
@@ -180,9 +180,11 @@ def tiles_of(
 
 def _tile(group: Acquisition, model: str | None, modality: str | None, answers: Answers) -> Tile:
     group = group.opened(answers)
+    if modality and group.is_unnamed:
+        group = Acquisition(group.name, {Modality(modality): group.first_file})
     channels = group.read(_tell)
     files = dict(zip(channels, group.files.values(), strict=True))
-    usable = [one for one in CHANNELS if one in channels]
+    usable = [one for one in channels_to_read(channels) if one is not Modality.DARK_FIELD]
     found = Detection(Points.empty(), Points.empty())
     if read := tuple([one for one in usable if one == modality] or usable):
         needs = read_card(Path(model)).channels if model not in (None, CLASSICAL) else ()

@@ -17,7 +17,7 @@ from ml.alignment.correlation import (
 from ml.alignment.landmarks import Landmarks, as_xy
 from ml.alignment.overlap import MAX_SCALE, Overlap, cone_overlap
 from ml.montage.layout import Cue, Join
-from ml.montage.tiles import Tile
+from ml.montage.tiles import Tile, mosaic_of
 from ml.samples import Modality
 
 # The evidence, in SDs, at which a join is accepted. Far fewer wrong places are on offer to a tile
@@ -34,7 +34,7 @@ class Joiner:
 
     def __init__(self, tiles: Sequence[Tile]) -> None:
         self.tiles = tiles
-        self.landmarks = cache(lambda number: Landmarks.of(tiles[number].cones_xy))
+        self.landmarks = cache(lambda number: Landmarks.of(mosaic_of(tiles[number].points).xy))
         self._reduction = reduction_for(float(np.median([max(tile.shape) for tile in tiles])))
         self._textures = lru_cache(_KEPT_TEXTURES)(
             lambda n, channel, zoom: textures(tiles[n].read(channel), self._reduction / zoom)

@@ -18,7 +18,7 @@ from ml.alignment.seeds import Floats
 from ml.montage.bending import Bends
 from ml.montage.coverage import Coverage
 from ml.montage.layout import Layout
-from ml.montage.tiles import Tile
+from ml.montage.tiles import Tile, mosaic_of
 from ml.points import Kind, Points
 
 # A detector misses cells that an edge cuts, so this far inside its own a tile has no veto.
@@ -54,7 +54,7 @@ def merged_points(tiles: Iterable[Tile], layout: Layout, piece: int) -> Merged:
             xy = np.concatenate([bends.from_tile(other, kept[other].xy) for other in better])
             taken.xy[:] = bends.to_tile(tile.name, xy)
         kept[tile.name] = points[~_are_among(points, taken, gradable)]
-        spacing_px = np.sqrt(tile.area.area / max(len(gradable.of_kind(Kind.CONE)), 1))
+        spacing_px = np.sqrt(tile.area.area / max(len(mosaic_of(gradable)), 1))
         cores[tile.name] = tile.area.buffer(-min(_RIM_IN_SPACINGS * spacing_px, _WIDEST_RIM_PX), 2)
 
     merged = Points.joined([*kept.values()])

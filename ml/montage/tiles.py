@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from ml.formats.positions import Hint
 from ml.padding import imaged_part
-from ml.points import Kind, Points
+from ml.points import Kind, Points, leading_kind
 from ml.regions import Region, Shape
 from ml.samples import Modality
 
@@ -37,7 +37,12 @@ class Tile:
 
     @property
     def cones_xy(self) -> NDArray[np.float64]:
-        return self.points.xy[self.points.kind == Kind.CONE]
+        return self.points.of_kind(Kind.CONE).xy
+
+
+def mosaic_of(points: Points) -> Points:
+    """The cones, or in an image of the RPE its cells."""
+    return points.of_kind(leading_kind(map(Kind, np.unique(points.kind).tolist())))
 
 
 def claimed_scale(tile: Tile, other: Tile) -> float | None:
@@ -57,5 +62,5 @@ def gradable_region(region: Region, pixels: NDArray[Any], points: Points) -> Reg
 
 def quality_of(points: Points) -> float:
     """From 0 to 1: how sure the detector was of the cones. A person's mark counts as sure."""
-    scores = points.of_kind(Kind.CONE).score
+    scores = mosaic_of(points).score
     return float(np.nan_to_num(scores, nan=1.0).mean()) if len(scores) else 0.0

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from backend.cli import metrics, montage
 from benchmarks.montage import REAL_STEPS, step_errors_px
 from ml.errors import InputError
+from ml.folders import find_images
 from ml.images.read import read_image
 from ml.samples import Modality
 from ml.simulator.files import visit_files
@@ -108,3 +109,16 @@ def test_faulty_sheets_and_files_are_named_and_the_other_tiles_are_placed(visit,
         run(visit, "--out", out)
 
     assert len(rows(out / "tiles.csv")) == 4
+
+
+def test_images_of_the_rpe_are_placed_by_their_own_cells(tmp_path):
+    field = read_image(find_images(real_data("rpe/fields"))[0])
+    for name, left in (("a", 0), ("b", 90)):
+        tifffile.imwrite(tmp_path / f"{name}.tif", field[:260, left : left + 200])
+
+    run(tmp_path, "--out", tmp_path / "out", "--modality", "oct")
+
+    first, second = rows(tmp_path / "out/tiles.csv")
+    assert float(second["x"]) - float(first["x"]) == pytest.approx(90, abs=0.5)
+    assert [row["cue"] for row in rows(tmp_path / "out/joins.csv")] == ["cones"]
+    assert {row["kind"] for row in rows(tmp_path / "out/piece1.csv")} == {"rpe"}

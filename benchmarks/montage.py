@@ -108,22 +108,22 @@ def read(name: str, channel: Modality) -> Any:
     return read_image(FOLDER / f"{name}_{CHANNEL_WORDS[channel]}.tif")
 
 
-def detect(modality: str | None) -> list[Tile]:
-    tiles = tiles_of(pair_channels(find_images(FOLDER)), None, modality, Answers())[0].values()
+def detect() -> list[Tile]:
+    tiles = tiles_of(pair_channels(find_images(FOLDER)), None, None, Answers())[0].values()
     names = [tile.name.removesuffix("_confocal") for tile in tiles]
     return [replace(t, name=n, read=partial(read, n)) for t, n in zip(tiles, names, strict=True)]
 
 
 @cache
-def detected(modality: str | None) -> tuple[list[Tile], list[float]]:
+def detected() -> tuple[list[Tile], list[float]]:
     """The files and their detections are kept in the work folder."""
     if not (FOLDER / "scales.csv").exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
         for name, content in visit_files(visit_of()):
             (FOLDER / name).write_bytes(content)
-    kept = FOLDER / f"{modality or 'combined'}.pickle"
+    kept = FOLDER / "combined.pickle"
     if not kept.exists():
-        kept.write_bytes(pickle.dumps(afresh(partial(detect, modality))))
+        kept.write_bytes(pickle.dumps(afresh(detect)))
     return pickle.loads(kept.read_bytes())
 
 
@@ -155,7 +155,7 @@ def row(title: str, visit: Visit, layout: Layout, spent: Sequence[float]) -> lis
 
 
 def placings(ashlar_python: str | None) -> Iterator[list[object]]:
-    visit, (tiles, _) = visit_of(), detected(None)
+    visit, (tiles, _) = visit_of(), detected()
     order = range(len(tiles))
     cases = {
         "With its sheet": (visit, hinted(tiles, order)),
@@ -165,7 +165,6 @@ def placings(ashlar_python: str | None) -> Iterator[list[object]]:
             hinted(tiles, np.random.default_rng(0).permutation(order)),
         ),
         "With no sheet, and shuffled names": shuffled(visit, tiles),
-        "The same, with confocal's points alone": shuffled(visit, detected("confocal")[0]),
     }
     for title, (truth, given) in cases.items():
         yield row(title, truth, *afresh(partial(place, given)))
@@ -224,10 +223,13 @@ def eight_ways(tiles: Sequence[Tile]) -> Iterator[Tile]:
 
 def growth() -> Iterator[list[object]]:
     for visit in (visit_of(), visit_of(47, 41, 127)):
-        marked = [replace(tile, read=print) for tile in marked_tiles(visit, pixels=False)]
+        marked = [replace(t, read=partial(read, t.name)) for t in marked_tiles(visit, pixels=False)]
         visit, tiles = shuffled(visit, marked)
         yield row(f"{len(tiles):,} tiles, marks alone", visit, *afresh(partial(place, tiles)))
-    tiles = list(eight_ways(detected(None)[0]))
+
+
+def growth_with_pixels() -> Iterator[list[object]]:
+    tiles = list(eight_ways(detected()[0]))
     layout, spent = afresh(partial(place, tiles))
     crossed = sum(join.first[0] != join.second[0] for join in layout.joins)
     sizes = ", ".join(str(len(piece.tiles)) for piece in layout.pieces[:9])
@@ -249,9 +251,8 @@ def density(tiles: Sequence[Tile], layout: Layout) -> int:
 
 
 def stages() -> Iterator[list[str]]:
-    tiles, spent = detected(None)
+    tiles, spent = detected()
     yield ["Detecting in both channels", *cost(spent)]
-    yield ["or in confocal alone", *cost(detected("confocal")[1])]
     layout, spent = afresh(partial(place, tiles))
     drift = "{:.0f} px in place and {:.0f} px in distance, of {:,.0f}"
     yield [f"Placing (adrift by {drift.format(*drift_px(visit_of(), layout))})", *cost(spent)]
@@ -270,5 +271,5 @@ if __name__ == "__main__":
     heading = ["", "Joins", "Wrong", "Strangers joined", "Placed", "Worst, in spacings", *times]
     print_table(["Folder", "Cues", "Error of each step, px"], real_joins())
     print_table(heading, montage.placings(sys.argv[1] if sys.argv[1:] else None))
-    print_table(heading, montage.growth())
+    print_table(heading, [*montage.growth(), *montage.growth_with_pixels()])
     print_table(["", *times], montage.stages())

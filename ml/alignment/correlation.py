@@ -24,6 +24,7 @@ _COARSE_BAND_PX, _FINE_BAND_PX = (0.5, 2.0), (0.7, 2.5)
 _LEVELS_PER_SD, _NARROWEST_OVERLAP_PX = 30, 6
 _PATCH_PX, _SEARCH_PX, _MOST_PATCHES = 24, 11, 36
 _MIN_CORRELATION, _SLACK_PX = 0.2, 3.0
+_CLOSEST_RIVAL, _RIVALS_WITHIN_PX = 0.8, 14
 # Three patches fix the map, so only the others are evidence for it.
 _FREE_PATCHES, _MIN_SHARE = 3, 0.4
 
@@ -112,10 +113,14 @@ def rough_place(
         away = np.abs(shifts[1] + 1j * shifts[0][:, None] - expected)
         scores *= away * second.reduction <= within_px
     row, column = np.unravel_index(scores.argmax(), shape)
+    peak, steps = scores[row, column], np.arange(-_RIVALS_WITHIN_PX, _RIVALS_WITHIN_PX + 1)
+    around = scores[np.ix_((row + steps) % shape[0], (column + steps) % shape[1])]
+    if _has_rival(around, _RIVALS_WITHIN_PX, _RIVALS_WITHIN_PX):
+        peak = 0
     origin = second.to_image(
         first.from_image(np.array(0j)) + shifts[1][column] + 1j * shifts[0][row]
     )
-    return Guess(complex(origin), turn), float(scores[row, column] / (spread + 1e-9))
+    return Guess(complex(origin), turn), float(peak / (spread + 1e-9))
 
 
 @cache
@@ -184,13 +189,20 @@ def _matched_patches(first: Texture, second: Texture, guess: Guess) -> tuple[Pla
         patch = first.values[y : y + _PATCH_PX, x : x + _PATCH_PX].astype(np.float32)
         fits = cv2.matchTemplate(seen[y : y + side, x : x + side], patch, cv2.TM_CCOEFF_NORMED)
         _, best, _, (column, row) = cv2.minMaxLoc(fits)
-        if best > _MIN_CORRELATION and min(row, column) > 0 and max(row, column) < 2 * _SEARCH_PX:
+        is_peak = min(row, column) > 0 and max(row, column) < 2 * _SEARCH_PX
+        if is_peak and best > _MIN_CORRELATION and not _has_rival(fits, row, column):
             across, down = fits[row, column - 1 : column + 2], fits[row - 1 : row + 2, column]
             moves.append(complex(column + _vertex(*across), row + _vertex(*down)))
             centres.append(complex(x, y) + (_PATCH_PX - 1) / 2 * (1 + 1j))
     places = np.array(centres, complex)
     found = places + np.array(moves, complex) - _SEARCH_PX * (1 + 1j)
     return first.to_image(places), in_second(found), len(chosen)
+
+
+def _has_rival(fits: NDArray[Any], row: int, column: int) -> bool:
+    """A lattice fits any like it at every step, so a peak with a close second says nothing."""
+    others = cv2.circle(fits.copy(), (column, row), round(_SLACK_PX), (0,), cv2.FILLED)
+    return bool(others.max() >= _CLOSEST_RIVAL * fits[row, column])
 
 
 def _vertex(before: float, peak: float, after: float) -> float:

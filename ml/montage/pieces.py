@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ml import limits
 from ml.alignment.overlap import MAX_SCALE
 from ml.alignment.seeds import Floats
 from ml.montage.layout import Basis, Join, Layout, Piece, Placement
@@ -101,7 +102,8 @@ def _at_nominal_places(tiles: Sequence[Tile], layout: Layout) -> Layout:
             own_origins = _centres(layout, names) - step_px * own
             near = apart[nearest[0]] <= apart[nearest[0]].min() + 1
             x, y = np.median(origins[nearest], axis=0) - np.median(own_origins[near], axis=0)
-            piece = replace(piece, x=float(x), y=float(y), basis=Basis.NOMINAL)
+            if np.hypot(x, y) < limits.PIECE_SIDE_PX:  # Further than that is a slip of the pen.
+                piece = replace(piece, x=float(x), y=float(y), basis=Basis.NOMINAL)
         pieces.append(piece)
     return replace(layout, pieces=tuple(pieces))
 

@@ -153,7 +153,7 @@ class Search:
     def _by_correlation(self, a: int, b: int, scale: float, near: Guess | None = None) -> None:
         for channel in self._joiner.channels(a, b)[:2]:
             guess, sds = self._joiner.rough_place(a, b, channel, scale, near)
-            is_promising = near or sds > _PROMISING_SDS
+            is_promising = sds > (0 if near else _PROMISING_SDS)
             if is_promising and self._add(self._joiner.by_correlation(a, b, channel, guess, near)):
                 return
 

@@ -140,6 +140,8 @@ def test_a_loose_piece_lies_at_its_nominal_place_or_else_aside():
     assert np.hypot(*apart) < 30
     assert unhinted.pieces[1].basis is Basis.UNKNOWN
     assert unhinted.pieces[1].y > unhinted.pieces[0].shape[0]
+    mistyped = [replace(t, hint=Hint(1e6, 0)) if t.name == stranger.name else t for t in tiles]
+    assert resolve(mistyped, hinted).pieces[1].basis is Basis.UNKNOWN
 
 
 def test_tiles_added_later_join_pieces_and_earlier_joins_and_moves_are_kept():
@@ -210,3 +212,19 @@ def test_no_tile_one_tile_and_too_many():
     assert place([tile]).to_montage(tile.name, (3, 4)) == pytest.approx((3, 4))
     with pytest.raises(InputError, match="5,001 tiles are over the limit"):
         place([tile] * 5001)
+
+
+@pytest.mark.parametrize("spacing_px", [8, 14, 20, 28])
+def test_the_pixels_of_unrelated_lattices_are_not_joined(spacing_px):
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[:40, :40]
+    lattice = spacing_px * np.column_stack([(x + y % 2 / 2).ravel(), 0.866 * y.ravel()])
+    tiles = []
+    for number in range(12):
+        xy = lattice + rng.normal(0, 0.07 * spacing_px, lattice.shape) - rng.uniform(0, 30, 2)
+        light = rng.lognormal(0, 0.2, len(xy))
+        spots = np.histogram2d(*xy.T[::-1], bins=220, range=[(0, 220)] * 2, weights=light)[0]
+        plane = cv2.GaussianBlur(spots, (0, 0), spacing_px / 5) + rng.normal(0, 1e-4, spots.shape)
+        tiles.append(Tile(str(number), plane.shape, (Modality.CONFOCAL,), lambda _, p=plane: p))
+
+    assert place(tiles).joins == ()

@@ -30,7 +30,7 @@ from ml.points import Points
 from ml.questions import Answers
 from ml.samples import Modality, channels_to_read, shape_of
 
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 _LARGEST_SHEET_BYTES = 200_000
 
 
@@ -161,7 +161,7 @@ def tiles_of(
 
     # A core for each tile is quicker than all the cores on one.
     cores, tiles, failures = torch.get_num_threads(), {}, []
-    workers = min(cores, _MOST_WORKERS)
+    workers = min(cores, _MAX_WORKERS)
     pool = ThreadPoolExecutor(workers, "tile", torch.set_num_threads, (cores // workers,))
     try:
         results = [pool.submit(_tile, group, model, modality, answers) for group in groups]

@@ -22,7 +22,7 @@ from ml.detection.intensity import Plane, blurred, evened, standardise, without_
 _COARSE_SIDE_PX, _FINER_BY = 96, 3.5
 _COARSE_BAND_PX, _FINE_BAND_PX = (0.5, 2.0), (0.7, 2.5)
 _LEVELS_PER_SD, _NARROWEST_OVERLAP_PX = 30, 6
-_PATCH_PX, _SEARCH_PX, _MOST_PATCHES = 24, 11, 36
+_PATCH_PX, _SEARCH_PX, _MAX_PATCHES = 24, 11, 36
 _MIN_CORRELATION, _SLACK_PX = 0.2, 3.0
 _CLOSEST_RIVAL, _RIVALS_WITHIN_PX = 0.8, 14
 # Three patches fix the map, so only the others are evidence for it.
@@ -183,7 +183,7 @@ def _matched_patches(first: Texture, second: Texture, guess: Guess) -> tuple[Pla
         for x in range(left + width % _PATCH_PX // 2, left + width - _PATCH_PX + 1, _PATCH_PX)
         if is_shared[y : y + _PATCH_PX, x : x + _PATCH_PX].mean() > 0.8
     ]
-    chosen = np.linspace(0, len(corners) - 1, min(len(corners), _MOST_PATCHES)).round().astype(int)
+    chosen = np.linspace(0, len(corners) - 1, min(len(corners), _MAX_PATCHES)).round().astype(int)
     centres, moves, side = [], [], _PATCH_PX + 2 * _SEARCH_PX
     for x, y in (corners[number] for number in chosen):
         patch = first.values[y : y + _PATCH_PX, x : x + _PATCH_PX].astype(np.float32)

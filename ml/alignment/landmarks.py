@@ -18,7 +18,7 @@ from ml.alignment.seeds import Floats
 Places = NDArray[np.complex128]
 
 PATTERN_SIZE = 128
-_FEWEST, _MOST, _CONES_PER_LANDMARK = 400, 1000, 8
+_MIN_LANDMARKS, _MAX_LANDMARKS, _CONES_PER_LANDMARK = 400, 1000, 8
 _OPPOSITE_IN_SPACINGS = 0.7
 _RING, _NEIGHBOURS = 8, 36
 _REACH_IN_SPACINGS, _TABLE_NODES = 3.7, 101
@@ -64,7 +64,7 @@ class Landmarks:
         oddness = np.exp(-(((relative - 1.35) / 0.2) ** 2)).sum(axis=1)
         oddness += oddness >= oddness[ring[:, :6]].max(axis=1)
         chosen = np.argsort(-oddness, kind="stable")[
-            : np.clip(len(xy) // _CONES_PER_LANDMARK, _FEWEST, _MOST)
+            : np.clip(len(xy) // _CONES_PER_LANDMARK, _MIN_LANDMARKS, _MAX_LANDMARKS)
         ]
         near = tree.query(xy[chosen], _NEIGHBOURS + 1)[1][:, 1:]
         scale_px = np.sort(own_px[near], axis=1)[:, 4:-6].mean(axis=1)

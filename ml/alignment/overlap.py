@@ -13,7 +13,7 @@ from ml.alignment.landmarks import Landmarks, Places, as_xy, unit_patterns
 from ml.alignment.motion import Motion
 
 MAX_TURN_DEG, MAX_SCALE = 12.0, 3.2
-_MIN_COSINE, _MOST_SEEDS, _MIN_SEEDS = 0.4, 48, 3
+_MIN_COSINE, _MAX_SEEDS, _MIN_SEEDS = 0.4, 48, 3
 # Two seeds agree if they moved alike, but for so many spacings and a share of their distance.
 _SLACK_IN_SPACINGS, _SLACK_PER_PX = 0.6, 0.11
 _SAMPLE, _FITTED, _ROUNDS = 400, 64, 2
@@ -110,7 +110,7 @@ def _seeds(
         return first.cones[:0], second.cones[:0]
     partner = cosines.argmax(axis=1)
     best = cosines[np.arange(len(partner)), partner]
-    rows = np.argsort(-best, kind="stable")[:_MOST_SEEDS]
+    rows = np.argsort(-best, kind="stable")[:_MAX_SEEDS]
     rows = rows[best[rows] > _MIN_COSINE]
     rows = rows[np.unique(partner[rows], return_index=True)[1]]
     ours, theirs = first.chosen[these][rows], second.chosen[those][partner[rows]]

@@ -31,7 +31,7 @@ from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Kind, Points, Source
 from ml.samples import Channels, Modality, channels_to_read, main_kind, shape_of
 
-_TILE_PX, _MARGIN_PX = 256, 48
+TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
 _SAME_CELL_IN_SPACINGS = 0.5
 # In a pair, the smallest cones that split detection shows better than confocal does.
@@ -67,7 +67,7 @@ class ClassicalDetector:
     def _detect(self, channels: Channels) -> Detection:
         shape = shape_of(channels)
         used, kind = channels_to_read(channels), main_kind(channels)
-        parts = list(tiles(shape, _TILE_PX))
+        parts = list(tiles(shape, TILE_PX))
         spacings = {
             one: spacings_px(channels[one], parts, speckled=one is Modality.OCT) for one in used
         }

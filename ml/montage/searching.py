@@ -16,7 +16,7 @@ from ml.montage.tiles import Tile, claimed_scale
 Pair = tuple[int, int]
 
 _BY_HINT, _BY_NAME = 10, 2
-_MOST_ROUNDS, _IDLE_ROUNDS, _MISSES_PER_ROUND = 16, 3, 2
+_MAX_ROUNDS, _IDLE_ROUNDS, _MISSES_PER_ROUND = 16, 3, 2
 # So many tiles of each loose piece are correlated with so many others, and the best few checked.
 _SCREENED_PER_PIECE, _SCREENED_AGAINST, _CHECKED = 12, 260, 4
 _PROMISING_SDS = 4.5
@@ -53,7 +53,7 @@ class Search:
         """Tiles whose cones look alike, wherever they claim to be."""
         lookalikes = Lookalikes([*map(self._joiner.landmarks, range(len(self._tiles)))])
         idle = 0
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             if idle == _IDLE_ROUNDS or (self._groups == self._groups[0]).all():
                 break
             known, misses = len(self.joins), Counter[int]()

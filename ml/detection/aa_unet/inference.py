@@ -31,7 +31,7 @@ from ml.padding import padding
 from ml.points import Kind, Points, Source
 from ml.samples import Channels, Modality
 
-_TILE_PX = 768
+TILE_PX = 768
 _CONTEXT_IN_SPACINGS = 4
 # The U-Net is trained half an octave either side of its working spacing, so it needs few zooms.
 _ZOOM_STEP_OCTAVES = 0.7
@@ -66,7 +66,7 @@ class Finder:
             polarity = self._polarity(images, octaves)
             parts = [
                 part
-                for tile in tiles((height, width), _TILE_PX, multiple_of=CELL_PX)
+                for tile in tiles((height, width), TILE_PX, multiple_of=CELL_PX)
                 for part in self._in_tile(images, tile, _within(octaves, tile), polarity)
             ]
         return distinct(parts)

@@ -18,7 +18,7 @@ from ml.detection.intensity import Plane, without_padding
 from ml.detection.tiling import tiles
 
 CELL_PX = 2 * STRIDE_PX
-_TILE_PX, _MARGIN_PX = 768, 32
+TILE_PX, _MARGIN_PX = 768, 32
 _LEVELS, _SMALLEST_LEVEL_PX = 5, 40
 _PER_OCTAVE = round(1 / SPACING_STEP_OCTAVES)
 # In cells of each level, which are about one cone wide: a close and a wide neighbourhood.
@@ -67,7 +67,7 @@ def _readings(spacing_net: nn.Module, images: Sequence[NDArray[Any]]) -> Iterato
         shape = (-(-height // STRIDE_PX), -(-width // STRIDE_PX), len(SPACING_OCTAVES) + 1)
         reading = np.zeros(shape, np.float32)
         halves = np.full((len(images), height // 2, width // 2), np.nan, np.float32)
-        for tile in tiles((height, width), _TILE_PX, multiple_of=STRIDE_PX):
+        for tile in tiles((height, width), TILE_PX, multiple_of=STRIDE_PX):
             rows, columns = tile.window(_MARGIN_PX, (height, width))
             planes = [image[rows, columns] for image in images]
             batch = as_batch(planes if level else [without_padding(one) for one in planes], device)

@@ -75,7 +75,7 @@ def test_nothing_is_found_in_a_blank_a_noisy_or_a_tiny_image(detector, modality,
 
 def test_no_cone_is_lost_or_doubled_at_a_seam(detector, modality, monkeypatch):
     for module in (inference, spacing, classical):
-        monkeypatch.setattr(module, "_TILE_PX", 80)
+        monkeypatch.setattr(module, "TILE_PX", 80)
 
     assert score(detector, mosaic(9, 240, modality)).errors == 0
 

@@ -1,6 +1,6 @@
 """Counts on images as they come off an instrument: among rods, vessels, blur and lesions.
 
-python -m benchmarks.whole_images [rods] [unseen] [areas] [lesions] [channels] [speed]
+python -m benchmarks.whole_images [rods] [unseen] [periphery] [areas] [lesions] [channels] [speed]
 """
 
 import os
@@ -32,11 +32,11 @@ from ml.points import Kind
 from ml.regions import Cause
 from ml.samples import Channels, LabelledImage, Modality
 from ml.scoring import summarise
-from ml.simulator import simulate
+from ml.simulator import simulate, simulate_cones
 
 TILES = ("0069", "0070", "0071", "0072", "0075")
 _LESION_DEGREES, _LESIONS, _LESION_IN_IMAGES = (1, 2, 4), 4, 0.45
-_UNSEEN_STEPS = 4000
+_UNSEEN_STEPS, _PERIPHERY_SEEDS = 4000, range(1000, 1010)
 _TIMING = """
 import sys, time, timeit
 from pathlib import Path
@@ -132,6 +132,26 @@ def rods() -> None:
     print_table(["Detector", "Dice", "Count", "CoV from day to day"], rows)
 
 
+def counts_at(degrees: float, seeds: Sequence[int]) -> list[float]:
+    """The confocal starter's count over the true one, in each simulated eye that it can grade."""
+    images = (simulate_cones(eccentricity_deg=degrees, size_px=330, seed=one) for one in seeds)
+    pairs = ((image, starter(Modality.CONFOCAL).detect(image.channels)) for image in images)
+    return [
+        len(found.points) / cones
+        for image, found in pairs
+        if (cones := int(found.region.contains(image.points.xy, image.shape).sum()))
+    ]
+
+
+def periphery() -> None:
+    def row(degrees: float) -> list[str]:
+        errors = np.array(counts_at(degrees, _PERIPHERY_SEEDS)) - 1
+        graded, worst = f"{len(errors)} of {len(_PERIPHERY_SEEDS)}", max(errors, key=abs)
+        return [f"{degrees}°", graded, f"{errors.mean():+.1%}", f"{worst:+.1%}"]
+
+    print_table(["Eccentricity", "Gradable", "Count", "Worst"], map(row, (2, 4, 6, 8, 10)))
+
+
 def marked_by_split(number: str) -> LabelledImage:
     """A tile of an eye that no model has seen, with split detection's cones in place of marks."""
     confocal, split = (starter(one).detect(tile(number)) for one in CHANNELS)
@@ -216,7 +236,7 @@ def speed() -> None:
     print_table(["Image to points", "0.1.0", "Now", "Times faster"], rows)
 
 
-PARTS = {part.__name__: part for part in (rods, unseen, areas, lesions, channels, speed)}
+PARTS = {part.__name__: part for part in (rods, unseen, periphery, areas, lesions, channels, speed)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -21,7 +21,7 @@ from backend.imaging.positions import set_position
 from ml.formats.safe_csv import csv_text
 from ml.simulator.files import image_files, point_file
 
-LEARNING = "Cones among rods, with a simulated grader"
+LEARNING = "Achromatopsia, with a simulated grader"
 STUDIES = {"Simulated cones": cone_study, "Simulated rods and cones": rod_and_cone_study}
 
 

@@ -1,12 +1,13 @@
 """The images of the demo's studies."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import product
 
 from backend.imaging.models import Split
-from ml.samples import LabelledImage
+from ml.points import Kind
+from ml.samples import LabelledImage, Modality
 from ml.simulator import simulate, simulate_cones
 
 UM_PER_PX, _COARSE_UM_PER_PX = 0.45, 0.95
@@ -26,18 +27,29 @@ class DemoImage:
 
 
 def learning_study() -> Iterator[DemoImage]:
-    """Cones among rods, which the starter has not mastered. Only the test images have labels."""
+    """Dark cones among bright rods, which are new to the starter. Only test images have labels."""
     places = {
-        Split.TRAIN: product(range(21, 25), (tenths / 10 for tenths in range(42, 61, 2))),
+        Split.TRAIN: product(range(21, 25), (tenths / 10 for tenths in range(30, 60, 3))),
         Split.TEST: product(range(25, 28), (3, 4, 5, 6)),
     }
     for split, own in places.items():
         for seed, degrees in own:
-            sample = simulate_cones(
-                eccentricity_deg=degrees, size_px=128, um_per_px=_COARSE_UM_PER_PX, seed=seed
+            pair = simulate(
+                eccentricity_deg=degrees,
+                size_px=128,
+                um_per_px=_COARSE_UM_PER_PX,
+                seed=seed,
+                achromatopsia=True,
             )
+            sample = replace(
+                pair,
+                channels={Modality.CONFOCAL: pair.channels[Modality.CONFOCAL]},
+                points=pair.points.of_kind(Kind.CONE),
+                kinds=(Kind.CONE,),
+            )
+            is_test = split == Split.TEST
             yield DemoImage(
-                sample, split, _day(seed), split == Split.TEST, um_per_px=_COARSE_UM_PER_PX
+                sample, split, _day(seed), is_test, "achromatopsia", um_per_px=_COARSE_UM_PER_PX
             )
 
 

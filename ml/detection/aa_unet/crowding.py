@@ -18,6 +18,20 @@ _CONE_ROOM, _ROD_ROOM = 1.0, 0.8
 _FULL_ROD_SHARE, _MAX_LOSS = 0.08, 0.8
 # Rods show only in sharp images. Where the usual score is lower, a weak peak is a blurred cone.
 _POOR_SCORE, _SHARP_SCORE = 0.5, 0.65
+# Among many rods, the spacing net can read a mosaic far finer than the plainest peaks show it to be.
+_PLAIN_SHARE, _MIN_PLAIN, _MISREAD_BY = 0.9, 20, 1.3
+
+
+def coarser_spacing_px(
+    xy: NDArray[np.float64], scores: NDArray[np.float32], read_px: NDArray[np.float32]
+) -> float | None:
+    """The spacing of the plainest peaks, if it is well above the one at which they were read."""
+    is_plain = scores * np.sum(scores**2) >= _PLAIN_SHARE * np.sum(scores**3)
+    if is_plain.sum() < _MIN_PLAIN:
+        return None
+    nearest_px = KDTree(xy[is_plain], balanced_tree=False).query(xy[is_plain], k=2)[0][:, 1]
+    is_misread = np.median(nearest_px / read_px[is_plain]) > _MISREAD_BY
+    return float(np.median(nearest_px)) if is_misread else None
 
 
 def discounted(xy: NDArray[np.float64], scores: NDArray[np.float32]) -> NDArray[np.float32]:

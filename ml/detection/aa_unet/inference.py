@@ -13,7 +13,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from ml.detection.aa_unet.contrast import local_contrast
-from ml.detection.aa_unet.crowding import discounted
+from ml.detection.aa_unet.crowding import coarser_spacing_px, discounted
 from ml.detection.aa_unet.network import FLOW, HEAT, Networks
 from ml.detection.aa_unet.readouts import (
     READOUTS,
@@ -67,7 +67,7 @@ class Finder:
             parts = [
                 part
                 for tile in tiles((height, width), TILE_PX, multiple_of=CELL_PX)
-                for part in self._in_tile(images, tile, _within(octaves, tile), polarity)
+                for part in self._at_cones_scale(images, tile, _within(octaves, tile), polarity)
             ]
         return distinct(parts)
 
@@ -111,6 +111,20 @@ class Finder:
             zoom = 1.0
         signs = [polarity if one is Modality.SPLIT else 1 for one in self._card.channels]
         return [resampled(plane, zoom) * sign for plane, sign in zip(planes, signs, strict=True)]
+
+    def _at_cones_scale(
+        self, images: Sequence[NDArray[Any]], tile: Tile, octaves: Plane, polarity: float
+    ) -> list[tuple[Points, float]]:
+        """Reads a tile, and reads it again if rods have made its mosaic seem finer than it is."""
+        parts, card = list(self._in_tile(images, tile, octaves, polarity)), self._card
+        if (card.channels, card.kinds) != ((Modality.CONFOCAL,), (Kind.CONE,)):
+            return parts
+        found = Points.joined([points for points, _ in parts])
+        read = values_at(octaves, (found.xy - [tile.left, tile.top] + 0.5) / CELL_PX - 0.5)
+        if spacing_px := coarser_spacing_px(found.xy, found.score, 2**read):
+            even = np.full_like(octaves, np.log2(spacing_px))
+            return list(self._in_tile(images, tile, even, polarity))
+        return parts
 
     def _in_tile(
         self, images: Sequence[NDArray[Any]], tile: Tile, octaves: Plane, polarity: float

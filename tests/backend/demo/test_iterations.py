@@ -17,8 +17,8 @@ def test_over_three_iterations_f1_rises_and_corrections_fall(lead, grader, api, 
     f1s = [overall(shown, model)["f1"] for model in models]
     rates = [row["per_100_cells"] for row in shown["corrections"]]
     assert (len(f1s), len(rates)) == (4, 3)
-    # The second iteration's gain is small enough to depend on the processor's rounding.
-    assert f1s[0] + 0.03 < f1s[1] < f1s[3]
+    # The last iteration's gain is small enough to depend on the processor's rounding.
+    assert f1s[0] + 0.1 < f1s[1] < f1s[3]
     assert rates[0] > rates[1] > rates[2]
     assert shown["progress"]["trend"] == "helping"
     assert shown["forecast"]["per_100_cells"] < rates[0]

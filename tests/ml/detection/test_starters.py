@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import doubt, variants
 from benchmarks.detection import scores
-from benchmarks.whole_images import among_rods, counting, share_left_out
+from benchmarks.whole_images import among_rods, counting, counts_at, share_left_out
 from ml.detection.card import pixel_checksum
 from ml.detection.starters import starter, starter_for, starter_path
 from ml.folders import load_labelled
@@ -42,6 +42,11 @@ def test_the_confocal_starter_counts_cones_and_not_rods_on_every_day():
     assert dice >= 0.975
     assert abs(count) <= 0.03
     assert variation <= 0.025
+
+
+@pytest.mark.parametrize("degrees", [4, 8])
+def test_many_rods_do_not_set_the_scale_at_which_cones_are_looked_for(degrees):
+    assert counts_at(degrees, range(900, 903)) == pytest.approx([1, 1, 1], abs=0.06)
 
 
 @pytest.mark.parametrize("modality", CONE_CHANNELS)

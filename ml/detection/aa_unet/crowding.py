@@ -18,7 +18,7 @@ _CONE_ROOM, _ROD_ROOM = 1.0, 0.8
 _FULL_ROD_SHARE, _MAX_LOSS = 0.08, 0.8
 # Rods show only in sharp images. Where the usual score is lower, a weak peak is a blurred cone.
 _POOR_SCORE, _SHARP_SCORE = 0.5, 0.65
-# Among many rods, the spacing net can read a mosaic far finer than the plainest peaks show it to be.
+# Among many rods, the spacing net can read a mosaic far finer than its plainest peaks show.
 _PLAIN_SHARE, _MIN_PLAIN, _MISREAD_BY = 0.9, 20, 1.3
 
 

@@ -60,7 +60,7 @@ def command(
     if not patches:
         raise InputError(
             "no two of the images show the same cones: they are of different eyes or places, "
-            "are mirrored or differently scaled, or have too few resolved cones"
+            "are mirrored, or have too few resolved cones"
         )
     for file in earlier:
         file.unlink()

@@ -82,7 +82,8 @@ def follow(
 ) -> list[Patch]:
     """The patches that two images or more show, the one with most images first."""
     spots = {n: _spots(image) for n, image in enumerate(images) if len(image.cones) >= MIN_SEEDS}
-    waiting = sorted(spots, key=lambda n: -len(spots[n].xy))
+    usable = (n for n in spots if len(spots[n].xy) >= MIN_SEEDS)
+    waiting = sorted(usable, key=lambda n: -len(spots[n].xy))
     patches = []
     while len(waiting) > 1:
         registry, members = Registry(), list[int]()

@@ -83,11 +83,18 @@ def pairs_of(first: Floats, second: Floats) -> Pairs | None:
     middles = first[np.random.default_rng(0).choice(len(first), _PROBES)]
     probes = (_paired(first, tree.query(one, k=_PROBE_CONES)[1], second) for one in middles)
     known = next((pairs for pairs in probes if len(pairs)), None)
-    return None if known is None else _by_blocks(first, second, known)
+    if known is None:
+        return None
+    ours, theirs = known[:: len(known) // _FITTED + 1].T
+    motion = Motion.fitted(as_places(first[ours]), as_places(second[theirs]))
+    return _by_blocks(as_xy(motion.rigid(as_places(first))), second, known)
 
 
 def _by_blocks(first: Floats, second: Floats, known: Pairs) -> Pairs:
-    """Works outwards from the known pairs. Each block looks only where its neighbours went."""
+    """Works outwards from the known pairs, in mosaics of one scale and rotation.
+
+    Each block looks only where its neighbours went.
+    """
     waiting, targets = list(_blocks(first, np.arange(len(first)))), KDTree(second)
     middles = np.array([first[rows].mean(axis=0) for rows in waiting])
     starts = [first[known[:, 0]].mean(axis=0)]

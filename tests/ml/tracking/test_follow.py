@@ -64,6 +64,14 @@ def test_another_eye_and_a_mirror_image_join_no_patch():
     assert sorted(patch.images) == [1, 2]
 
 
+def test_marks_that_the_pixels_do_not_bear_out_join_no_patch():
+    blank = {Modality.CONFOCAL: np.full((CUT_PX, CUT_PX), 90, np.uint8)}
+    cones = imaged(0, 0, (0, 0)).cones
+    images = [MarkedImage(cones, Region(), [*blank], lambda: blank, visit) for visit in range(2)]
+
+    assert follow(images) == []
+
+
 @pytest.mark.parametrize("is_checked", [False, True])
 def test_a_lesion_is_not_seen_after_one_visit_and_lost_after_two(is_checked):
     cones = retina(0, 0).points.of_kind(Kind.CONE).xy
@@ -137,13 +145,15 @@ def test_the_rule_for_a_lost_cone(history, lost):
     assert is_lost(by_visit).tolist() == [lost]
 
 
-def test_mosaics_too_large_to_align_at_once_are_paired_in_blocks():
+@pytest.mark.parametrize(("scale", "degrees"), [(1, 0), (1.5, 6)])
+def test_mosaics_too_large_to_align_at_once_are_paired_in_blocks(scale, degrees):
     rng = np.random.default_rng(0)
     rows, columns = np.indices((50, 180)).reshape(2, -1)
     first = 8 * np.column_stack([columns + rows % 2 / 2, 0.87 * rows]) + rng.normal(0, 1, (9000, 2))
-    second = first + 4 * np.sin(first[:, ::-1] / 60) + [300, -70]
+    bent = first + 4 * np.sin(first[:, ::-1] / 60) + [300, -70]
+    turned = (bent @ [1, 1j]) * scale * np.exp(1j * np.radians(degrees))
 
-    pairs = pairs_of(first, second)
+    pairs = pairs_of(first, np.column_stack([turned.real, turned.imag]))
 
     assert len(pairs) > 0.99 * len(first)
     assert (pairs[:, 0] == pairs[:, 1]).all()

@@ -11,7 +11,8 @@ from ml.formats.positions import Hint
 from ml.montage.layout import Layout, Placement
 from ml.montage.tiles import Tile
 from ml.points import Points
-from ml.simulator.visit import CHANNELS, SimulatedTile, Visit
+from ml.samples import CONE_CHANNELS
+from ml.simulator.visit import SimulatedTile, Visit
 
 _NEIGHBOURS_SHARE = 0.1
 
@@ -29,7 +30,7 @@ def marked_tiles(
             Tile(
                 tile.name,
                 tile.shape,
-                CHANNELS[:pixels],
+                CONE_CHANNELS[:pixels],
                 tile.read,
                 Points.at(np.vstack([xy, false]), ids=[*cones.ids, *[0] * len(false)]),
                 quality=rng.random(),

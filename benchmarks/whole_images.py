@@ -21,7 +21,7 @@ from benchmarks.markdown import print_table
 from benchmarks.released import released_starter, released_tree
 from benchmarks.starters.recipe import cell_detector
 from ml.detection.classical import ClassicalDetector
-from ml.detection.combined import CHANNELS, CombinedDetector
+from ml.detection.combined import CombinedDetector
 from ml.detection.interface import Detection, Detector
 from ml.detection.load import load_detector
 from ml.detection.peaks import values_at
@@ -30,7 +30,7 @@ from ml.folders import load_labelled
 from ml.images.read import read_image
 from ml.points import Kind
 from ml.regions import Cause
-from ml.samples import Channels, LabelledImage, Modality
+from ml.samples import CONE_CHANNELS, Channels, LabelledImage, Modality
 from ml.scoring import summarise
 from ml.simulator import simulate, simulate_cones
 
@@ -57,7 +57,7 @@ def tile_path(number: str, modality: Modality) -> Path:
 
 @cache
 def tile(number: str) -> Channels:
-    return {one: read_image(tile_path(number, one)) for one in CHANNELS}
+    return {one: read_image(tile_path(number, one)) for one in CONE_CHANNELS}
 
 
 def among_rods() -> list[LabelledImage]:
@@ -115,7 +115,7 @@ def in_lesion(detector: Detector, degrees: float, seed: int) -> tuple[float, flo
 
 
 def combined() -> CombinedDetector:
-    return CombinedDetector(*map(starter, CHANNELS))
+    return CombinedDetector(*map(starter, CONE_CHANNELS))
 
 
 def rods() -> None:
@@ -154,7 +154,7 @@ def periphery() -> None:
 
 def marked_by_split(number: str) -> LabelledImage:
     """A tile of an eye that no model has seen, with split detection's cones in place of marks."""
-    confocal, split = (starter(one).detect(tile(number)) for one in CHANNELS)
+    confocal, split = (starter(one).detect(tile(number)) for one in CONE_CHANNELS)
     return LabelledImage(number, "", tile(number), split.points, split.region.less(confocal.region))
 
 
@@ -187,7 +187,7 @@ def _each_vessel(detector: Detector) -> str:
 
 
 def lesions() -> None:
-    detectors = {one.value: starter(one) for one in CHANNELS} | {"combined": combined()}
+    detectors = {one.value: starter(one) for one in CONE_CHANNELS} | {"combined": combined()}
 
     def cell(name: str, degrees: float) -> str:
         each = [in_lesion(detectors[name], degrees, seed) for seed in range(_LESIONS)]
@@ -231,8 +231,8 @@ def speed() -> None:
         folder = REAL_DATA / "cunefare" / FOLDERS[modality] / "Training Images"
         return sorted(folder.glob("*.tif"))[::10]
 
-    rows = [row(one, f"A crop, {one.value}", crops(one)) for one in CHANNELS]
-    rows += [row(one, f"Tile 0070, {one.value}", [tile_path("0070", one)]) for one in CHANNELS]
+    rows = [row(one, f"A crop, {one.value}", crops(one)) for one in CONE_CHANNELS]
+    rows += [row(one, f"Tile 0070, {one.value}", [tile_path("0070", one)]) for one in CONE_CHANNELS]
     print_table(["Image to points", "0.1.0", "Now", "Times faster"], rows)
 
 

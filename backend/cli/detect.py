@@ -13,7 +13,7 @@ from backend.cli.reading import answer_option
 from ml.acquisitions import Acquisition, pair_channels
 from ml.detection.card import read_card
 from ml.detection.classical import ClassicalDetector
-from ml.detection.combined import CHANNELS, CombinedDetector
+from ml.detection.combined import CombinedDetector
 from ml.detection.interface import Detection, Detector
 from ml.detection.starters import starter
 from ml.errors import InputError
@@ -23,7 +23,7 @@ from ml.formats.ungradable import UNGRADABLE_SUFFIX, ungradable_geojson
 from ml.names import name_key
 from ml.points import Points
 from ml.questions import Answers
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality
 
 CLASSICAL = "classical"
 PATH = click.Path(path_type=Path)
@@ -127,8 +127,8 @@ def _tasks(
             files = group.files
     elif chosen in files and chosen and len(needs) < 2:
         needs = needs or [chosen]
-    elif combine and {*needs} < {*CHANNELS} <= {*files}:
-        needs = CHANNELS
+    elif combine and {*needs} < {*CONE_CHANNELS} <= {*files}:
+        needs = CONE_CHANNELS
     if missing := [one.value for one in needs if one not in files]:
         raise InputError(
             f"{group.first_file.name}: is taken to be {' and '.join(files)}, but the model needs a "
@@ -138,7 +138,7 @@ def _tasks(
         yield Task(group.only(needs), [*files.values()])
         return
     spare = [files[Modality.DARK_FIELD]] if Modality.DARK_FIELD in files else []
-    for one in (*CHANNELS, Modality.OCT):
+    for one in (*CONE_CHANNELS, Modality.OCT):
         if one in files:
             yield Task(group.only([one]), [files[one], *spare])
             spare = []

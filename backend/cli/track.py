@@ -12,14 +12,13 @@ from backend.cli.detect import PATH, detector_for
 from backend.cli.reading import with_reading
 from ml import limits
 from ml.acquisitions import Acquisition, full_path, pair_channels, whereabouts_of
-from ml.detection.combined import CHANNELS
 from ml.errors import InputError
 from ml.folders import canvas_of, find_images, find_marks
 from ml.formats.marks import FileMarks
 from ml.formats.placing import Reading, place
 from ml.names import name_key, parse_name
 from ml.points import Kind
-from ml.samples import Channels
+from ml.samples import CONE_CHANNELS, Channels
 from ml.tracking.change import VISITS_TO_BE_LOST, change_between, is_lost, states_by_visit
 from ml.tracking.export import CELL_COLUMNS, OWN_FILE, write_patch
 from ml.tracking.follow import MarkedImage, Patch, State, follow
@@ -138,7 +137,7 @@ def _marked(
 ) -> MarkedImage:
     group = group.opened(reading.answers)
     channels = group.read(lambda note: tqdm.write(note, sys.stderr))
-    usable = tuple(one for one in CHANNELS if one in channels)
+    usable = tuple(one for one in CONE_CHANNELS if one in channels)
     if not usable:
         raise InputError(f"{group.first_file.name}: is neither confocal nor split detection")
 

@@ -29,7 +29,7 @@ from ml.detection.peaks import clear_of_edge, find_peaks, values_at
 from ml.detection.ring import spacings_px
 from ml.detection.tiling import Tile, distinct, origin, tiles
 from ml.points import Kind, Points, Source
-from ml.samples import Channels, Modality, channels_to_read, main_kind, shape_of
+from ml.samples import CONE_CHANNELS, Channels, Modality, channels_to_read, main_kind, shape_of
 
 TILE_PX, _MARGIN_PX = 256, 48
 _THRESHOLD = 0.5
@@ -54,7 +54,7 @@ class ClassicalDetector:
     def __init__(self, kinds: Sequence[Kind] = (Kind.CONE,)) -> None:
         self.card = ModelCard(
             architecture="classical",
-            channels=(Modality.CONFOCAL, Modality.SPLIT),
+            channels=CONE_CHANNELS,
             kinds=tuple(kinds),
             thresholds=(_THRESHOLD,) * len(kinds),
         )

@@ -22,9 +22,8 @@ from ml.detection.peaks import values_at
 from ml.detection.starters import starter
 from ml.points import Kind, Points
 from ml.regions import Cause, Region, Shape, area_of
-from ml.samples import Channels, Modality, shape_of
+from ml.samples import CONE_CHANNELS, Channels, Modality, shape_of
 
-CHANNELS = (Modality.CONFOCAL, Modality.SPLIT)
 # A channel's clarity is the local mean score of its cones, with 0 for the gaps between them.
 _CLEAR, _CLEARER_BY, _CLEAR_UNDER_A_VESSEL = 0.5, 0.05, 0.7
 # Below this, a channel shows no mosaic. Such a gap, this wide at most, in a clear one is a lesion.
@@ -45,7 +44,7 @@ def combined_card(confocal: ModelCard, split: ModelCard) -> ModelCard:
     }
     return ModelCard(
         architecture="combined",
-        channels=CHANNELS,
+        channels=CONE_CHANNELS,
         kinds=confocal.kinds,
         thresholds=confocal.thresholds,
         simulated=confocal.simulated or split.simulated,
@@ -56,7 +55,7 @@ def combined_card(confocal: ModelCard, split: ModelCard) -> ModelCard:
 def gradable_in_every_channel(channels: Channels) -> Region:
     """Leaves out whatever the starter models cannot grade in confocal, or in split detection."""
     region = Region()
-    for one in CHANNELS:
+    for one in CONE_CHANNELS:
         if one in channels:
             region = region.less(starter(one).detect(channels).region)
     return region
@@ -169,7 +168,7 @@ def _combined(confocal: Detection, split: Detection, shape: Shape) -> Detection:
         Points.joined(taken), Points.joined(near), disputed=alone[grid.at(both_are_clear, alone)]
     ).leaving_out(region, shape)
     share = float(from_split.sum() / max(from_split.sum() + from_confocal.sum(), 1))
-    return replace(found, channel_shares=dict(zip(CHANNELS, (1 - share, share), strict=True)))
+    return replace(found, channel_shares=dict(zip(CONE_CHANNELS, (1 - share, share), strict=True)))
 
 
 def _choice(

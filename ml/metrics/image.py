@@ -15,7 +15,7 @@ from ml.metrics.yellott import ring_spacing_px
 from ml.padding import imaged_part
 from ml.points import Kind, Points, leading_kind
 from ml.regions import Region
-from ml.samples import Channels, Modality, channels_to_read, shape_of
+from ml.samples import CONE_CHANNELS, Channels, Modality, channels_to_read, shape_of
 
 # Where rods show, a confocal image's ring lies this much finer than the cones' own. Closer rings
 # are one ring, and further ones mean that split detection has not resolved the cones.
@@ -81,7 +81,7 @@ def _rings_px(
 ) -> dict[Kind, float | None]:
     confocal, split = (
         ring_spacing_px(channels[modality], window) if modality in channels else None
-        for modality in (Modality.CONFOCAL, Modality.SPLIT)
+        for modality in CONE_CHANNELS
     )
     if not rods_prevail:
         low, high = _BLURRED_BY_RODS

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from ml.formats.columns import coneloop_csv
 from ml.formats.safe_csv import csv_text
 from ml.images.write import tiff_bytes
-from ml.samples import LabelledImage, Modality
-from ml.simulator.visit import CHANNELS, Visit
+from ml.samples import CONE_CHANNELS, LabelledImage, Modality
+from ml.simulator.visit import Visit
 
 _NAME_WORDS = {Modality.CONFOCAL: "confocal", Modality.SPLIT: "split_det"}
 
@@ -24,7 +24,7 @@ def point_file(image: LabelledImage) -> dict[str, bytes]:
 
 
 def visit_files(
-    visit: Visit, channels: Sequence[Modality] = CHANNELS
+    visit: Visit, channels: Sequence[Modality] = CONE_CHANNELS
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's name and content: the tiles, a position sheet and a scale table."""
     for tile in visit.tiles:

@@ -11,13 +11,12 @@ from scipy.ndimage import gaussian_filter1d
 from ml.names import UM_PER_DEGREE
 from ml.points import Points
 from ml.regions import Shape
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality
 from ml.simulator.eye import Eye
 from ml.simulator.images import TYPICAL_UM_PER_PX
 from ml.simulator.mosaic import Floats
 from ml.simulator.retina import Retina
 
-CHANNELS = (Modality.CONFOCAL, Modality.SPLIT)
 _FIXATION_SD_IN_TILES, _CROP_IN_TILES = 0.04, 0.08
 _MOTION_ROWS = 30
 _BLURRED_SHARE, _BLUR_UM = 0.1, (0.5, 1.4)
@@ -63,7 +62,7 @@ class SimulatedTile:
 
     def read(self, channel: Modality) -> NDArray[Any]:
         """Draws the pixels, with a gain and noise of the tile's own."""
-        rng = np.random.default_rng((self.seed, CHANNELS.index(channel)))
+        rng = np.random.default_rng((self.seed, CONE_CHANNELS.index(channel)))
         grid = np.indices(self.shape[::-1], np.float64).T
         blur_px = np.hypot(self.blur_px, 0.4 * np.sqrt(self.field**2 - 1))
         values = self.retina.pixels_at(channel, self.to_retina(grid), blur_px)

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from benchmarks.whole_images import combined, tile
-from ml.detection.combined import CHANNELS
 from ml.detection.starters import starter
 from ml.points import Kind
-from ml.samples import Modality
+from ml.samples import CONE_CHANNELS, Modality
 from ml.scoring import score_image
 from ml.simulator import simulate
 from tests.requirements import real_data
@@ -39,7 +38,9 @@ def test_it_does_about_as_well_as_the_better_channel_from_the_fovea_to_the_rods(
 ):
     image = simulate(eccentricity_deg=degrees, size_px=260, seed=13, achromatopsia=achromatopsia)
 
-    both, *alone = (one.detect(image.channels) for one in (combined(), *map(starter, CHANNELS)))
+    both, *alone = (
+        one.detect(image.channels) for one in (combined(), *map(starter, CONE_CHANNELS))
+    )
 
     ours, *theirs = (
         score_image(image.points, one.points, image.shape, region=both.region).f1

@@ -5,6 +5,9 @@ PORT ?= 8000
 TESTS ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
+# Else each of the many processes that tests start would compile all the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
 NPM := $(BIN)/npm --prefix frontend
 PACKAGES := .venv/.installed

@@ -70,6 +70,20 @@ def update_rows(rows: Sequence[Model], names: Sequence[str]) -> None:
         )
 
 
+def bytes_of(row: Model, name: str) -> bytes | memoryview:
+    """A field that may hold megabytes. If it was deferred, PostgreSQL sends it as it is."""
+    if connection.vendor == "postgresql" and name in row.get_deferred_fields():
+        import psycopg
+
+        table, column = map(connection.ops.quote_name, (row._meta.db_table, name))
+        connection.ensure_connection()
+        with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as binary:
+            query = f"SELECT {column} FROM {table} WHERE id = %s"
+            if found := binary.execute(query, [row.pk], binary=True).fetchone():
+                setattr(row, name, found[0])
+    return getattr(row, name)
+
+
 def insert_with_bytes(row: Model, name: str) -> None:
     """Saves a new row, in a transaction, whose field of this name may hold megabytes.
 

@@ -179,4 +179,5 @@ class Points:
         return len(self.records)
 
     def __getitem__(self, which: NDArray[Any] | slice) -> Self:
-        return type(self)(self.records[which])
+        # NumPy copies records field by field, which takes several times as long as bytes do.
+        return type(self)(self.records.view(f"V{RECORD.itemsize}")[which].view(RECORD))

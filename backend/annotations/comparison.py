@@ -48,11 +48,11 @@ def compare(before: Points, after: Points, *, same_ids: bool = False) -> Compari
     else:
         old, new = pairs_by_position(before, after)
     relabelled = before.kind[old] != after.kind[new]
-    moved = ~relabelled & (before.xy[old] != after.xy[new]).any(axis=1)
+    moved = ~relabelled & (before[old].xy != after[new].xy).any(axis=1)
     return Comparison(
         unchanged=after[new[~relabelled & ~moved]],
-        added=Points(np.delete(after.records, new)),
-        removed=Points(np.delete(before.records, old)),
+        added=after[np.delete(np.arange(len(after)), new)],
+        removed=before[np.delete(np.arange(len(before)), old)],
         relabelled=after[new[relabelled]],
         moved=after[new[moved]],
         moved_from=before.xy[old[moved]],

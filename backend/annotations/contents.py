@@ -96,5 +96,5 @@ def _with_states(points: Points, states: dict[int, PointState | None]) -> Points
     rows = [
         (i, (s["x"], s["y"]), s["score"], s["kind"], s["source"]) for i, s in states.items() if s
     ]
-    untouched = points.records[~np.isin(points.ids, list(states))]
+    untouched = points[~np.isin(points.ids, list(states))].records
     return Points(np.concatenate([untouched, np.array(rows, RECORD)]))

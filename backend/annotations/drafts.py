@@ -62,7 +62,7 @@ def read_draft(draft: Draft) -> tuple[DraftContents, int]:
 def read_base(draft: Draft) -> tuple[DraftContents, Draft]:
     """The marks that the log starts from, and the draft as it stood when they were read."""
     # One query reads the base and the revisions that go with it, whatever is saved meanwhile.
-    rows = Draft.objects.select_related("image", "base", "parent")
+    rows = Draft.objects.select_related("image", "base", "parent").defer("parent__points")
     while (now := rows.get(pk=draft.pk)).base_is_due:
         marks = _marks_at_start(now)
         with transaction.atomic():

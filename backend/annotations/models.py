@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 
 from backend.accounts.models import User
+from backend.bulk import bytes_of
 from backend.imaging.models import Image
 from ml.points import Kind, Points
 from ml.regions import Region
@@ -23,7 +24,7 @@ class StoredPoints(models.Model):
         abstract = True
 
     def read_points(self) -> Points:
-        return Points.from_bytes(self.points)
+        return Points.from_bytes(bytes_of(self, "points"))
 
     def read_kinds(self) -> tuple[Kind, ...]:
         return tuple(kind for kind in Kind if kind.label in self.kinds)

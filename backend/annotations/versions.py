@@ -73,7 +73,8 @@ class NewVersion:
         if first is None:
             self.net = None
         elif self.net is None or self.net.proposal_id != first:
-            counts = compare_stored(Proposal.with_unfinished.get(pk=first), version).counts
+            proposal = Proposal.with_unfinished.defer("points").get(pk=first)
+            counts = compare_stored(proposal, version).counts
             self.net = NetCorrections(version=version, proposal_id=first, **counts)
 
 

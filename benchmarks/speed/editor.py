@@ -16,7 +16,7 @@ from ml.simulator import simulate_cones
 from tests.browser.editor_driver import EditorDriver
 
 PATCH_PX = 1000
-EDITS = 20
+EDITS, STROKES = 20, 7
 
 # From the input's own time stamp to the start of the frame after the one that shows the edit.
 TIME_EDITS = """() => {
@@ -99,6 +99,25 @@ def measure(
     yield label, "frame of a pan, ms", 1000 / frames_per_s
 
 
+def erase(editor: EditorDriver, points: Points) -> Iterator[Figure]:
+    """Long strokes to and fro across all that is in view, each undone."""
+    low, high = np.quantile(marks_in_view(editor, points), [0.1, 0.9], axis=0)
+    path = [((low, high)[n % 2][0], y) for n, y in enumerate(np.linspace(low[1], high[1], 6))]
+    editor.press("e")
+    editor.page.evaluate("editMs.length = 0")
+    erased = []
+    for _ in range(STROKES):
+        with editor.page.expect_request_finished(lambda request: request.method == "POST") as saved:
+            editor.drag(path)
+        erased += [len(edit["changes"]["points"]) for edit in saved.value.post_data_json["edits"]]
+        editor.expect_saved()
+        editor.press("Control+z")
+        editor.expect_saved()
+    editor.press("m")
+    label = f"An eraser stroke over {sum(erased) // STROKES:,} marks"
+    yield label, "edit, ms", float(np.median(editor.page.evaluate("editMs")))
+
+
 def open_image(page: Page, address: str) -> tuple[EditorDriver, float]:
     started = time.perf_counter()
     page.goto(address)
@@ -117,6 +136,7 @@ def work(page: Page, ids: dict[str, int], marks: dict[str, Points]) -> Iterator[
     yield from measure(editor, "Whole montage, eraser", points, eraser=True)
     zoom_to(editor, 680 / np.ptp(points.xy, axis=0).max())
     yield from measure(editor, "All marks, eraser", points, eraser=True)
+    yield from erase(editor, points)
     for scale in (1, 2, 5):
         zoom_to(editor, scale)
         yield from measure(editor, f"{100 * scale}%", points)

@@ -1,5 +1,6 @@
 """One release's lab, worked from outside: by its command, over HTTP and in a browser."""
 
+import compileall
 import json
 import os
 import sqlite3
@@ -86,6 +87,8 @@ def upload(post: Callable[..., Response], files: list[Path]) -> None:
 class Lab:
     def __init__(self, tree: Path, folder: Path, *, is_today: bool) -> None:
         self.tree, self.folder, self.is_today = tree, folder, is_today
+        for package in ("ml", "backend", "workers"):  # as installing does
+            compileall.compile_dir(tree / package, quiet=1)
         self.database = folder / "data" / "coneloop.sqlite3"
         # With one thread, CPU time holds no waiting of one thread for another.
         self._variables = own_lab(folder / "data") | {"PYTHONPATH": str(tree)}

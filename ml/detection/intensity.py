@@ -1,5 +1,6 @@
 """Which pixels show retina, and their values on a common scale. NaN stands for no data."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -14,6 +15,7 @@ _DETAIL_PX = 15
 _ILLUMINATION_PX = 16
 _NOISE_WINDOW_PX = 63
 _NOISE_Z_SCORE = 5.5
+_WIDE_BLUR_PX = 4
 
 
 def without_padding(pixels: NDArray[Any]) -> Plane:
@@ -41,14 +43,28 @@ def ranked(plane: Plane) -> Plane:
     return np.where(np.isfinite(plane), ranks, plane)
 
 
-def evened(values: Plane, sigma_px: float) -> Plane:
-    """Unit variance in every neighbourhood, for values whose local mean is 0."""
-    power = blurred(values * values, sigma_px)
-    return values / np.sqrt(power + 0.01 * power.mean() + 1e-12)
-
-
 def blurred(values: Plane, sigma_px: float) -> Plane:
     return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma_px), np.float32)
+
+
+def roughly_blurred(values: Plane, sigma_px: float) -> Plane:
+    """A wide blur, made on a smaller copy: for an image's statistics, not for finding centres."""
+    if sigma_px < _WIDE_BLUR_PX:
+        return blurred(values, sigma_px)
+    (height, width), step = values.shape, int(sigma_px / 2)
+    whole = cv2.copyMakeBorder(values, 0, -height % step, 0, -width % step, cv2.BORDER_REFLECT)
+    small = cv2.resize(whole, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+    # Shrinking and enlarging blur too.
+    rest = blurred(np.asarray(small), ((sigma_px / step) ** 2 - 0.25) ** 0.5)
+    return np.asarray(cv2.resize(rest, whole.shape[::-1]))[:height, :width]
+
+
+def evened(
+    values: Plane, sigma_px: float, blur: Callable[[Plane, float], Plane] = blurred
+) -> Plane:
+    """Unit variance in every neighbourhood, for values whose local mean is 0."""
+    power = blur(values * values, sigma_px)
+    return values / np.sqrt(power + 0.01 * power.mean() + 1e-12)
 
 
 def has_structure(plane: Plane) -> NDArray[np.bool_]:

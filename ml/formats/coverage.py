@@ -8,6 +8,7 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from ml.regions import Outline, Region, Shape
 
 _MIN_MARKS = 6
+_ASKED = 10_000  # marks, for their usual spacing
 # Lengths are in spacings between neighbouring marks.
 _WIDEST_GAP = 4.0
 _UNMARKED_BORDER = 1.5
@@ -27,15 +28,15 @@ def marked_region(
     if len(xy) < _MIN_MARKS:
         return Region()
     # The third neighbour, because the first is far too close in an irregular mosaic.
-    local_px = KDTree(xy, balanced_tree=False).query(xy, k=[4])[0][:, 0]
-    spacing_px = float(np.median(local_px))
+    tree = KDTree(xy, balanced_tree=False)
+    spacing_px = float(np.median(tree.query(xy[:: len(xy) // _ASKED + 1], k=[4])[0]))
     if spacing_px <= 0 or _occupied_share(xy, shape, 2 * spacing_px) > 0.9:
         return Region()
     try:
         triangles = Delaunay(xy).simplices
     except QhullError:
         return Region()
-    corners = xy[triangles]
+    corners, local_px = xy[triangles], tree.query(xy, k=[4])[0][:, 0]
     longest_px = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     within = longest_px <= _WIDEST_GAP * np.median(local_px[triangles], axis=1)
     patches = shapely.coverage_union_all(shapely.polygons(corners[within]))

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
 
+from ml.cells import usual_spacing_px
 from ml.detection.classical import ClassicalDetector
-from ml.detection.intensity import Plane, blurred, evened, has_structure, standardise
+from ml.detection.intensity import Plane, evened, has_structure, roughly_blurred, standardise
 from ml.regions import Region
 from ml.samples import Channels, Modality
 
@@ -22,6 +23,7 @@ _SPOT_SHARE = 0.9
 _FEWEST_POINTS = 20
 _TILE_PX, _MARGIN_PX, _TILES = 256, 24, 4
 _SCALES_PX = (1, 2, 4, 8)
+_ASKED_FOR_SPACING = 40
 # Marks with less room than this each are no sparser than the largest cones.
 _SPARSE_PX2 = 900
 # Shares of the cells, for a handful of marks and for more: large cones are overcounted tenfold.
@@ -76,6 +78,7 @@ class Mosaic:
             m: p for m, p in channels.items() if m is not Modality.DARK_FIELD
         }
         self._features: dict[tuple[Modality, Tile, int], Plane] = {}
+        self._standard: dict[tuple[Modality, Tile], Plane] = {}
         self._structure: dict[tuple[Modality, Tile], NDArray[np.bool_]] = {}
 
     def fit(self, xy: NDArray[np.float64]) -> Fit | None:
@@ -128,15 +131,14 @@ class Mosaic:
                 tiles[tile] = local[self._shows_anything(modality, tile)[rows, columns]]
             if sum(map(len, tiles.values())) < fewest:
                 continue
-            fullest = max(tiles.values(), key=len)
-            spacing_px = np.median(KDTree(fullest).query(fullest, k=2)[0][:, 1])
+            spacing_px = usual_spacing_px(max(tiles.values(), key=len), _ASKED_FOR_SPACING)
             around = {
                 tile: _pixels_around(local, self._shows_anything(modality, tile).shape)
                 for tile, local in tiles.items()
             }
             for scale_px in (each for each in _SCALES_PX if each == 1 or each <= spacing_px / 2.5):
                 sums = [
-                    self._planes(modality, tile, scale_px).reshape(3, -1)[:, at] @ weights
+                    self._planes(modality, tile, scale_px).reshape(3, -1).take(at, axis=1) @ weights
                     for tile, (at, weights) in around.items()
                 ]
                 means = np.add.reduce(sums) / sum(map(len, tiles.values()))
@@ -147,18 +149,25 @@ class Mosaic:
             self._structure[modality, tile] = has_structure(_window(self._channels[modality], tile))
         return self._structure[modality, tile]
 
+    def _values(self, modality: Modality, tile: Tile) -> Plane:
+        if (modality, tile) not in self._standard:
+            self._standard[modality, tile] = standardise(_window(self._channels[modality], tile))
+        return self._standard[modality, tile]
+
     def _planes(self, modality: Modality, tile: Tile, scale_px: int) -> Plane:
         """The detail at one scale, and its slopes along x and y."""
         if (key := (modality, tile, scale_px)) not in self._features:
-            smooth = blurred(standardise(_window(self._channels[modality], tile)), 0.8 * scale_px)
-            detail = evened(smooth - blurred(smooth, 1.25 * scale_px), 5 * scale_px)
+            smooth = roughly_blurred(self._values(modality, tile), 0.8 * scale_px)
+            detail = smooth - roughly_blurred(smooth, 1.25 * scale_px)
+            detail = evened(detail, 5 * scale_px, roughly_blurred)
             slopes = [np.asarray(cv2.Sobel(detail, -1, *axis)) for axis in ((1, 0), (0, 1))]
             shown = self._shows_anything(modality, tile)
             mask = shown.view(np.uint8) if shown.any() else None
             sd, *along = (cv2.meanStdDev(one, mask=mask)[1].item() for one in (detail, *slopes))
             slope_sd = math.hypot(*along) / math.sqrt(2)
             sds = np.array([sd, slope_sd, slope_sd], np.float32) + 1e-9
-            self._features[key] = np.stack([detail, *slopes]) / sds[:, None, None]
+            self._features[key] = np.stack([detail, *slopes])
+            self._features[key] /= sds[:, None, None]
         return self._features[key]
 
     def cells_if_far_more(self, xy: NDArray[np.float64], area_px2: float) -> int:

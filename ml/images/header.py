@@ -54,7 +54,8 @@ def _listed(value: Any) -> list[Any]:
 
 def _ome_pixels(tiff: tifffile.TiffFile) -> Element | None:
     with suppress(ParseError, DefusedXmlException):
-        return ElementTree.fromstring(tiff.ome_metadata or "").find(".//{*}Pixels")
+        if tiff.ome_metadata:
+            return ElementTree.fromstring(tiff.ome_metadata).find(".//{*}Pixels")
     return None
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev, variance
 
 import numpy as np
-from scipy import stats
+import scipy  # which loads its `stats`, slow to import, on first use
 
 # Two values say next to nothing of a spread.
 MIN_SUBJECTS = 3
@@ -75,7 +75,7 @@ def difference(values: Sequence[float], controls: Sequence[float]) -> Difference
     freedom = sum(errors) ** 2 / sum(
         error**2 / (len(group) - 1) for error, group in zip(errors, groups, strict=True)
     )
-    p = 2 * stats.t.sf(abs(apart) / math.sqrt(sum(errors)), freedom)
+    p = 2 * scipy.stats.t.sf(abs(apart) / math.sqrt(sum(errors)), freedom)
     return Difference(apart, *_interval([values, [-one for one in controls]], freedom), float(p))
 
 
@@ -88,7 +88,10 @@ def z_score(value: float, controls: Sequence[float]) -> ZScore | None:
         return None
     z, freedom = (value - fmean(controls)) / spread, len(controls) - 1
     widening = math.sqrt(1 + 1 / len(controls))
-    limit, p = stats.t.ppf(_UPPER, freedom) * widening, 2 * stats.t.sf(abs(z) / widening, freedom)
+    limit, p = (
+        scipy.stats.t.ppf(_UPPER, freedom) * widening,
+        2 * scipy.stats.t.sf(abs(z) / widening, freedom),
+    )
     return ZScore(z, float(limit), float(p))
 
 
@@ -139,6 +142,8 @@ def _interval(groups: Sequence[Sequence[float]], freedom: float) -> tuple[float,
     )
     if not resampling:
         return centre, centre
-    widening = stats.t.ppf(_UPPER, freedom) * unbiased / (stats.norm.ppf(_UPPER) * resampling)
+    widening = (
+        scipy.stats.t.ppf(_UPPER, freedom) * unbiased / (scipy.stats.norm.ppf(_UPPER) * resampling)
+    )
     low, high = centre + widening * (np.quantile(resampled, [1 - _UPPER, _UPPER]) - centre)
     return float(low), float(high)

@@ -4,9 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import scipy  # which loads its `signal`, slow to import, on first use
 import shapely
 from numpy.typing import NDArray
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 from shapely.geometry.base import BaseGeometry
 
 from ml.metrics.tessellation import Floats
@@ -70,7 +71,7 @@ def _ring_per_px(tile: NDArray[Any], graded: NDArray[np.bool_], lowest: float) -
     flank = round(_FLANK / _STEP)
     # A small ring has few frequencies on it, so chance alone makes larger bumps there.
     faintest = np.maximum(_FAINTEST_RING, _CHANCE_BUMP / (frequencies * side_px))
-    peaks, found = signal.find_peaks(profile, prominence=faintest, wlen=2 * flank + 1)
+    peaks, found = scipy.signal.find_peaks(profile, prominence=faintest, wlen=2 * flank + 1)
     plausible = (frequencies[peaks] >= lowest) & (frequencies[peaks] < 0.45)
     if not plausible.any():
         return None
@@ -85,7 +86,9 @@ def _radial_power(tile: NDArray[Any], graded: NDArray[np.bool_], frequencies: Fl
     taper = _whole_taper(graded.shape) if graded.all() else _taper(graded)
     values = np.where(graded, tile, 0).astype(np.float64)
     size = 2 * max(tile.shape)
-    spectrum = fft.rfft2((values - np.average(values, weights=taper)) * taper, (size, size)).ravel()
+    tapered = (values - np.average(values, weights=taper)) * taper
+    # The rows of padding need no transform of their own.
+    spectrum = fft.fft(fft.rfft(tapered, size), size, axis=0).ravel()
     ring, counts = _rings(size)
     power = np.bincount(ring, spectrum.real**2 + spectrum.imag**2) / counts
     return np.interp(frequencies * size, np.arange(len(power)), power)

@@ -6,9 +6,9 @@ from enum import StrEnum
 from itertools import islice
 
 import numpy as np
+import scipy  # which loads its `stats`, slow to import, on first use
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.stats import rankdata
 
 from ml.detection.interface import Detector
 from ml.doubt.suspects import doubtful_share
@@ -97,12 +97,12 @@ def _diverse(
     positions = _positions([*pool, *labelled], looks)
     positions, known = positions[: len(pool)], positions[len(pool) :]
     novelty = KDTree(known).query(positions)[0]
-    doubt_rank = rankdata(doubts) / len(pool)
+    doubt_rank = scipy.stats.rankdata(doubts) / len(pool)
     subjects = {one.subject for one in labelled}
     repeats = Counter((one.subject, one.location) for one in labelled if one.location)
     for indices in subject_turns(pool, labelled):
         seen = np.array([repeats[pool[index].subject, pool[index].location] for index in indices])
-        worth = rankdata(novelty[indices].round(3)) / len(indices) + doubt_rank[indices]
+        worth = scipy.stats.rankdata(novelty[indices].round(3)) / len(indices) + doubt_rank[indices]
         index = indices.pop(np.lexsort((-worth, seen))[0])
         chosen = pool[index]
         if chosen.subject not in subjects:

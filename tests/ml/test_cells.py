@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
-from ml.cells import LONE_SPACING_PX, local_spacing_px, voronoi_labels
+from ml.cells import LONE_SPACING_PX, local_spacing_px, usual_spacing_px, voronoi_labels
 
 
 def grid(spacing_px, count, left=0):
@@ -38,3 +39,12 @@ def test_no_marks_give_no_cells_and_a_lone_mark_a_small_one():
 
     assert not voronoi_labels(np.zeros((0, 2)), (5, 5)).any()
     assert 0 < lone.sum() < np.pi * LONE_SPACING_PX**2
+
+
+@pytest.mark.parametrize("count", [2, 30, 150, 5000])
+def test_the_usual_spacing_is_that_of_all_points_whichever_way_it_is_found(count):
+    rng = np.random.default_rng(count)
+    grid = 9.0 * np.argwhere(np.ones((71, 71)))[:count]
+    xy = rng.permutation(grid + rng.normal(0, 0.7, grid.shape))
+    of_all = np.median(KDTree(xy).query(xy, k=2)[0][:, 1])
+    assert usual_spacing_px(xy) == pytest.approx(of_all, rel=0.03)

@@ -8,6 +8,7 @@ import shapely
 from scipy.cluster.vq import kmeans2
 from scipy.spatial import KDTree
 
+from ml.detection.intensity import blurred, roughly_blurred
 from ml.errors import InputError
 from ml.formats.read import read_marks
 from ml.limits import POINTS_PER_IMAGE
@@ -40,6 +41,25 @@ def test_among_many_cells_none_that_a_thin_vessel_crosses_is_bound():
     assert np.array_equal(
         cells.bound, shapely.contains_properly(window, shapely.get_parts(outlines))
     )
+
+
+@SEEDS
+def test_cells_have_the_areas_that_geos_gives_even_where_many_lie_on_one_circle(seed):
+    rng = np.random.default_rng(seed)
+    lattice = 7.0 * np.argwhere(rng.random((90, 90)) < (0.6, 0.9, 1, 1)[seed])
+    window = shapely.box(0, 0, 630, 630)
+    cells = tessellate(lattice + rng.normal(0, 0.4, lattice.shape).round() * (seed == 3), window)
+    outlines = shapely.voronoi_polygons(shapely.multipoints(cells.xy), ordered=True)
+    assert cells.bound.mean() > 0.9
+    expected = shapely.area(shapely.get_parts(outlines))
+    assert cells.area_px2[cells.bound] == pytest.approx(expected[cells.bound])
+
+
+@pytest.mark.parametrize("sigma_px", [4, 5, 10, 20])
+def test_a_rough_blur_is_the_true_one_away_from_the_edge(sigma_px):
+    values = blurred(np.random.default_rng(0).normal(size=(301, 277)).astype(np.float32), 2)
+    true, rough = (blur(values, sigma_px)[60:-60, 60:-60] for blur in (blurred, roughly_blurred))
+    assert np.abs(rough - true).mean() < 0.05 * true.std()
 
 
 @SEEDS

@@ -114,8 +114,8 @@ def erase(editor: EditorDriver, points: Points) -> Iterator[Figure]:
         editor.press("Control+z")
         editor.expect_saved()
     editor.press("m")
-    label = f"An eraser stroke over {sum(erased) // STROKES:,} marks"
-    yield label, "edit, ms", float(np.median(editor.page.evaluate("editMs")))
+    yield "A long eraser stroke", "marks", sum(erased) / STROKES
+    yield "A long eraser stroke", "edit, ms", float(np.median(editor.page.evaluate("editMs")))
 
 
 def open_image(page: Page, address: str) -> tuple[EditorDriver, float]:

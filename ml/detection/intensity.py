@@ -15,7 +15,7 @@ _DETAIL_PX = 15
 _ILLUMINATION_PX = 16
 _NOISE_WINDOW_PX = 63
 _NOISE_Z_SCORE = 5.5
-_WIDE_BLUR_PX = 4
+_WIDE_BLUR_PX = 5
 
 
 def without_padding(pixels: NDArray[Any]) -> Plane:
@@ -51,7 +51,7 @@ def roughly_blurred(values: Plane, sigma_px: float) -> Plane:
     """A wide blur, made on a smaller copy: for an image's statistics, not for finding centres."""
     if sigma_px < _WIDE_BLUR_PX:
         return blurred(values, sigma_px)
-    (height, width), step = values.shape, int(sigma_px / 2)
+    (height, width), step = values.shape, int(sigma_px / 2.5)
     whole = cv2.copyMakeBorder(values, 0, -height % step, 0, -width % step, cv2.BORDER_REFLECT)
     small = cv2.resize(whole, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
     # Shrinking and enlarging blur too.

@@ -41,7 +41,8 @@ def train(
     them. It finds the kinds that were graded. A `parent` of another architecture is passed over.
     `on_progress` may raise to cancel. A `checkpoint` of the same run is resumed, and kept current.
     The area networks start as the parent's or the starters', and learn from the images' regions,
-    unless `areas` gives some to take as they are. `replay` is learned from too, but not recorded.
+    unless `areas` gives some to take as they are. Those of `replay` that show all the kinds are
+    learned from too, but not recorded.
     """
     # These load torch, which the web process must not.
     from ml.detection.areas.training import learn_areas
@@ -81,6 +82,7 @@ def train(
     weights = read_weights(parent) if parent else {}
     start = Parent(ancestor, cell_weights(weights)) if parent else None
     images, held_out = ([left_to_right(image) for image in part] for part in (images, held_out))
+    replay = [one for one in replay if all(_teaches(one, kind) for kind in kinds)]
     run = Training(images, held_out, card, start, steps, on_progress, checkpoint, replay)
     with memory_explained():
         cells = import_module(ARCHITECTURES[architecture].module).train(run)

@@ -5,13 +5,14 @@ import pytest
 
 from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detection
-from ml.detection.starters import starter
+from ml.detection.starters import starter, starter_path
 from ml.holdout import Basis, hold_out
 from ml.loop import judge, selection_size, train_round, unmastered_subjects
 from ml.points import Kind, Points
 from ml.regions import Region
 from ml.samples import Modality
 from ml.simulator import simulate, simulate_cones
+from tests.backend.lab import starter_with
 
 
 @pytest.mark.parametrize(
@@ -100,3 +101,21 @@ def test_a_model_file_carries_its_hold_out_into_the_next_round(tmp_path):
     assert first.hold_out.held_out[0].subject in first.verdict.reason
     assert (second.hold_out.basis, second.hold_out.fair) == (Basis.SUBJECTS, True)
     assert second.hold_out.held_out == first.hold_out.held_out
+
+
+@pytest.mark.parametrize("modality", [Modality.CONFOCAL, Modality.SPLIT])
+@pytest.mark.parametrize("kinds", [(Kind.CONE, Kind.ROD), (Kind.ROD,)])
+def test_a_cone_starter_is_fine_tuned_on_rods_in_its_one_channel(modality, kinds):
+    pairs = [simulate(eccentricity_deg=4, size_px=96, seed=seed) for seed in range(2)]
+    images = [replace(one, kinds=kinds) for one in pairs]
+    options = {"parent": starter_path(modality), "channels": [modality], "steps": 2}
+    assert train_round(images, current=None, **options).detector.card.kinds == kinds
+
+
+def test_a_model_that_finds_nothing_is_fine_tuned_without_its_answers(tmp_path):
+    (blind := tmp_path / "blind.safetensors").write_bytes(
+        starter_with("confocal", thresholds=(1,))
+    )
+    images = [simulate_cones(size_px=96, seed=seed) for seed in range(2)]
+    detector = train_round(images, current=None, parent=blind, steps=2).detector
+    assert len(detector.detect(images[0].channels).points) > 0.9 * len(images[0].points)

@@ -1,8 +1,15 @@
 # Needs only Python 3.11 or newer. Node.js comes from a wheel, into .venv.
 PYTHON ?= python3
 PORT ?= 8000
-# Some of the Python tests, such as TESTS=tests/ml. By default, all.
-TESTS ?=
+# Tests that go through a whole study, train for long, or start and kill servers.
+SLOW := $(wildcard tests/browser/test_*.py) tests/browser/drafts tests/faults tests/releases \
+	tests/extending tests/test_deployment.py tests/test_shared_storage.py tests/backend/demo \
+	tests/backend/analysis/test_random_actions.py tests/backend/security/test_fuzzing.py \
+	tests/backend/cli/test_serve.py tests/backend/cli/test_sharing.py \
+	tests/backend/operations/test_backup.py tests/backend/operations/test_upgrade.py \
+	tests/ml/detection/aa_unet/test_training.py
+# Some of the Python tests, such as TESTS=tests/ml. By default, all but the slow ones.
+TESTS ?= $(addprefix --ignore ,$(SLOW))
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 # Else each of the many processes that tests start would compile all the source again.
@@ -10,6 +17,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 BIN := .venv/bin
 NPM := $(BIN)/npm --prefix frontend
+# A process for each core, with one thread.
+PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --maxschedchunk 20
 PACKAGES := .venv/.installed
 NODE_MODULES := frontend/node_modules/.package-lock.json
 BUNDLE := backend/web/bundle/index.html
@@ -18,7 +27,7 @@ FRONT_END := $(shell find frontend/src frontend/public -type f ! -name schema.ts
 # Tools that load Django's settings must not touch the user's own data folder.
 SCRATCH := CONELOOP_DATA=$(CURDIR)/.venv/scratch
 
-.PHONY: install demo test test-lab test-install lint types format
+.PHONY: install demo test test-slow test-lab test-install lint types format
 
 install: $(BUNDLE)
 
@@ -27,11 +36,14 @@ demo: install
 
 test: install
 	$(NPM) test
-	$(BIN)/pytest $(TESTS)
+	$(PYTEST) $(TESTS)
+
+test-slow: install
+	$(PYTEST) $(SLOW)
 
 test-lab: install
-	$(BIN)/python -m tests.lab_servers $(BIN)/pytest tests/backend tests/browser/test_whole_loop.py \
-		--ignore tests/backend/cli
+	$(BIN)/python -m tests.lab_servers $(PYTEST) tests/backend tests/browser/test_whole_loop.py \
+		--ignore tests/backend/cli --ignore tests/backend/demo/test_iterations.py
 
 test-install: install
 	$(BIN)/pytest -m packaging tests/test_installation.py

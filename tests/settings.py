@@ -14,6 +14,10 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["CONELOOP_DATA"] = _folder
 # Playwright's synchronous API runs an event loop, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+# Each of pytest-xdist's processes has a database of its own, and so needs its own queues in Redis.
+if (_process := os.environ.get("PYTEST_XDIST_WORKER")) and os.environ.get("CELERY_BROKER_URL"):
+    _server = os.environ["CELERY_BROKER_URL"].rpartition("/")[0]
+    os.environ["CELERY_BROKER_URL"] = f"{_server}/{_process.removeprefix('gw')}"
 
 from backend.settings import *  # noqa: E402, F403
 from backend.settings import DATA_FOLDER, DATABASES  # noqa: E402

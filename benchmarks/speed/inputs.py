@@ -44,7 +44,7 @@ def _patch(number: int) -> LabelledImage:
 def write_crops(folder: Path, count: int, *, of_one_place: bool = False) -> Path:
     """Small confocal images and their points, all different, from 1, 2 and 4 degrees."""
     folder.mkdir(parents=True)
-    room = 20 if of_one_place else _patch(0).shape[0] - CROP_PX
+    room = 23 if of_one_place else _patch(0).shape[0] - CROP_PX
     places = np.random.default_rng(0).choice(room**2, count, replace=False).tolist()
     for number, place in enumerate(places):
         subject, (top, left) = (

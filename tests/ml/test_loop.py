@@ -113,9 +113,7 @@ def test_a_cone_starter_is_fine_tuned_on_rods_in_its_one_channel(modality, kinds
 
 
 def test_a_model_that_finds_nothing_is_fine_tuned_without_its_answers(tmp_path):
-    (blind := tmp_path / "blind.safetensors").write_bytes(
-        starter_with("confocal", thresholds=(1,))
-    )
+    (blind := tmp_path / "blind.safetensors").write_bytes(starter_with("confocal", thresholds=(1,)))
     images = [simulate_cones(size_px=96, seed=seed) for seed in range(2)]
     detector = train_round(images, current=None, parent=blind, steps=2).detector
     assert len(detector.detect(images[0].channels).points) > 0.9 * len(images[0].points)

@@ -1,6 +1,6 @@
 """Saves a small simulated lab as this release stores it: python -m tests.releases.freeze
 
-The zip holds the data folder, a backup, an export, a model, and what the API answered. It is never
+The zip holds the data folder, a backup, exports, a model, and what the API answered. It is never
 made again: every later release must open it whole.
 """
 
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from backend.startup import set_up_django
-from tests.releases.reading import read_lab
+from tests.releases.reading import VISITS, read_lab
 from tests.services import coneloop, own_lab
 
 
@@ -26,9 +26,10 @@ def fill_lab():
     from tests.backend.annotations.tabs import Tab
     from tests.backend.iterations.study import add_images, check, iterate
     from tests.factories import make_member
+    from tests.releases.later_lab import fill_visits
 
     def signed_in(name, role):
-        client = APIClient(SERVER_NAME="localhost")
+        client = APIClient()
         client.default_format = "json"
         client.force_login(make_member(project, name, role))
         return client
@@ -48,7 +49,8 @@ def fill_lab():
     iteration = iterate(project, recipe={"steps": 5, "channel_set": "confocal"})
     while job := Job.objects.filter(state="queued").first():
         run_here(job.pk)
-    return read_lab(lead), Path(iteration.model.file.path)
+    visits = {path: lead.get(path).json() for path in fill_visits()}
+    return {"api": read_lab(lead), "visits": visits}, Path(iteration.model.file.path)
 
 
 def main():
@@ -62,16 +64,17 @@ def main():
 
         from backend.operations.upgrade import prepare_database
 
+        settings.ALLOWED_HOSTS.append("testserver")
         prepare_database()
         answers, model = fill_lab()
         Session.objects.all().delete()
         connection.cursor().execute("VACUUM")
         connection.close()
-        answers = {"model": model.relative_to(folder).as_posix(), "api": answers}
+        answers["model"] = model.relative_to(folder).as_posix()
         (folder / "expected.json").write_text(json.dumps(answers))
         coneloop("backup", "--database-only", folder / "backup.zip", check=True)
-        export = ["--project", "Simulated study", "--out", folder / "export.zip"]
-        coneloop("export", *export, check=True)
+        for project, file in (("Simulated study", "export.zip"), (VISITS, "visits.zip")):
+            coneloop("export", "--project", project, "--out", folder / file, check=True)
         for pattern in ("secret-key", "*.lock", "broker.*"):
             for passing in (folder / "data").glob(pattern):
                 passing.unlink()

@@ -1,9 +1,20 @@
-"""What people stored in a lab's first project, as its API shows it."""
+"""What people stored in a frozen lab, as its API and its exports show it."""
 
+import json
+import zipfile
 from types import SimpleNamespace
+
+VISITS = "Simulated visits"
+
+
+def verdicts_in(export, fields=("x", "y", "is_lost", "author", "created_at")):
+    with zipfile.ZipFile(export) as archive:
+        images = json.loads(archive.read("manifest.json"))["images"]
+    return [(one["name"], *map(each.get, fields)) for one in images for each in one["verdicts"]]
 
 
 def read_lab(client):
+    """The first project."""
     from tests.backend.annotations.tabs import Tab
 
     def get(path):

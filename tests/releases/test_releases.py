@@ -8,19 +8,27 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 
 from ml.detection.starters import starter_path
 from ml.simulator import simulate
 from ml.simulator.files import image_files
 from tests.backend.lab import PAIR
-from tests.releases.reading import read_lab
+from tests.releases.reading import VISITS, read_lab, verdicts_in
 from tests.services import Remote, Service, coneloop, own_lab
 
+FROZEN = sorted(Path(__file__).parent.glob("*.zip"))
+EARLIER = [one for one in FROZEN if one.stem != settings.VERSION]
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
+
+@pytest.fixture(params=FROZEN, ids=lambda path: path.stem)
 def release(request, tmp_path):
     shutil.unpack_archive(request.param, tmp_path)
     return tmp_path
+
+
+def test_this_release_is_frozen_too():
+    assert [one.stem for one in FROZEN if one not in EARLIER] == [settings.VERSION]
 
 
 def as_then(now, then):
@@ -40,12 +48,18 @@ def test_the_lab_opens_whole(release, restored):
         coneloop("restore", release / "backup.zip", env=lab, check=True)
     password = coneloop("account", "lead", env=lab, check=True).stdout.split()[-1]
     coneloop("doctor", "database", "files", env=lab, check=True)
+    expected = json.loads((release / "expected.json").read_text())
+    then, visits = expected["api"], expected.get("visits", {})  # 0.1.0 had no montages or tracks.
     web = Service("web", env=lab)
     try:
-        now = read_lab(Remote(web, username="lead", password=password))
+        lead = Remote(web, username="lead", password=password)
+        now = read_lab(lead)
+        assert as_then({path: lead.get(path).json() for path in visits}, visits) == visits
     finally:
         web.kill()
-    then = json.loads((release / "expected.json").read_text())["api"]
+    if visits:
+        coneloop("export", "--project", VISITS, "--out", release / "now.zip", env=lab, check=True)
+        assert verdicts_in(release / "now.zip") == verdicts_in(release / "visits.zip") != []
     # The library gains today's starters and combinations, which may be in use for some channels.
     library, old_library = now.pop("/models"), then.pop("/models")
     old_models = old_library["models"]
@@ -57,6 +71,7 @@ def test_the_lab_opens_whole(release, restored):
     assert 0 < partly_graded["graded_point_count"] < partly_graded["point_count"]
 
 
+@pytest.mark.parametrize("release", EARLIER, ids=lambda path: path.stem, indirect=True)
 def test_new_images_get_todays_starters_and_old_figures_are_computed_again(release):
     lab, images = own_lab(release / "data"), release / "images"
     password = coneloop("account", "lead", env=lab, check=True).stdout.split()[-1]
@@ -109,6 +124,12 @@ def test_its_export_imports_and_its_model_detects(release):
     now, then = points_in(release / "again.zip"), points_in(release / "export.zip")
     assert now.keys() == then.keys()
     assert as_then(now, then) == then != {}
+
+    if (visits := release / "visits.zip").exists():
+        coneloop("import", visits, "--project", VISITS, env=lab, check=True)
+        coneloop("export", "--project", VISITS, "--out", release / "now.zip", env=lab, check=True)
+        said = ("x", "y", "is_lost")  # Like the points, they are now the importer's.
+        assert verdicts_in(release / "now.zip", said) == verdicts_in(visits, said) != []
 
     model = release / json.loads((release / "expected.json").read_text())["model"]
     images, found = release / "images", release / "found"

@@ -52,6 +52,7 @@ function BlandAltmanChart({ study, model }: { study: Study; model: number }) {
       onPick={(pair: Pair) => void navigate(`../images/${pair.image_id}/analysis`)}
       plot={{
         marginLeft: 60,
+        marginRight: 30,
         x: { label: `Mean of the two (${unit})`, nice: true, ticks: 5 },
         y: { label: `Model − grader (${unit})`, grid: true, zero: true, nice: true },
         ...(isSplit && { color: { domain: parts, range: coloursFor(parts.length) } }),

@@ -23,6 +23,7 @@ _REFINED_NODES = 40
 _QUERIES_AT_ONCE = 10_000
 # The side of a block of places that share one list of cells.
 _BLOCK_CELLS = 14
+_LONGEST_LIST, _DISTANCES_AT_ONCE = 2_000, 2_000_000
 _ROUNDING = 1e-12
 
 
@@ -113,6 +114,8 @@ class _Field:
         sums = np.full(len(xy), np.nan)
         for rows, centre, radius in zip(members, centres, radii, strict=True):
             near = np.array(self.tree.query_ball_point(centre, radius, return_sorted=False))
+            if len(near) > _LONGEST_LIST or len(rows) * len(near) > _DISTANCES_AT_ONCE:
+                continue  # as in a montage's fovea, whose cells are far smaller than the rest
             squares = cdist(xy[rows], self.tree.data.take(near, axis=0), "sqeuclidean")
             furthest = np.partition(squares, NEAREST_CELLS - 1, axis=1)[:, NEAREST_CELLS - 1]
             chosen = squares <= furthest[:, None] * (1 + _ROUNDING)

@@ -33,6 +33,18 @@ def test_a_density_map_has_each_nodes_nearest_cells_even_where_they_tie(seed):
     assert found.per_px2[known] == pytest.approx(expected, rel=1e-12)
 
 
+def test_a_fovea_among_wide_cells_is_mapped_in_little_memory():
+    rng = np.random.default_rng(0)
+    xy = np.vstack([rng.uniform(0, 4000, (12_000, 2)), rng.normal(2000, 100, (6000, 2))])
+    cells = tessellate(xy, shapely.box(0, 0, 4000, 4000))
+    tracemalloc.start()
+    found = density_map(cells)
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found.metrics["peak_density"] == pytest.approx(6000 / (2 * np.pi * 100**2), rel=0.25)
+    assert peak_bytes < 100e6
+
+
 def test_among_many_cells_none_that_a_thin_vessel_crosses_is_bound():
     xy = np.random.default_rng(0).uniform(0, 600, (6000, 2))
     window = shapely.box(0, 0, 600, 600) - shapely.LineString([(0, 90), (600, 500)]).buffer(0.2)

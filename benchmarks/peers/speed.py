@@ -18,7 +18,7 @@ from ml.samples import Modality
 from ml.scoring import summarise
 
 SIDE_PX = 550
-STEP_LADDER = (25, 50, 100, 200, 400, 800)
+STEP_LADDER = (100, 200, 400, 800, 1600, 3000)
 
 
 def inference(cellpose_python: str) -> list[str]:

@@ -11,7 +11,6 @@ from benchmarks.markdown import print_table
 from benchmarks.models import trained
 from benchmarks.peers.protocol import WORK
 from ml.detection.aa_unet import model
-from ml.detection.classical import ClassicalDetector
 from ml.detection.interface import Detector
 from ml.detection.model import cell_weights
 from ml.detection.weights import read_weights
@@ -64,7 +63,6 @@ def rows() -> Iterator[list[str]]:
             measure = partial(own_figures, attention, readout)
             result = cunefare.remembered(f"peers/attention-{attention}-{readout}", measure)
             yield [f"Coneloop, attention {attention}, centres from the {readout}", *result]
-    yield ["Coneloop's classical detector", *figures(own_scores(ClassicalDetector()))]
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def roughly_blurred(values: Plane, sigma_px: float) -> Plane:
     small = cv2.resize(whole, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
     # Shrinking and enlarging blur too.
     rest = blurred(np.asarray(small), ((sigma_px / step) ** 2 - 0.25) ** 0.5)
-    return np.asarray(cv2.resize(rest, whole.shape[::-1]))[:height, :width]
+    return np.asarray(cv2.resize(rest, whole.shape[::-1]), np.float32)[:height, :width]
 
 
 def evened(

@@ -87,9 +87,7 @@ class FileMarks:
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
-        return tuple(Kind(kind) for kind in np.bincount(self.written.kind).nonzero()[0]) or (
-            Kind.CONE,
-        )
+        return tuple(Kind(kind) for kind in np.unique(self.written.kind)) or (Kind.CONE,)
 
     def as_kind(self, kind: Kind) -> "FileMarks":
         """Points that name no kind are read as cones, until something shows them to be this."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from playwright.sync_api import Page
+from playwright.sync_api import Page, expect
 
 from benchmarks.speed.inputs import Size
 from benchmarks.speed.lab import Figure, Lab
@@ -16,7 +16,7 @@ from ml.simulator import simulate_cones
 from tests.browser.editor_driver import EditorDriver
 
 PATCH_PX = 1000
-EDITS, STROKES = 20, 7
+EDITS, STROKES = 20, 3
 
 # From the input's own time stamp to the start of the frame after the one that shows the edit.
 TIME_EDITS = """() => {
@@ -153,4 +153,5 @@ def editing(lab: Lab, size: Size) -> Iterator[Figure]:
     ids = dict(zip(marks, lab.ask("SELECT id FROM imaging_image ORDER BY width"), strict=True))
     with lab.serving(), lab.browsing() as page:
         lab.finish_jobs()
+        expect.set_options(timeout=60_000)  # A stroke can erase thousands of marks.
         yield from work(page, ids, marks)

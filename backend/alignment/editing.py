@@ -13,7 +13,7 @@ from backend.alignment.positions import take_positions_back
 from backend.alignment.reading import Canvas, Placed, layout_of, read_montage, tile_rows
 from backend.errors import ConflictError
 from backend.jobs.models import JobState
-from backend.jobs.services import cancel_job
+from backend.jobs.services import cancel_job, lock_jobs
 from ml.errors import InputError
 from ml.montage import tiles as plain
 from ml.montage.layout import Basis, Layout
@@ -86,8 +86,10 @@ def clear_fovea(*, montage: Montage) -> None:
     update_layout(montage, lambda current, _: setattr(current, "fovea_image", None))
 
 
+@transaction.atomic
 def remove_montage(*, montage: Montage) -> None:
     """Its images stay, with the positions that they had before."""
+    lock_jobs(montage.project.jobs.filter(pk=montage.job_id or 0))
     with _locked(montage) as current:
         if current.job:
             cancel_job(job=current.job)

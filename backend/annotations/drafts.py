@@ -1,4 +1,4 @@
-"""Opening a draft, reading it, and giving it a new base. Locks go project, image, draft."""
+"""Opening a draft, reading it, and giving it a new base. Locks: job, project, image, draft."""
 
 import numpy as np
 from django.db import connection, transaction

@@ -14,7 +14,7 @@ from backend.accounts.models import Project, User
 from backend.errors import ConflictError
 from backend.jobs import broker
 from backend.jobs.kinds import JOB_KINDS
-from backend.jobs.models import Job, JobState, Worker
+from backend.jobs.models import ACTIVE, Job, JobState, Worker
 from backend.jobs.retrying import Retries
 
 WORKER_LOST = "The worker stopped before it finished. Nothing was lost, and you can try again."
@@ -68,6 +68,14 @@ def job_unless_stopped(
 def send_job(job: Job) -> None:
     if broker.send(job_id=job.pk, queue=JOB_KINDS[job.kind].queue):
         Job.objects.filter(pk=job.pk).update(sent_at=timezone.now())
+
+
+def lock_jobs(jobs: QuerySet[Job]) -> None:
+    """Comes before every other lock of a transaction that may go on to cancel one of these jobs.
+
+    A job locks its own row, and then what it writes. The other order would deadlock with it.
+    """
+    list(jobs.filter(state__in=ACTIVE).select_for_update(no_key=True).order_by("pk").values("pk"))
 
 
 def cancel_job(*, job: Job) -> None:

@@ -26,7 +26,7 @@ from backend.iterations.library.lineage import models_that_learned_from
 from backend.iterations.models import Iteration, TrainedModel, UsedVersion
 from backend.iterations.training.starting import discard_unfinished
 from backend.jobs.models import JobState
-from backend.jobs.services import cancel_job
+from backend.jobs.services import cancel_job, lock_jobs
 from backend.storage import stored_names
 from backend.viewing.models import Pyramid
 from backend.viewing.pyramids import delete_tiles
@@ -43,6 +43,7 @@ def erase_subject(*, subject: Subject, confirmed_code: str) -> list[TrainedModel
         raise InputError("To erase the subject, type its code exactly.")
     project, images = subject.project, Image.with_deleted.filter(batch__subject=subject)
     with transaction.atomic():
+        lock_jobs(project.jobs.all())
         lock_project(project=project)
         if project.jobs.filter(state=JobState.RUNNING).exists():
             raise ConflictError(

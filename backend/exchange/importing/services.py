@@ -18,7 +18,7 @@ from backend.exchange.importing.choices import Choices
 from backend.exchange.importing.dropped import one_line
 from backend.exchange.models import Import, Upload
 from backend.jobs.models import JobState
-from backend.jobs.services import cancel_job, start_job
+from backend.jobs.services import cancel_job, lock_jobs, start_job
 from ml import limits
 from ml.errors import InputError
 from ml.formats.archives import leaves_its_folder, safe_file_name
@@ -127,6 +127,7 @@ def _locked(transfer: Import) -> Import:
 
 def _still_open(transfer: Import) -> Import:
     """Locks an import that is not yet confirmed, and calls off any preview that is under way."""
+    lock_jobs(transfer.project.jobs.filter(kind="import-preview"))
     transfer = _locked(transfer)
     if transfer.is_confirmed:
         raise ConflictError("This import has been confirmed. Start another for further files.")

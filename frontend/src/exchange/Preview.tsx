@@ -1,4 +1,4 @@
-import { api, queryClient, type Schema } from "../api/client";
+import { api, mayPass, queryClient, type Schema } from "../api/client";
 import { JobProgress } from "../jobs/JobProgress";
 import { isActive } from "../jobs/useJob";
 import { useProject } from "../api/context";
@@ -51,7 +51,9 @@ export function Preview({ transfer }: { transfer: Import }) {
             <button disabled={discard.isPending} onClick={() => discard.mutate({ params })}>
               Discard
             </button>
-            {!job && <button onClick={() => change({})}>Preview these files</button>}
+            {(!job || (preview.error && mayPass(preview.error))) && (
+              <button onClick={() => change({})}>Preview these files</button>
+            )}
             <button
               className="primary"
               disabled={busy || !seen || !changed || isAsking}

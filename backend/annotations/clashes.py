@@ -33,10 +33,14 @@ class _Latest(NamedTuple):
 class ClashFinder:
     """Is told of each edit in the log's order, and keeps the list of open clashes."""
 
-    def __init__(self, clashes: list[Clash]) -> None:
-        self._open = {clash["point"]: clash for clash in clashes}
+    def __init__(self) -> None:
+        self._open: dict[int, Clash] = {}
         self._latest: dict[int, _Latest] = {}
         self._added_by_square: dict[tuple[int, int], set[int]] = {}
+
+    def take_up(self, clashes: list[Clash]) -> None:
+        """Starts from the clashes that the edits noted so far have left open."""
+        self._open = {clash["point"]: clash for clash in clashes}
 
     @property
     def clashes(self) -> list[Clash]:

@@ -25,6 +25,10 @@ def save_edits(*, draft: Draft, user: User, edits: Sequence[SentEdit]) -> Draft:
     """Saves all of the edits or none, each key once, and returns the draft as it then is."""
     for edit in edits:
         _check(edit, image=draft.image, user=user)
+    # The edits that the author had not seen may be many, so they are read before the lock.
+    early, finder = draft, ClashFinder()
+    seen = min((edit["base_revision"] for edit in edits), default=draft.revision)
+    _note_log(finder, early, after=seen)
     with transaction.atomic():
         locked = _LOCKED(draft=draft.pk)
         if locked is None:
@@ -34,7 +38,10 @@ def save_edits(*, draft: Draft, user: User, edits: Sequence[SentEdit]) -> Draft:
         known = set(draft.edits.filter(key__in=keys).order_by().values_list("key", flat=True))
         fresh = {edit["key"]: edit for edit in edits if edit["key"] not in known}
         if fresh:
-            _append(draft, user, list(fresh.values()))
+            if draft.restart_revision != early.restart_revision:
+                finder = ClashFinder()
+            _note_log(finder, draft, after=max(seen, early.revision))
+            _append(draft, user, list(fresh.values()), finder)
     return draft
 
 
@@ -48,14 +55,15 @@ def _check(edit: SentEdit, *, image: Image, user: User) -> None:
             raise InputError(f"The point ({after['x']:g}, {after['y']:g}) is outside the image.")
 
 
-def _append(draft: Draft, user: User, edits: list[SentEdit]) -> None:
-    finder = ClashFinder(draft.clashes)
-    oldest = max(draft.restart_revision, min(edit["base_revision"] for edit in edits))
-    if oldest < draft.revision:
+def _note_log(finder: ClashFinder, draft: Draft, *, after: int) -> None:
+    if (oldest := max(draft.restart_revision, after)) < draft.revision:
         unseen = edits_after(draft, oldest).values_list("revision", "author__username", "changes")
         for revision, author, changes in unseen:
             finder.note(changes, author=author, revision=revision)
 
+
+def _append(draft: Draft, user: User, edits: list[SentEdit], finder: ClashFinder) -> None:
+    finder.take_up(draft.clashes)
     is_stale = [not draft.can_follow(edit["base_revision"]) for edit in edits]
     marks: DraftContents | None = draft_contents(draft) if any(is_stale) else None
     rows = []

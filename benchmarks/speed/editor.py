@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Page, Request, expect
 
 from benchmarks.speed.inputs import Size
 from benchmarks.speed.lab import Figure, Lab
@@ -99,23 +99,28 @@ def measure(
     yield label, "frame of a pan, ms", 1000 / frames_per_s
 
 
-def erase(editor: EditorDriver, points: Points) -> Iterator[Figure]:
+def erase(editor: EditorDriver, label: str, points: Points, strokes: int) -> Iterator[Figure]:
     """Long strokes to and fro across all that is in view, each undone."""
     low, high = np.quantile(marks_in_view(editor, points), [0.1, 0.9], axis=0)
     path = [((low, high)[n % 2][0], y) for n, y in enumerate(np.linspace(low[1], high[1], 6))]
     editor.press("e")
     editor.page.evaluate("editMs.length = 0")
-    erased = []
-    for _ in range(STROKES):
-        with editor.page.expect_request_finished(lambda request: request.method == "POST") as saved:
-            editor.drag(path)
-        erased += [len(edit["changes"]["points"]) for edit in saved.value.post_data_json["edits"]]
+    sent: list[Request] = []
+    saved_s = []
+    editor.page.on("request", lambda request: sent.append(request))
+    for _ in range(strokes):
+        editor.drag(path)
         editor.expect_saved()
+        started = time.perf_counter()
         editor.press("Control+z")
         editor.expect_saved()
+        saved_s.append(time.perf_counter() - started)
     editor.press("m")
-    yield "A long eraser stroke", "marks", sum(erased) / STROKES
-    yield "A long eraser stroke", "edit, ms", float(np.median(editor.page.evaluate("editMs")))
+    edits = [edit for one in sent if one.post_data_json for edit in one.post_data_json["edits"]]
+    changes = [change for edit in edits for change in edit["changes"]["points"]]
+    yield label, "marks", sum(not one["after"] for one in changes) / strokes
+    yield label, "saving its undoing, s", float(np.median(saved_s))
+    yield label, "edit, ms", float(np.median(editor.page.evaluate("editMs")))
 
 
 def open_image(page: Page, address: str) -> tuple[EditorDriver, float]:
@@ -134,9 +139,11 @@ def work(page: Page, ids: dict[str, int], marks: dict[str, Points]) -> Iterator[
     yield "Opening the montage", "s", seconds
     points = marks["montage"]
     yield from measure(editor, "Whole montage, eraser", points, eraser=True)
-    zoom_to(editor, 680 / np.ptp(points.xy, axis=0).max())
+    zoom_to(editor, all_marks := 680 / np.ptp(points.xy, axis=0).max())
     yield from measure(editor, "All marks, eraser", points, eraser=True)
-    yield from erase(editor, points)
+    yield from erase(editor, "A stroke over the whole montage", points, 1)
+    zoom_to(editor, all_marks)
+    yield from erase(editor, "A long eraser stroke", points, STROKES)
     for scale in (1, 2, 5):
         zoom_to(editor, scale)
         yield from measure(editor, f"{100 * scale}%", points)
@@ -153,5 +160,5 @@ def editing(lab: Lab, size: Size) -> Iterator[Figure]:
     ids = dict(zip(marks, lab.ask("SELECT id FROM imaging_image ORDER BY width"), strict=True))
     with lab.serving(), lab.browsing() as page:
         lab.finish_jobs()
-        expect.set_options(timeout=60_000)  # A stroke can erase thousands of marks.
+        expect.set_options(timeout=600_000)  # A stroke can erase most of the marks.
         yield from work(page, ids, marks)

@@ -168,6 +168,20 @@ test("a huge deletion travels in pieces that the server takes", async () => {
   expect(session.draft.undo()).toHaveLength(count);
 });
 
+test("a waiting edit follows its author's saved ones, but never a colleague's unseen one", async () => {
+  const log = new Log();
+  const [own, other] = [await open(log, new Storage()), await open(log, new Storage(), 2)];
+  own.draft.remove([1]);
+  own.draft.remove([2]);
+  await own.flush();
+  other.draft.remove([3]);
+  await other.flush();
+  own.draft.remove([4]);
+  own.draft.remove([5]);
+  await own.flush();
+  expect(log.edits.map((edit) => edit.base_revision)).toEqual([0, 1, 0, 2, 2]);
+});
+
 test("a submit takes in another tab's unsent edits, and its retry has the same key", async () => {
   const [log, storage] = [new Log(), new Storage()];
   const [one, two] = [await open(log, storage), await open(log, storage)];

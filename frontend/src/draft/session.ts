@@ -193,6 +193,12 @@ export class Session implements DraftSession {
     if (answer.restarted) await this.restart();
     this.learn({ ...answer.situation, refusal: null });
     if (answer.restarted) return;
+    // Else the server would compare each piece of a large edit with all the pieces before it.
+    if (answer.edits.every(({ key }) => acknowledged.some((own) => own.key === key))) {
+      this.unsent = this.unsent.map((edit) =>
+        edit.base_revision === this.revision ? { ...edit, base_revision: answer.revision } : edit,
+      );
+    }
     this.revision = answer.revision;
     const log = answer.edits.map(({ changes }) => ({ ...changes, settled: [] }));
     this.draft.receive(

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from backend.annotations.models import Edit
+from backend.annotations.models import Draft, Edit
+from backend.annotations.saving import save_edits
 from ml.points import Kind
 from tests.backend.annotations.tabs import placed
 
@@ -35,6 +36,15 @@ def test_a_clash_keeps_both_changes_and_is_shown_to_both(tab, grader, grader2):
             "later": {"author": "grader2", "state": None},
         }
     ]
+
+
+def test_edits_from_before_and_while_a_save_waits_for_its_lock_both_clash(tab, grader, grader2):
+    one, two = tab(grader), tab(grader2)
+    one.move(1, 21, 21).sync()
+    as_read = Draft.objects.get()
+    one.move(2, 41, 21).sync()
+    saved = save_edits(draft=as_read, user=grader2, edits=two.remove(1).remove(2).unsent)
+    assert [clash["point"] for clash in saved.clashes] == [1, 2]
 
 
 def test_a_clash_holds_up_a_submit_until_it_is_settled(tab, grader, grader2):

@@ -1,7 +1,7 @@
 """How one set of points differs from another."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -25,12 +25,17 @@ Rows = NDArray[np.intp]
 class Comparison:
     """The points, grouped by what became of them. A paired one appears as it is afterwards."""
 
-    unchanged: Points
     added: Points
     removed: Points
     relabelled: Points
     moved: Points
     moved_from: NDArray[np.float64]
+    after: Points
+    unchanged_rows: Rows
+
+    @cached_property
+    def unchanged(self) -> Points:
+        return self.after[self.unchanged_rows]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -44,18 +49,20 @@ class Comparison:
 def compare(before: Points, after: Points, *, same_ids: bool = False) -> Comparison:
     """Pairs points by id where one set was edited into the other, and otherwise by position."""
     if same_ids:
-        _, old, new = np.intersect1d(before.ids, after.ids, return_indices=True)
+        _, old, new = np.intersect1d(before.ids, after.ids, assume_unique=True, return_indices=True)
     else:
         old, new = pairs_by_position(before, after)
     relabelled = before.kind[old] != after.kind[new]
-    moved = ~relabelled & (before[old].xy != after[new].xy).any(axis=1)
+    (x0, y0), (x1, y1) = before.xy.T, after.xy.T
+    moved = ~relabelled & ((x0[old] != x1[new]) | (y0[old] != y1[new]))
     return Comparison(
-        unchanged=after[new[~relabelled & ~moved]],
         added=after[np.delete(np.arange(len(after)), new)],
         removed=before[np.delete(np.arange(len(before)), old)],
         relabelled=after[new[relabelled]],
         moved=after[new[moved]],
         moved_from=before.xy[old[moved]],
+        after=after,
+        unchanged_rows=new[~relabelled & ~moved],
     )
 
 

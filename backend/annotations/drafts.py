@@ -134,7 +134,8 @@ def _marks_at_start(draft: Draft) -> DraftContents:
 
 def _inside(points: Points, image: Image) -> Points:
     """Undoing a deletion sends the point back, and a point outside the image is refused."""
-    np.clip(points.xy, -0.5, np.array(image.shape[::-1]) - 0.5, out=points.xy)
+    for column, size in zip(points.xy.T, image.shape[::-1], strict=True):
+        np.clip(column, -0.5, size - 0.5, out=column)
     return points
 
 

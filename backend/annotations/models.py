@@ -145,6 +145,10 @@ class Version(PointsInRegion):
 
     objects = Versions.as_manager()
 
+    class Meta:
+        # To reach a row's key, SQLite would read through all its points.
+        indexes = [models.Index(fields=["image", "key"], name="version_by_key")]
+
     @property
     def corrections(self) -> int:
         return self.added + self.moved + self.removed + self.relabelled

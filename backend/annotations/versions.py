@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from django.db.models import Model
 
 from backend.accounts.models import Project, User
@@ -99,7 +100,6 @@ def version_from_draft(
     base, draft = read_base(draft)
     log = list(edits_after(draft, draft.base_revision).values_list("author", "seconds", "changes"))
     marks = base.after(changes for _, _, changes in log)
-    comparison = compare(base.points, marks.points, same_ids=True)
     seconds: defaultdict[int, float] = defaultdict(float)
     if submitter:
         seconds[submitter[0].pk] = submitter[1]
@@ -107,6 +107,10 @@ def version_from_draft(
     for author_id, spent, changes in log:
         seconds[author_id] += spent
         last_editor |= {change["id"]: author_id for change in changes.get("points", ())}
+    before, after = (
+        all_[np.isin(all_.ids, list(last_editor))] for all_ in (base.points, marks.points)
+    )
+    comparison = compare(before, after, same_ids=True)
     corrections = Counter(last_editor[id_] for id_ in comparison.corrected_ids)
 
     grading = Grading(marks.points, marks.region, marks.kinds)
@@ -121,7 +125,10 @@ def version_from_draft(
         for id_, spent in seconds.items()
     ]
     parents = [draft.parent] if draft.parent else []
-    return DraftVersion(draft, marks, NewVersion(version, parents, shares))
+    net = None
+    if draft.proposal_id and not draft.parent_id and not draft.is_blind:
+        net = NetCorrections(version=version, proposal_id=draft.proposal_id, **comparison.counts)
+    return DraftVersion(draft, marks, NewVersion(version, parents, shares, net))
 
 
 def set_aside(draft: Draft) -> None:

@@ -77,17 +77,18 @@ def submit_draft(*, draft: Draft, user: User, key: str, seen: int, seconds: floa
             if repeated := image.versions.filter(key=key, authors=user).first():
                 return repeated
             has_same_base = draft.base_revision == made.draft.base_revision
-            if has_same_base and image.versions.latest_main() == latest:
-                return _submit(made, draft, user, seen, scored)
+            is_current = has_same_base and image.versions.latest_main() == latest
+            made.draft.image = made.new.version.image = draft.image
+            # After a colleague's submit there may be nothing left to work out again.
+            judged = made.draft if is_current else draft
+            _require_submittable(judged, user, seen)
+            if standing := _already_submitted(judged, user):
+                return _vouched_for(standing, user)
+            if is_current:
+                return _submit(made, draft, user, scored)
 
 
-def _submit(
-    made: DraftVersion, locked: Draft, user: User, seen: int, scored: SecondGrading | None
-) -> Version:
-    made.draft.image = made.new.version.image = locked.image
-    _require_submittable(made.draft, user, seen)
-    if standing := _already_submitted(made.draft, user):
-        return _vouched_for(standing, user)
+def _submit(made: DraftVersion, locked: Draft, user: User, scored: SecondGrading | None) -> Version:
     check_point_count("This image", len(made.marks.points))
     version = made.new.save()
     made.become_base(locked)

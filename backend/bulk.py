@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -73,11 +73,7 @@ def update_rows(rows: Sequence[Model], names: Sequence[str]) -> None:
 def bytes_of(row: Model, name: str) -> bytes | memoryview:
     """A field that may hold megabytes. If it was deferred, PostgreSQL sends it as it is."""
     if connection.vendor == "postgresql" and name in row.get_deferred_fields():
-        import psycopg
-
-        table, column = map(connection.ops.quote_name, (row._meta.db_table, name))
-        connection.ensure_connection()
-        with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as binary:
+        with _binary(row, name) as (binary, table, column):
             query = f"SELECT {column} FROM {table} WHERE id = %s"
             if found := binary.execute(query, [row.pk], binary=True).fetchone():
                 setattr(row, name, found[0])
@@ -93,11 +89,19 @@ def insert_with_bytes(row: Model, name: str) -> None:
     if connection.vendor != "postgresql" or len(content) < BYTES_A_TURN:
         row.save()
         return
-    import psycopg
-
     setattr(row, name, b"")
     row.save()
     setattr(row, name, content)
-    table, column = map(connection.ops.quote_name, (row._meta.db_table, name))
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as binary:
+    with _binary(row, name) as (binary, table, column):
         binary.execute(f"UPDATE {table} SET {column} = %b WHERE id = %s", [content, row.pk])
+
+
+@contextmanager
+def _binary(row: Model, name: str) -> Iterator[tuple[Any, str, str]]:
+    """A PostgreSQL cursor that takes bytes as they are, and the field's table and column."""
+    import psycopg
+
+    quote = connection.ops.quote_name
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        yield cursor, quote(row._meta.db_table), quote(name)

@@ -1,11 +1,8 @@
 """From centres to cells: a Voronoi tessellation whose cells cannot swallow a gap in the mosaic."""
 
-import statistics
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from ml.regions import Shape
 
@@ -14,7 +11,6 @@ CELL_RADIUS_IN_SPACINGS = 0.8
 # What a point with no neighbour is given, since it has no spacing of its own.
 LONE_SPACING_PX = 10.0
 _NEIGHBOURHOOD = 12
-_FEW_DISTANCES = 20_000
 _PIXELS_AT_ONCE = 1 << 20
 
 
@@ -29,14 +25,14 @@ def local_spacing_px(xy: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def usual_spacing_px(xy: NDArray[np.float64], asked: int = 200) -> float:
-    """The median distance to the nearest neighbour, of about `asked` points from all over."""
+    """The median distance to the nearest neighbour, of about `asked` points from all over.
+
+    They are picked by their rows. `distinct_places` gives a file's marks an order of their own.
+    """
     if len(xy) < 2:
         return LONE_SPACING_PX
-    some = xy[:: len(xy) // asked + 1]
-    if len(xy) * len(some) > _FEW_DISTANCES:
-        tree = KDTree(xy, balanced_tree=False, compact_nodes=False)
-        return float(np.median(tree.query(some, k=[2])[0]))
-    return statistics.median(np.partition(cdist(some, xy), 1)[:, 1].tolist())
+    tree = KDTree(xy, balanced_tree=False, compact_nodes=False)
+    return float(np.median(tree.query(xy[:: len(xy) // asked + 1], k=[2])[0]))
 
 
 def distinct_places(xy: NDArray[np.float64]) -> NDArray[np.float64]:

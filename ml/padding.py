@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from ml.cells import usual_spacing_px
+from ml.cells import distinct_places, usual_spacing_px
 from ml.regions import area_of
 
 _FLAT_PX = 15
@@ -57,7 +57,7 @@ def imaged_part(
     if blank.any():
         blank &= np.isin(pixels, np.unique(values)) | ~np.isfinite(pixels)
     if blank.any() and len(marks_xy):
-        spacing_px = min(max(usual_spacing_px(marks_xy, 2000), 1), 50)
+        spacing_px = min(max(usual_spacing_px(distinct_places(marks_xy), 2000), 1), 50)
         square = np.ones((2 * int(_NARROWEST_IN_SPACINGS * spacing_px / 2) + 1,) * 2, np.uint8)
         blank = cv2.morphologyEx(blank.view(np.uint8), cv2.MORPH_OPEN, square, borderValue=(0,)) > 0
     if not blank.any():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
 
-from ml.cells import usual_spacing_px
+from ml.cells import distinct_places, usual_spacing_px
 from ml.detection.classical import ClassicalDetector
 from ml.detection.intensity import Plane, evened, has_structure, roughly_blurred, standardise
 from ml.regions import Region
@@ -131,7 +131,8 @@ class Mosaic:
                 tiles[tile] = local[self._shows_anything(modality, tile)[rows, columns]]
             if sum(map(len, tiles.values())) < fewest:
                 continue
-            spacing_px = usual_spacing_px(max(tiles.values(), key=len), _ASKED_FOR_SPACING)
+            fullest = distinct_places(max(tiles.values(), key=len))
+            spacing_px = usual_spacing_px(fullest, _ASKED_FOR_SPACING)
             around = {
                 tile: _pixels_around(local, self._shows_anything(modality, tile).shape)
                 for tile, local in tiles.items()

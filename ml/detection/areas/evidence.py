@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
+from ml.cells import usual_spacing_px
 from ml.detection.intensity import Plane, blurred, standardise, without_padding
 from ml.points import Points
 from ml.regions import Shape
@@ -29,9 +29,7 @@ def spacing_px_of(candidates: Points) -> float:
     sure = candidates.xy[candidates.score >= _SURE_SCORE]
     if len(sure) < _MIN_SURE:
         return _USUAL_SPACING_PX
-    tree = KDTree(sure, balanced_tree=False)
-    nearest_px = tree.query(sure[:: len(sure) // 200 + 1], k=2)[0][:, 1]
-    return float(np.clip(np.median(nearest_px), *_SPACING_RANGE_PX))
+    return float(np.clip(usual_spacing_px(sure), *_SPACING_RANGE_PX))
 
 
 def on_grid(plane: NDArray[Any], grid: Shape) -> Plane:

@@ -5,10 +5,13 @@ started by a test can share it.
 """
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
+# The default spends a twentieth of the tests' time on collecting.
+gc.set_threshold(100_000)
 _folder = tempfile.mkdtemp(prefix="coneloop-test-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["CONELOOP_DATA"] = _folder
@@ -21,6 +24,9 @@ if (_process := os.environ.get("PYTEST_XDIST_WORKER")) and os.environ.get("CELER
 
 from backend.settings import *  # noqa: E402, F403
 from backend.settings import DATA_FOLDER, DATABASES  # noqa: E402
+
+# Else each new test client would list the whole bundle. Real servers keep the product's setting.
+WHITENOISE_AUTOREFRESH = True
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_FOLDER / "test.sqlite3")}

@@ -1,6 +1,5 @@
 """Coneloop beside Cellpose, in one run. Usage: python -m benchmarks.peers.speed CELLPOSE_PYTHON"""
 
-import json
 import subprocess
 import sys
 import time
@@ -10,7 +9,7 @@ import numpy as np
 from benchmarks import cunefare
 from benchmarks.markdown import print_table
 from benchmarks.peers import protocol
-from benchmarks.peers.table import own_scores, peer_scores, validation
+from benchmarks.peers.table import own_scores, validation
 from ml.detection.load import load_detector
 from ml.detection.starters import starter_path
 from ml.detection.train import train
@@ -18,7 +17,7 @@ from ml.samples import Modality
 from ml.scoring import summarise
 
 SIDE_PX = 550
-STEP_LADDER = (100, 200, 400, 800, 1600, 3000)
+STEP_LADDER = (100, 400, 800, 1600)
 
 
 def inference(cellpose_python: str) -> list[str]:
@@ -30,28 +29,21 @@ def inference(cellpose_python: str) -> list[str]:
     theirs_s = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     detector = load_detector(starter_path(Modality.CONFOCAL))
     ours_s = protocol.median_seconds(lambda: detector.detect({Modality.CONFOCAL: pixels}))
-    return _row(f"Image to points, {SIDE_PX} x {SIDE_PX}", theirs_s, ours_s)
+    what = f"Image to points, {SIDE_PX} x {SIDE_PX}"
+    return [what, f"{theirs_s:.3g} s", f"{ours_s:.2g} s", f"{theirs_s / ours_s:.0f}"]
 
 
-def training() -> list[str]:
-    """The first rung that reaches Cellpose's Dice, from images in memory to a tuned model."""
-    target = summarise(peer_scores("cellpose")).f1
-    spent = json.loads((protocol.WORK / "cellpose" / "training.json").read_text())
-    images = cunefare.load(Modality.CONFOCAL, "training")
+def training() -> list[list[str]]:
+    """From images in memory to a tuned model. Cellpose's fixed 15 minutes give no ratio."""
+    images, rows = cunefare.load(Modality.CONFOCAL, "training"), []
     for steps in STEP_LADDER:
         start = time.perf_counter()
         detector = train(images, steps=steps)
-        ours_s = time.perf_counter() - start
-        f1 = summarise(own_scores(detector)).f1
-        print(f"{steps} steps, {ours_s:.1f} s: Dice {f1:.4f}", file=sys.stderr, flush=True)
-        if f1 >= target:
-            return _row(f"Training to Dice {target:.4f} ({steps} steps)", spent["wall_s"], ours_s)
-    return [f"Training to Dice {target:.4f}", f"{spent['wall_s']:.3g} s", "not reached", ""]
-
-
-def _row(what: str, theirs_s: float, ours_s: float) -> list[str]:
-    return [what, f"{theirs_s:.3g} s", f"{ours_s:.3g} s", f"{theirs_s / ours_s:.0f}"]
+        spent_s = time.perf_counter() - start
+        rows.append([f"{steps:,}", f"{spent_s:.0f} s", f"{summarise(own_scores(detector)).f1:.4f}"])
+    return rows
 
 
 if __name__ == "__main__":
-    print_table(["", "Cellpose", "Coneloop", "Times faster"], [inference(sys.argv[1]), training()])
+    print_table(["", "Cellpose", "Coneloop", "Times faster"], [inference(sys.argv[1])])
+    print_table(["Coneloop's steps from scratch", "Time, with tuning", "Dice"], training())

@@ -71,6 +71,25 @@ def test_a_dropped_folder_is_previewed_put_right_and_imported(page_for, project,
     )
 
 
+def test_a_choice_that_did_not_reach_the_server_can_be_sent_again(
+    page_for, project, lead, tmp_path
+):
+    write(tmp_path, {"JC_0001_confocal_0001.tif": image()})
+    page = open_import(page_for, project, lead)
+    drop(page, tmp_path / "JC_0001_confocal_0001.tif")
+    confirm = page.get_by_role("button", name="Import 1 image")
+    expect(confirm).to_be_enabled()
+
+    page.route("**/preview", lambda route: route.abort(), times=1)
+    page.get_by_label("Split of JC_0001").select_option("test")
+    expect(page.get_by_text("The server cannot be reached.")).to_be_visible()
+    expect(confirm).to_be_disabled()
+    page.get_by_role("button", name="Preview these files").click()
+    confirm.click()
+    expect(page.get_by_text("Imported 1 new image")).to_be_visible()
+    assert Image.objects.get().batch.subject.split == "test"
+
+
 def test_a_question_is_answered_a_file_mended_and_another_removed(
     page_for, project, lead, tmp_path
 ):

@@ -38,6 +38,7 @@ export function Preview({ transfer }: { transfer: Import }) {
 
   const busy = preview.isPending || confirm.isPending || isActive(job ?? undefined);
   const seen = !preview.error && (job?.state === "done" || job?.kind === "import");
+  const mayPreview = !job || (Boolean(preview.error) && mayPass(preview.error));
   const question = summary && openQuestion(summary, transfer.choices);
   const isAsking = Boolean(question) || summary?.questions.some(({ answer }) => answer === null);
   const changed = summary ? summary.new_images + summary.updated_images : 0;
@@ -51,9 +52,7 @@ export function Preview({ transfer }: { transfer: Import }) {
             <button disabled={discard.isPending} onClick={() => discard.mutate({ params })}>
               Discard
             </button>
-            {(!job || (preview.error && mayPass(preview.error))) && (
-              <button onClick={() => change({})}>Preview these files</button>
-            )}
+            {mayPreview && <button onClick={() => change({})}>Preview these files</button>}
             <button
               className="primary"
               disabled={busy || !seen || !changed || isAsking}

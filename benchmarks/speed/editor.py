@@ -107,7 +107,11 @@ def erase(editor: EditorDriver, label: str, points: Points, strokes: int) -> Ite
     editor.page.evaluate("editMs.length = 0")
     sent: list[Request] = []
     saved_s = []
-    editor.page.on("request", lambda request: sent.append(request))
+
+    def note(request: Request) -> None:
+        sent.append(request)
+
+    editor.page.on("request", note)
     for _ in range(strokes):
         editor.drag(path)
         editor.expect_saved()
@@ -115,6 +119,7 @@ def erase(editor: EditorDriver, label: str, points: Points, strokes: int) -> Ite
         editor.press("Control+z")
         editor.expect_saved()
         saved_s.append(time.perf_counter() - started)
+    editor.page.remove_listener("request", note)
     editor.press("m")
     edits = [edit for one in sent if one.post_data_json for edit in one.post_data_json["edits"]]
     changes = [change for edit in edits for change in edit["changes"]["points"]]

@@ -193,18 +193,20 @@ export class Session implements DraftSession {
     if (answer.restarted) await this.restart();
     this.learn({ ...answer.situation, refusal: null });
     if (answer.restarted) return;
-    // Else the server would compare each piece of a large edit with all the pieces before it.
+    const waiting = this.unsent.map((edit) => edit.changes);
     if (answer.edits.every(({ key }) => acknowledged.some((own) => own.key === key))) {
+      // Nothing is news. Else both sides would go through all of a large edit for each piece of it.
       this.unsent = this.unsent.map((edit) =>
         edit.base_revision === this.revision ? { ...edit, base_revision: answer.revision } : edit,
       );
+      this.revision = answer.revision;
+      const settled = waiting.flatMap((changes) => changes.settled ?? []);
+      this.draft.receive({ settled }, answer.clashes);
+      return;
     }
     this.revision = answer.revision;
     const log = answer.edits.map(({ changes }) => ({ ...changes, settled: [] }));
-    this.draft.receive(
-      combined([...log, ...this.unsent.map((edit) => edit.changes)]),
-      answer.clashes,
-    );
+    this.draft.receive(combined([...log, ...waiting]), answer.clashes);
   }
 
   /** Edits made on the old marks must reach the server first: only it can carry them over. */
